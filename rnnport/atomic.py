@@ -1,0 +1,34 @@
+"""Files that are written whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a scratch file that takes the place of `path` only if the block succeeds."""
+    given = Path(path).expanduser()
+    if given.exists() and not given.is_file():
+        # A pipe or a device, such as /dev/stdout, must be written to and never replaced.
+        with given.open("wb") as file:
+            yield file
+        return
+    target = given.resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {given.parent}")
+    scratch = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
+    try:
+        with scratch.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, scratch)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)

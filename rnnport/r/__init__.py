@@ -1,0 +1,6 @@
+"""R's behaviour in Python: its random stream, optimisers, factors, formulas and data."""
+
+import lazy_loader
+
+# The public names stand in __init__.pyi; each module loads when first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

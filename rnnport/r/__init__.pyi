@@ -1,0 +1,17 @@
+from .bfgs import optim as optim
+from .datasets import data as data
+from .datasets import list_data as list_data
+from .dogleg import nlminb as nlminb
+from .factors import complete_cases as complete_cases
+from .factors import factor as factor
+from .factors import table as table
+from .files import load as load
+from .files import read_rds as read_rds
+from .files import write_rds as write_rds
+from .formula import Encoding as Encoding
+from .formula import model_matrix as model_matrix
+from .stream import Stream as Stream
+from .stream import rnorm as rnorm
+from .stream import runif as runif
+from .stream import sample as sample
+from .stream import set_seed as set_seed

@@ -1,0 +1,19 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the rnnport command as a user would; returns the finished process."""
+
+    def run(*args, **options):
+        command = [sys.executable, "-m", "rnnport", *map(str, args)]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+    return run
