@@ -1,6 +1,17 @@
-"""Numbers as R writes them."""
+"""Numbers and names as R writes them."""
 
+import difflib
 import math
+import re
+from collections.abc import Iterable
+from itertools import count
+
+_SYNTACTIC = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
+_RESERVED = {
+    *("if", "else", "repeat", "while", "function", "for", "in", "next", "break"),
+    *("TRUE", "FALSE", "NULL", "Inf", "NaN"),
+    *("NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"),
+}
 
 
 def number_text(x: float, digits: int = 15, scipen: int = 0) -> str:
@@ -21,3 +32,39 @@ def number_text(x: float, digits: int = 15, scipen: int = 0) -> str:
     scientific = f"{mantissa}e{exponent}"
     fixed = f"{x:.{max(0, decimals - int(exponent))}f}"
     return fixed if len(fixed) <= len(scientific) + scipen else scientific
+
+
+def is_syntactic(name: str) -> bool:
+    """Whether R takes `name` without backticks."""
+    return bool(_SYNTACTIC.fullmatch(name)) and name not in _RESERVED
+
+
+def quoted_name(name: str) -> str:
+    if is_syntactic(name):
+        return name
+    return "`" + name.replace("\\", "\\\\").replace("`", "\\`").replace("\n", "\\n") + "`"
+
+
+def valid_names(names: list[str]) -> list[str]:
+    """R's ``make.names(names, unique = TRUE)``.
+
+    >>> valid_names(["a b", "1st", "if", "a.b"])
+    ['a.b.1', 'X1st', 'if.', 'a.b']
+    """
+    made = [re.sub(r"[^\w.]", ".", n if _SYNTACTIC.match(n) else "X" + n) for n in names]
+    made = [name + "." if name in _RESERVED else name for name in made]
+    taken, seen = set(made), set()
+    # A name that needed no mending has first claim on itself.
+    for i in sorted(range(len(made)), key=lambda i: made[i] != names[i]):
+        if made[i] in seen:
+            made[i] = next(new for k in count(1) if (new := f"{made[i]}.{k}") not in taken)
+            taken.add(made[i])
+        seen.add(made[i])
+    return made
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A clause that offers the nearest names, whatever their case, or nothing."""
+    spellings = {other.lower(): other for other in known}
+    near = difflib.get_close_matches(name.lower(), spellings, n=4)
+    return f"; did you mean {' or '.join(repr(spellings[n]) for n in near)}?" if near else ""

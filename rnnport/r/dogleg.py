@@ -1,0 +1,243 @@
+"""R's ``nlminb`` with a gradient and no bounds: Gay (1983), ACM TOMS algorithm 611."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rnnport.arrays import Array
+from rnnport.r.curvature import DENSE_UP_TO, PairedFactor, TriangularFactor
+from rnnport.r.problem import (
+    Counts,
+    Function,
+    Problem,
+    read_control,
+    refuse_bounds,
+    starting_point,
+)
+from rnnport.r.trust_region import Candidate, Model, norm
+
+EPS = 2.0**-52
+TINY = np.finfo(float).tiny
+
+# name: (default, least, most)
+CONTROLS = {
+    "iter.max": (150, 0, math.inf),
+    "eval.max": (200, 0, math.inf),
+    "rel.tol": (1e-10, EPS, 0.1),
+    "sing.tol": (1e-10, 0, 1),
+    "x.tol": (2**-26, 0, 1),
+    "xf.tol": (100 * EPS, 0, 1),
+    "abs.tol": (0, 0, math.inf),
+    "step.min": (1, TINY, math.inf),
+    "step.max": (1, TINY, math.inf),
+    "trace": (0, 0, 0),
+}
+
+MESSAGES = {
+    3: "X-convergence",
+    4: "relative convergence",
+    5: "both X-convergence and relative convergence",
+    6: "absolute function convergence",
+    7: "singular convergence",
+    8: "false convergence",
+    9: "function evaluation limit reached without convergence",
+    10: "iteration limit reached without convergence",
+}
+
+
+@dataclass(frozen=True)
+class NlminbResult:
+    par: Array
+    objective: float
+    convergence: int  # 0 if it converged, and otherwise 1
+    iterations: int
+    evaluations: Counts
+    message: str
+
+
+def nlminb(
+    start: ArrayLike,
+    objective: Function,
+    gradient: Function | None = None,
+    control: Mapping[str, Any] | None = None,
+    *,
+    hessian: None = None,
+    scale: ArrayLike = 1,
+    lower: ArrayLike = -math.inf,
+    upper: ArrayLike = math.inf,
+    **args: Any,
+) -> NlminbResult:
+    """Minimise ``objective(par, **args)`` by R's steps.
+
+    >>> fit = nlminb([0, 0], lambda x: ((x - 3) ** 2).sum() + 1, lambda x: 2 * (x - 3))
+    >>> fit.par.round(6).tolist(), fit.convergence
+    ([3.0, 3.0], 0)
+    """
+    if gradient is None:
+        raise NotImplementedError(
+            "nlminb is not implemented without a gradient; pass one, or use r.optim"
+        )
+    if hessian is not None:
+        raise NotImplementedError("nlminb does not implement hessian; pass the gradient alone")
+    refuse_bounds(lower, upper, "nlminb")
+    x = starting_point(start, "start")
+    settings = read_control(control, {name: c[0] for name, c in CONTROLS.items()}, "nlminb")
+    for name, (_, least, most) in CONTROLS.items():
+        if not least <= settings[name] <= most:
+            raise ValueError(
+                f"control {name!r} must be from {least:g} to {most:g}; got {settings[name]!r}"
+            )
+    scales = np.resize(np.asarray(scale, float), len(x))
+    if not (np.isfinite(scales) & (scales > 0)).all():
+        raise ValueError(f"scale must hold positive numbers; got {scale!r}")
+    return _Search(Problem(objective, gradient, args), x, scales, settings).run()
+
+
+class _Search:
+    """x, f and g belong to the start of the current iteration."""
+
+    def __init__(self, problem: Problem, x: Array, scale: Array, settings: dict[str, Any]) -> None:
+        self.problem, self.scale, self.settings = problem, scale, settings
+        self.x, self.f = x, problem.value(x)
+        if not math.isfinite(self.f):
+            raise ValueError(f"the objective is {self.f} at the start; it must be finite")
+        self.g = problem.gradient(x)
+        self.n_values = self.n_gradients = 1
+        self.radius = settings["step.min"]
+        self.factor = (TriangularFactor if len(x) <= DENSE_UP_TO else PairedFactor)(scale)
+        self.probed: float | None = None
+
+    def run(self) -> NlminbResult:
+        iterations, code = 0, 0
+        while not code:
+            if iterations + 1 > self.settings["iter.max"]:
+                code = 10
+                break
+            iterations += 1
+            best, growth, code = self.iterate()
+            if best is None:
+                break
+            x = self.x + best.step
+            g = self.problem.gradient(x)
+            self.n_gradients += 1
+            if not code:
+                self.learn(best, growth, g)
+            self.x, self.f, self.g = x, best.value, g
+        counts = Counts(self.n_values, self.n_gradients)
+        message = f"{MESSAGES[code]} ({code})"
+        return NlminbResult(self.x, self.f, int(code > 6), iterations, counts, message)
+
+    def evaluate(self, candidate: Candidate) -> None:
+        candidate.value = self.f
+        if candidate.length > 0:
+            candidate.value = self.problem.value(self.x + candidate.step)
+            self.n_values += 1
+            if math.isnan(candidate.value):
+                warnings.warn("the objective gave NaN, taken as +inf", RuntimeWarning, stacklevel=5)
+                candidate.value = math.inf
+
+    def iterate(self) -> tuple[Candidate | None, float | None, int]:
+        """Try candidates until one is accepted or a test stops the search.
+
+        Returns the best one that lowered f, the radius's factor (None if it depends on the next
+        gradient), and the stopping code or 0.
+        """
+        model, self.probed = Model(self.g, self.scale, self.factor), None
+        best: Candidate | None = None
+        shrinking = growing = False
+        failures = 0  # evaluations since the best one
+        while self.n_values + 1 <= self.settings["eval.max"]:
+            trial = model.candidate(self.radius)
+            if not (best and growing and trial.predicted <= 1.2 * (self.f - best.value)):
+                self.evaluate(trial)
+                latest = trial
+            fallback = best is not None and not trial.value < best.value
+            judged = best if best and fallback else trial
+            failures = failures + 1 if fallback else 0
+            best = judged if judged.value < self.f else None
+            ratio = trial.length / judged.length if fallback and shrinking else 1.0
+            if shrinking and failures == 3:
+                return judged, ratio, 0
+            verdict, growth = self.judge(judged, model, growing, shrinking or fallback)
+            code = self.stop_code(judged, latest, model, fallback, verdict in ("rejected", "poor"))
+            if code or verdict not in ("rejected", "enlarged"):
+                return best, growth, code
+            assert growth is not None
+            self.radius = growth * ratio * judged.length
+            shrinking, growing = verdict == "rejected", verdict == "enlarged"
+        return best, None, 9
+
+    def judge(
+        self, step: Candidate, model: Model, growing: bool, cautious: bool
+    ) -> tuple[str, float | None]:
+        fall, slope = self.f - step.value, step.slope
+        if not fall > 1e-4 * step.predicted and not growing:
+            return "rejected", max(0.1, slope / (2 * (slope + fall))) if fall < 0 else 0.5
+        if fall <= 0.1 * step.predicted:
+            return "poor", 0.5
+        if fall < -0.75 * slope or cautious:
+            return "ordinary", None
+        growth = 4.0 if fall >= -0.875 * slope else max(2.0, slope / (2 * (slope + fall)))
+        if step.newton or model.newton_length < 2 * step.length or model.q / 2 < 1.2 * fall:
+            return "very good", growth
+        return "enlarged", growth
+
+    def stop_code(
+        self, step: Candidate, latest: Candidate, model: Model, fallback: bool, weak: bool
+    ) -> int:
+        limits, P = self.settings, step.predicted
+        trusted = self.f - step.value <= 2 * P
+        negligible = limits["sing.tol"] * abs(self.f)
+        change = self.relative_size(latest.step)
+        if trusted:
+            in_f = 0 < model.q / 2 <= limits["rel.tol"] * abs(self.f) or model.q == P == 0
+            in_x = latest.newton and not fallback and change <= limits["x.tol"]
+            if in_f or in_x:
+                return 5 if in_f and in_x else 4 if in_f else 3
+            if negligible >= P and (latest.newton or step.length > limits["step.max"]):
+                return 7
+        if abs(min(self.f, step.value)) < limits["abs.tol"]:
+            return 6
+        if trusted and not latest.newton and self.probe(step, model, negligible):
+            return 7
+        return 8 if weak and change <= limits["xf.tol"] else 0
+
+    def probe(self, step: Candidate, model: Model, negligible: float) -> bool:
+        """Whether even a step of length step.max promises next to nothing."""
+        reach, P = self.settings["step.max"], step.predicted
+        if step.length <= reach:
+            due = negligible > P and model.newton_length > 2 * reach
+        else:
+            share = reach / step.length
+            due = share < 0.5 and share * (2 - share) * P < negligible
+        if not due:
+            return False
+        if self.probed is None:
+            self.probed = model.candidate(reach).predicted
+            model.q = -2 * self.probed  # R's later steps in this iteration depend on this
+        return self.probed <= negligible
+
+    def relative_size(self, step: Array) -> float:
+        moved = self.x + step
+        extent = (self.scale * (abs(moved) + abs(self.x))).max()
+        return (self.scale * abs(moved - self.x)).max() / extent if extent else 0.0
+
+    def learn(self, step: Candidate, growth: float | None, g: Array) -> None:
+        """Set the next radius, and make a damped BFGS update of the Hessian."""
+        s, y = step.step, g - self.g
+        w = self.factor.transposed_times(s)
+        Hs, h, ys = self.factor.times(w), w @ w, y @ s
+        if growth is None:
+            well_modelled = norm((Hs - y) / self.scale) <= norm(g / self.scale) / 2
+            growth = 2 if well_modelled or g @ s < 0.75 * step.slope else 1
+        self.radius = growth * step.length
+        if ys < 0.1 * h:
+            theta = 0.9 * h / (h - ys)
+            y, ys = theta * y + (1 - theta) * Hs, 0.1 * h
+        if h > 0:
+            self.factor.update(y / (np.sqrt(h) * np.sqrt(ys)) - Hs / h, w)

@@ -1,0 +1,121 @@
+"""R's algebra of terms: what ``a * b - a:b`` means, and which factors take contrasts."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from rnnport.r.formula.syntax import Call, Name, Node, Sum, deparse, names_in, parse
+
+MAX_TERMS = 100_000
+
+Term = frozenset[int]  # positions in the list of variables
+
+
+class Terms:
+    """A formula's variables, in order of first mention, and its terms, in R's order."""
+
+    def __init__(self, formula: str, columns: Sequence[str]) -> None:
+        if not isinstance(formula, str):
+            raise TypeError(f"the formula must be a string such as 'y ~ .'; got {formula!r:.80}")
+        tree = parse(formula)
+        if not (isinstance(tree, Call) and tree.function == "~"):
+            raise ValueError(f"a formula needs a ~, as in 'y ~ a + b' or '~ .'; got {formula!r}")
+        *left, right = tree.args
+        self.response: Node | None = left[0] if left else None
+        self.variables: list[Node] = []
+        self.intercept = True
+        self._places: dict[str, int] = {}
+        on_left = set(names_in(left[0]) if left else ())
+        self._dot = [Name(column) for column in columns if column not in on_left]
+        response = [self._variable(node) for node in left]
+        terms = [term for term in self._expand(right, True) if term not in response]
+        self.terms = [tuple(sorted(term)) for term in sorted(terms, key=len)]
+
+    def _variable(self, node: Node) -> Term:
+        place = self._places.setdefault(deparse(node), len(self.variables))
+        if place == len(self.variables):
+            self.variables.append(node)
+        return frozenset([place])
+
+    def _expand(self, node: Node, adding: bool) -> list[Term]:
+        match node:
+            case float() if node in (0, 1):
+                self.intercept = adding == (node == 1)
+                return []
+            case Name("."):
+                return [self._variable(name) for name in self._dot]
+            case Sum(parts):
+                return self._sum(parts, adding)
+            case Call("+" | "-" as sign, (only,)):
+                return self._sum([(sign, only)], adding)
+            case Call("(", (inner,)):
+                return self._expand(inner, adding)
+            case Call("^", (base, power)):
+                return self._power(self._expand(base, adding), power)
+            case Call(":" | "*" | "/" | "in" as symbol, (left, right)):
+                return _combine(symbol, self._expand(left, adding), self._expand(right, adding))
+            case Name() | Call():
+                return [self._variable(node)]
+        raise ValueError(f"{deparse(node)} cannot be a term; put arithmetic inside I()")
+
+    def _sum(self, parts: Iterable[tuple[str, Node]], adding: bool) -> list[Term]:
+        terms: dict[Term, None] = {}
+        for sign, part in parts:
+            for term in self._expand(part, adding == (sign == "+")):
+                if sign == "+":
+                    terms[term] = None
+                else:
+                    terms.pop(term, None)
+            _check_count(len(terms))
+        return list(terms)
+
+    def _power(self, base: list[Term], power: Node) -> list[Term]:
+        if not (isinstance(power, float) and power.is_integer() and power >= 1):
+            raise ValueError(f"the power in a formula must be 1, 2, 3...; got {deparse(power)}")
+        terms = base
+        for _ in range(min(int(power), len(base) + 1) - 1):
+            terms = _combine(":", base, terms)
+        return terms
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_TERMS:
+        raise ValueError(f"the formula expands to more than {MAX_TERMS} terms")
+
+
+def _combine(symbol: str, left: list[Term], right: list[Term]) -> list[Term]:
+    if symbol == "in":
+        left, right = left, [frozenset().union(*right)]
+    outer = [frozenset().union(*left)] if symbol == "/" else left
+    terms = dict.fromkeys({"*": left + right, "/": left}.get(symbol, []) if left else [])
+    products = (a | b for a in outer for b in right) if left else iter(())
+    while batch := list(islice(products, MAX_TERMS)):
+        terms.update(dict.fromkeys(batch))
+        _check_count(len(terms))
+    return list(terms)
+
+
+def contrast_flags(
+    terms: Sequence[Sequence[int]], is_factor: Sequence[bool], intercept: bool
+) -> list[list[bool]]:
+    """For each variable of each term: contrasts (True), or a column for every level (False).
+
+    A factor takes contrasts where the rest of its term lies within an earlier term. Without an
+    intercept, the first factor to appear takes its place.
+    """
+    earlier: dict[int, set[int]] = {}  # for each variable, the terms so far that hold it
+    flags = []
+    for t, term in enumerate(terms):
+        row = []
+        for v in term:
+            rest = [earlier.get(other, set()) for other in term if other != v]
+            covered = is_factor[v] and (len(rest) < 1 or _share_one(rest))
+            row.append(covered and intercept)
+            intercept = intercept or is_factor[v]
+        flags.append(row)
+        for v in term:
+            earlier.setdefault(v, set()).add(t)
+    return flags
+
+
+def _share_one(sets: list[set[int]]) -> bool:
+    return any(all(item in other for other in sets) for item in min(sets, key=len))

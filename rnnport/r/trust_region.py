@@ -1,0 +1,62 @@
+"""One iteration's quadratic model, and its double dogleg steps (Dennis and Mei, 1979)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.r.curvature import PairedFactor, TriangularFactor
+
+
+@dataclass
+class Candidate:
+    step: Array
+    length: float
+    slope: float
+    predicted: float  # the fall in f that the model expects
+    newton: bool
+    value: float = math.nan  # f there, once evaluated
+
+
+class Model:
+    """g's + s'Hs/2 around the current point. Scalars are NumPy's, so that 0/0 does not raise."""
+
+    def __init__(self, g: Array, scale: Array, factor: TriangularFactor | PairedFactor) -> None:
+        self.factor = factor
+        self.p, self.q = factor.newton(g)
+        self.newton_length = norm(scale * self.p)
+        self.u = g / scale / scale
+        self.gamma = norm(g / scale)
+        self._kappa: float | None = None
+
+    @property
+    def kappa(self) -> float:
+        """The curvature along the gradient, which a Newton step never needs."""
+        if self._kappa is None:
+            self._kappa = norm(self.factor.transposed_times(self.u)) ** 2
+        return self._kappa
+
+    @np.errstate(all="ignore")
+    def candidate(self, radius: float) -> Candidate:
+        p, q, N, gamma = self.p, self.q, self.newton_length, self.gamma
+        if radius >= N:
+            return Candidate(-p, N, -q, q / 2, newton=True)
+        c = gamma**2 / self.kappa
+        eta = 0.2 + 0.8 * c * gamma**2 / q
+        if eta * N <= radius:
+            a, b = 0.0, radius / N
+        elif c * gamma >= radius:
+            a, b = radius / gamma, 0.0
+        else:
+            A = c * eta * q - (c * gamma) ** 2
+            B = radius**2 - (c * gamma) ** 2
+            E = (eta * N) ** 2 - 2 * c * eta * q + (c * gamma) ** 2
+            tau = B / (A + np.sqrt(A * A + E * B))
+            a, b = (1 - tau) * c, tau * eta
+        predicted = a * gamma**2 * (1 - b) + b * (1 - b / 2) * q - a * a * self.kappa / 2
+        return Candidate(-a * self.u - b * p, radius, -a * gamma**2 - b * q, predicted, False)
+
+
+def norm(x: Array) -> float:
+    return np.sqrt(x.dot(x))
