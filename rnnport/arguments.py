@@ -1,0 +1,125 @@
+"""Checking what callers give the lab's functions. Nothing here changes its argument."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+from rnnport.arrays import Array, require_finite, whole_number
+from rnnport.net.layout import Network
+
+_ENCODE = "; turn factors and text into numbers with r.model_matrix"
+_MAP = "; get labels from map_y(y).y_map"
+
+
+def as_floats(values: Any, name: str, advice: str = "") -> Array:
+    """Any array, list, Series or DataFrame of numbers, with NaN for what is missing."""
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return values
+    if hasattr(values, "iloc") or hasattr(values, "isna"):
+        types = values.dtypes.items() if values.ndim == 2 else [(None, values.dtype)]
+        for column, dtype in types:
+            if dtype.kind not in "fiub" and dtype != np.dtype(object):
+                where = name if column is None else f"column {column!r} of {name}"
+                raise TypeError(f"{where} has the type {dtype}, not numbers{advice}")
+        values = values.to_numpy()
+    elif isinstance(values, np.ma.MaskedArray):
+        values = values.astype(float).filled(np.nan)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"the rows of {name} differ in length") from None
+    if array.dtype == object:
+        array = np.array([_number(v, name, advice) for v in array.flat]).reshape(array.shape)
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"{name} must hold real numbers; got values of type {array.dtype}{advice}")
+    return array.astype(float, copy=False)
+
+
+def _number(value: Any, name: str, advice: str) -> float:
+    if value is None or type(value).__name__ == "NAType":
+        return math.nan
+    if not isinstance(value, numbers.Number | np.bool_):
+        raise TypeError(f"{name} must hold numbers; got {value!r:.60}{advice}")
+    return float(value)  # type: ignore[arg-type]
+
+
+def lab_network(n_input: int, n_hidden: int, n_class: int) -> Network:
+    sizes = (
+        whole_number(n_input, "n_input"),
+        whole_number(n_hidden, "n_hidden"),
+        whole_number(n_class, "n_class"),
+    )
+    return Network(sizes, ("logistic",), "logistic")
+
+
+def features(X: Any, n_input: int) -> Array:
+    matrix = as_floats(X, "X", _ENCODE)
+    if matrix.ndim == 1:  # one feature, or the one row that indexing leaves flat
+        matrix = matrix[:, None] if n_input == 1 or not matrix.size else matrix[None]
+    if matrix.ndim != 2:
+        raise ValueError(f"X must be a matrix; got {matrix.ndim} dimensions")
+    if len(matrix) == 0:
+        raise ValueError(f"X has no rows: its shape is {matrix.shape}; expected (m, {n_input})")
+    if matrix.shape[1] != n_input:
+        intercept = matrix.shape[1] == n_input + 1 and (matrix[:, 0] == 1).all()
+        advice = "; drop the intercept column, as the network adds its own" if intercept else ""
+        raise ValueError(f"X has {matrix.shape[1]} columns, but n_input is {n_input}{advice}")
+    require_finite(matrix, "X", getattr(X, "columns", None))
+    return matrix
+
+
+def labels(y: Any, n_class: int, name: str = "y") -> Array:
+    """Labels from 1, as codes from 0."""
+    given = y if type(y) is np.ndarray and y.dtype.kind == "i" else as_floats(y, name, _MAP)
+    if given.ndim != 1:
+        if given.size != max(given.shape, default=1):
+            raise ValueError(f"{name} must be a vector; got the shape {given.shape}{_MAP}")
+        given = given.ravel()
+    whole = given.dtype.kind == "i" or (given == np.floor(given)).all()
+    if given.size and not (whole and given.min() >= 1 and given.max() <= n_class):
+        at = np.argmax(~np.isin(given, np.arange(1, n_class + 1)))
+        raise ValueError(
+            f"{name} must hold whole numbers from 1 to {n_class}; "
+            f"got {given[at]:g} at position {at + 1}{_MAP}"
+        )
+    return given.astype(np.intp, copy=False) - 1
+
+
+def flat_weights(vec_thetas: Any, network: Network) -> Array:
+    theta = as_floats(vec_thetas, "vec_thetas")
+    if theta.shape[1:] == (1,):
+        theta = theta[:, 0]
+    if theta.shape != (network.n_weights,):
+        got = f"{theta.size} values" if theta.ndim == 1 else f"the shape {theta.shape}"
+        raise ValueError(
+            f"vec_thetas has {got}, but layers of {network.sizes} units need a flat vector of "
+            f"{network.n_weights}"
+        )
+    require_finite(theta, "vec_thetas")
+    return theta
+
+
+def layer_weights(theta_h: Any, theta_out: Any) -> tuple[Network, Array]:
+    """The network that two matrices describe, and their flat vector."""
+    layers = []
+    for name, given in (("theta_h", theta_h), ("theta_out", theta_out)):
+        layers.append(matrix := as_floats(given, name))
+        if matrix.ndim != 2 or matrix.shape[0] < 1 or matrix.shape[1] < 2:
+            raise ValueError(f"{name} must have the shape (units, 1 + inputs); got {matrix.shape}")
+        require_finite(matrix, name)
+    hidden, out = layers
+    if out.shape[1] != len(hidden) + 1:
+        raise ValueError(
+            f"theta_out has {out.shape[1]} columns, but the {len(hidden)} rows of theta_h "
+            f"call for {len(hidden) + 1}"
+        )
+    network = lab_network(hidden.shape[1] - 1, len(hidden), len(out))
+    return network, np.concatenate([hidden.ravel("F"), out.ravel("F")])
+
+
+def penalty(lambda_: Any) -> float:
+    if not isinstance(lambda_, numbers.Real) or not 0 <= float(lambda_) < math.inf:
+        raise ValueError(f"lambda_ must be a finite number of at least 0; got {lambda_!r}")
+    return float(lambda_)

@@ -1,0 +1,39 @@
+"""Printing for people."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from rnnport.cli import printable
+
+
+def show(text: str = "", err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
+def aligned_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
+    """Columns of text. The first `left` are set to the left, and the others to the right."""
+    cells = [[printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if k < left else cell.rjust(width)
+            for k, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    )
+
+
+def confusion_table(classes: Sequence[Any], counts: Sequence[Sequence[int]]) -> str:
+    body = [[name, *row] for name, row in zip(classes, counts, strict=True)]
+    return aligned_table([["actual \\ predicted", *classes], *body])
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n} {noun}" + "s" * (n != 1)
+
+
+def some(names: Sequence[Any], most: int = 5) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more
