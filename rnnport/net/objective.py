@@ -57,10 +57,6 @@ class BlockSum:
     def __init__(self, network: Network, rows: Rows, score: bool = False, keep: bool = True):
         self.network, self.dtype, self.score = network, rows.dtype, score
         self.lanes: dict[int, _Lane] = {}
-        self.use(rows, keep)
-
-    def use(self, rows: Rows, keep: bool = True) -> None:
-        """Turn to other rows, with the same buffers."""
         self.rows, self.total_weight = rows, rows.total_weight()
         sizes, itemsize = self.network.sizes, np.dtype(self.dtype).itemsize
         self.spans = spans(len(rows), (sizes[0] + 3 * sum(sizes[1:])) * itemsize)
@@ -121,14 +117,11 @@ class Objective:
     def __init__(self, summer: Summer, alpha: float) -> None:
         self.summer = summer
         self.weights = Weights.zeros(summer.network, summer.dtype)
-        self.is_penalised = decay_vector(summer.network, 1, summer.dtype)
-        self.penalise(alpha)
-        self.accuracy = 0.0
+        self.decay = alpha / summer.total_weight
+        self.decays = decay_vector(summer.network, self.decay, summer.dtype)
+        # The cost, accuracy and gradient at `weights`, from the last call.
+        self.value = self.accuracy = 0.0
         self.latest: Array | None = None
-
-    def penalise(self, alpha: float) -> None:
-        self.decay = alpha / self.summer.total_weight
-        self.decays = self.is_penalised * self.decay
 
     def __call__(self, theta: Array, slope: bool = True) -> tuple[float, Array | None]:
         self.weights.flat[:] = theta
@@ -138,7 +131,8 @@ class Objective:
         self.latest = None
         if slope:
             self.latest = mean_gradient(sums.gradient, self.weights.flat, 1 / m, self.decays)
-        return mean_cost(sums.loss / m, self.weights, self.decay), self.latest
+        self.value = mean_cost(sums.loss / m, self.weights, self.decay)
+        return self.value, self.latest
 
     def cost(self, theta: Array) -> float:
         """For optimisers that ask for the cost and then, nearly always, the gradient there."""

@@ -34,7 +34,7 @@ class Pass:
         self.slopes = [layer_buffer(n_rows, width, dtype) for width in widths[:-1]]
         self.ones = np.ones(n_rows, dtype)
         self.no_masks: Masks = [None] * len(self.activations)
-        self.masks = self.no_masks
+        self.masks: Masks = self.no_masks
         self.inputs: list[Array] = []
 
     def forward(self, weights: Weights, X: Array, masks: Masks | None = None) -> Array:

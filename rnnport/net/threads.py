@@ -58,3 +58,15 @@ def in_lanes(work: Callable[[int, Sequence[Item]], Result], items: Sequence[Item
         runs = [items[len(items) * k // n : len(items) * (k + 1) // n] for k in range(n)]
         others = [pool.submit(work, k, runs[k]) for k in range(1, n)]
         return [work(0, runs[0]), *(other.result() for other in others)]
+
+
+def prefetched(items: Iterator[Item]) -> Iterator[Item]:
+    """Make each item on another thread while the one before it is in use."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        item = next(items, None)
+        while item is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+            item = coming.result()

@@ -1,0 +1,75 @@
+"""Running each solver. All of them move `weights` in place and tell `monitor` of every step."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.classifier import settings
+from rnnport.net.descent import full_batch_epochs, mini_batch_epochs
+from rnnport.net.layout import Network, Weights
+from rnnport.net.monitor import Monitor
+from rnnport.net.objective import BlockSum, Objective, Summer
+from rnnport.net.partitions import Partitions, PartitionSum
+from rnnport.net.rows import Rows
+from rnnport.net.threads import serial_blas
+from rnnport.net.updates import Updater
+from rnnport.r.bfgs import optim
+from rnnport.r.dogleg import nlminb
+
+
+def summer(network: Network, data: Rows | Partitions) -> Summer:
+    if isinstance(data, Partitions):
+        return PartitionSum(network, data)
+    return BlockSum(network, data, score=True)
+
+
+def descend(model: Any, data: Any, weights: Weights, monitor: Monitor, n_epochs: int) -> None:
+    """Adam or plain gradient descent."""
+    network = model.network_
+    if model._updater is None:
+        model._updater = Updater(network, data.dtype)
+    plan = settings.descent(model, model.solver_, sum(model._parts.values()))
+    size = settings.batch_size(model, len(data), isinstance(data, Partitions))
+    common = (weights, model._updater, plan, n_epochs, model._rng)
+    if size < len(data):
+        epochs = mini_batch_epochs(network, data, size, *common)
+    else:
+        epochs = full_batch_epochs(summer(network, data), *common)
+    for cost, accuracy in epochs:
+        monitor.record(weights, cost, accuracy)
+
+
+def minimise(model: Any, data: Any, weights: Weights, monitor: Monitor) -> None:
+    """The quasi-Newton solvers, on the full batch."""
+    objective = Objective(summer(model.network_, data), model.alpha)
+    start, n = weights.flat.copy(), int(model.max_iter)
+
+    def gradient(theta: Array) -> Array:
+        # R's two optimisers ask for the gradient at the start and once after each step.
+        arrive(theta)
+        return objective.gradient(theta)
+
+    def arrive(theta: Array) -> None:
+        objective.gradient(theta)
+        weights.flat[:] = theta
+        monitor.record(weights, objective.value, objective.accuracy)
+
+    if not math.isfinite(objective.cost(start)):
+        raise ValueError("the cost overflows at the starting weights; standardise X")
+    if model.solver_ == "bfgs":
+        weights.flat[:] = optim(start, objective.cost, gradient, control={"maxit": n}).par
+    elif model.solver_ == "nlminb":
+        control = {"iter.max": n, "eval.max": max(200, 2 * n)}
+        weights.flat[:] = nlminb(start, objective.cost, gradient, control).par
+    else:
+        from scipy.optimize import minimize
+
+        options = {"maxiter": n, "maxfun": 50 * n, "gtol": 1e-6}
+        # SciPy's own vector sums are too short for threads, which would spin against ours.
+        with serial_blas():
+            fit = minimize(objective, start, (), "L-BFGS-B", True, callback=arrive, options=options)
+        weights.flat[:] = fit.x
+    if not monitor.history:
+        arrive(np.array(weights.flat))

@@ -1,0 +1,45 @@
+"""Watching a training run: its history, and when to stop."""
+
+import math
+from collections.abc import Callable
+
+from rnnport.arrays import Array
+from rnnport.net.layout import Weights
+from rnnport.net.objective import Summer
+
+
+class StopTraining(Exception):
+    """Raised through whichever solver is running."""
+
+
+class Monitor:
+    """With a `patience`, it stops once the validation cost has not fallen by `tol` for so long."""
+
+    def __init__(
+        self,
+        validation: Summer | None,
+        patience: int | None,
+        tol: float,
+        report: Callable[[dict[str, float]], None],
+    ) -> None:
+        self.validation, self.patience, self.tol, self.report = validation, patience, tol, report
+        self.history: list[dict[str, float]] = []
+        self.best: Array | None = None
+        self.best_epoch, self.best_cost, self.waited = 0, math.inf, 0
+
+    def record(self, weights: Weights, cost: float, accuracy: float) -> None:
+        entry = {"cost": cost, "accuracy": accuracy}
+        if self.validation is not None:
+            sums, m = self.validation(weights, False), self.validation.total_weight
+            entry |= {"validation_cost": sums.loss / m, "validation_accuracy": sums.correct / m}
+        self.history.append(entry)
+        self.report(entry)
+        if self.patience is None:
+            return
+        held_out = entry["validation_cost"]
+        self.waited = 0 if held_out < self.best_cost - self.tol else self.waited + 1
+        if held_out < self.best_cost:
+            self.best, self.best_epoch = weights.flat.copy(), len(self.history)
+            self.best_cost = held_out
+        if self.waited >= self.patience:
+            raise StopTraining
