@@ -25,7 +25,7 @@ def as_floats(values: Any, name: str, advice: str = "") -> Array:
                 raise TypeError(f"{where} has the type {dtype}, not numbers{advice}")
         values = values.to_numpy()
     elif isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
     except ValueError:

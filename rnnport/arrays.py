@@ -39,7 +39,7 @@ def require_finite(
     at = np.unravel_index(bad.argmax(), bad.shape)
     place = f"position {first_row + at[0] + 1}"
     if len(at) == 2:
-        label = "" if columns is None else f" ({columns[at[1]]!r})"
+        label = "" if columns is None else f" ({columns[int(at[1])]!r})"
         place = f"row {first_row + at[0] + 1}, column {at[1] + 1}{label}"
     what = "a missing value (NA or NaN)" if np.isnan(values[at]) else "an infinite value (inf)"
     raise ValueError(f"{name} has {what} at {place}, counting from 1")

@@ -56,7 +56,7 @@ class PythonLab:
         if function == "rand.Weights":
             args = (*args, self.stream)
         value = getattr(lab, function.replace(".", "_"))(*args)
-        return value._asdict() if isinstance(value, tuple) else value
+        return value._asdict() if isinstance(value, lab.Mapped | lab.Classed) else value
 
     def seed(self, value: int) -> None:
         self.stream.set_seed(value)

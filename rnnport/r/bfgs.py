@@ -163,7 +163,8 @@ def _line_search(
     value: Callable[[Array], float], x: Array, f: float, direction: Array, slope: float
 ) -> tuple[Array, Array, list[float], bool]:
     """Return the last point, its step, the values tried, and whether the step was too small."""
-    t, step, tried, origin = 1.0, direction, [], (10 + x).tobytes()
+    t, step, origin = 1.0, direction, (10 + x).tobytes()
+    tried: list[float] = []
     while True:
         point = x + step
         if (10 + point).tobytes() == origin:

@@ -128,7 +128,7 @@ class PairedFactor:
 
     def newton(self, g: Array) -> tuple[Array, float]:
         half = self.inverse.times(g, g / self.scale)
-        return self.inverse.transposed_times(half, half / self.scale), half @ half
+        return self.inverse.transposed_times(half, half / self.scale), half.dot(half)
 
     def update(self, v: Array, w: Array) -> None:
         z = self.inverse.times(v, v / self.scale)

@@ -130,7 +130,7 @@ def table(a: Any, b: Any = None, dnn: Sequence[str] | None = None) -> Any:
     factors = [as_factor(values) for values in given]
     if len(factors[0]) != len(factors[-1]):
         raise ValueError(f"a and b must be equally long; got {len(factors[0])} and {len(b)}")
-    names = dnn or [getattr(values, "name", None) for values in given]
+    names: Sequence[Any] = dnn or [getattr(values, "name", None) for values in given]
     axes = [f.categories.rename(name) for f, name in zip(factors, names, strict=True)]
     shape = [len(axis) for axis in axes]
     codes = np.array([f.codes for f in factors], np.int64)

@@ -24,6 +24,9 @@ class Problem:
     pair or None. It can then check the arguments once and share work between the two.
     """
 
+    fn: Function
+    gr: Function | None
+
     def __init__(self, fn: Function, gr: Function | None, args: dict[str, Any]) -> None:
         for function in (fn, gr or fn):
             if not callable(function):
@@ -71,7 +74,7 @@ def read_control(
     return settings
 
 
-def refuse_bounds(lower: ArrayLike, upper: ArrayLike, caller: str) -> None:
+def refuse_bounds(lower: Any, upper: Any, caller: str) -> None:
     if not (np.isneginf(lower).all() and np.isposinf(upper).all()):
         raise NotImplementedError(
             f"{caller} does not implement bounds; use scipy.optimize.minimize with "

@@ -90,8 +90,8 @@ def _normalised(prob: ArrayLike, n: int, needed: int) -> Array:
 def _from_pool(source: Source, n: int, size: int) -> Array:
     """Take the item in a slot, and move the pool's last item into the hole."""
     slots = source.shrinking_indices(n, size)
-    pool, taken = memoryview(np.arange(n)), []
-    for slot in memoryview(slots):
+    pool, taken = np.arange(n).data, []
+    for slot in slots.data:
         n -= 1
         taken.append(pool[slot])
         pool[slot] = pool[n]

@@ -25,6 +25,7 @@ class Stream:
 
     def __init__(self, seed: float | None = None, sample_kind: str = "Rejection") -> None:
         self._bits = np.random.MT19937(0)
+        self.sample_kind = sample_kind
         self.set_seed(seed, sample_kind)
 
     def set_seed(self, seed: float | None, sample_kind: str | None = None) -> None:
@@ -70,7 +71,7 @@ class Stream:
         u = self._uniform(2 * n)
         p = (np.floor(u[::2] * 2**27) + u[1::2]) / 2**27
         # The standard library uses R's algorithm, AS 241. SciPy's ndtri differs in the last bit.
-        return np.fromiter(map(NormalDist().inv_cdf, memoryview(p)), float, n)
+        return np.fromiter(map(NormalDist().inv_cdf, p.data), float, n)
 
     def sample(
         self,

@@ -11,11 +11,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
+from rnnport.r.compression import decompressed
 from rnnport.r.datasets.text_tables import read_table
 from rnnport.r.files.from_r import to_python
 from rnnport.r.files.nodes import RObject, pairs
 from rnnport.r.files.parser import parse_stream
-from rnnport.r.files.source import decompressed
 
 MAX_ARCHIVE_BYTES = 4 * 2**30
 
@@ -36,7 +36,7 @@ class Package:
         if self.path.is_file():
             return {name: partial(io.BytesIO, data) for name, data in _unpack(self.path).items()}
         paths = [*self.path.glob("data/*"), *self.path.glob("Meta/data.rds")]
-        return {p.relative_to(self.path).as_posix(): partial(p.open, "rb") for p in paths}
+        return {p.relative_to(self.path).as_posix(): partial(_open, p) for p in paths}
 
     @cached_property
     def _files(self) -> dict[str, tuple[str, str]]:
@@ -119,6 +119,10 @@ class Package:
         except (LookupError, OSError, ValueError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise ValueError(f"{label} is corrupt: {error}") from None
         return parse_stream(io.BytesIO(data), label)[0]
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _inflate(record: bytes, scheme: int) -> bytes:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r.factors import NA_LEVEL, from_codes
 from rnnport.r import times
+from rnnport.r.factors import NA_LEVEL, from_codes
 from rnnport.r.files.nodes import (
     ATOMIC,
     NA_INTEGER,
@@ -246,7 +246,8 @@ def _frame(node: RObject, attributes: Attributes, name: str) -> pd.DataFrame:
     labels = words(attributes.pop("names", None)) or [f"V{i + 1}" for i in range(len(node.value))]
     if words(attributes["class"]) == ["data.frame"]:
         del attributes["class"]
-    names, columns, notes = [], [], {}
+    names, columns = [], []
+    notes: dict[str, Any] = {}
     for label, column in zip(labels, node.value, strict=True):
         try:
             parts, note = _column(resolved(column), label, f"{name}${label}")

@@ -1,7 +1,6 @@
 """rdata's parser, with limits, quick strings, and the record types that it lacks."""
 
 import re
-import zlib
 from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
@@ -11,9 +10,10 @@ from rdata.parser._ascii import ParserASCII
 from rdata.parser._parser import CharFlags, Parser, parse_r_object_info
 
 from rnnport.arrays import Array
+from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
 from rnnport.r.files import altrep
 from rnnport.r.files.nodes import ATOMIC, MAX_DEPTH, RObject, Type, make
-from rnnport.r.files.source import CHUNK, DECOMPRESSION_ERRORS, Source, decompressed
+from rnnport.r.files.source import CHUNK, Source
 
 MAX_LENGTH = 200_000_000  # of one vector or string
 MAX_VALUES = 1_000_000_000  # in one file
@@ -60,7 +60,7 @@ def parse_stream(file: IO[bytes], name: str) -> tuple[RObject, bool]:
         raise ValueError(f"{name} is too large for the memory available") from None
     except (
         *(ValueError, TypeError, LookupError, AttributeError, AssertionError, ArithmeticError),
-        *(NotImplementedError, UnboundLocalError, OSError, zlib.error, *DECOMPRESSION_ERRORS),
+        *(NotImplementedError, UnboundLocalError, OSError, *DECOMPRESSION_ERRORS),
     ) as error:
         raise ValueError(f"{name} is corrupt: {str(error) or 'a record is malformed'}") from None
 

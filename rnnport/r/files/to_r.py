@@ -9,8 +9,8 @@ import pandas as pd
 import xarray
 
 from rnnport.arrays import Array
-from rnnport.r.factors import NA_LEVEL, level_text
 from rnnport.r import times
+from rnnport.r.factors import NA_LEVEL, level_text
 from rnnport.r.files.nodes import MAX_DEPTH, NA_INTEGER, NA_REAL, NULL, RObject, Type, make, strings
 from rnnport.r.files.notes import from_notes
 

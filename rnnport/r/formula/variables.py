@@ -92,9 +92,9 @@ def stored_contrasts(attribute: Any, n_levels: int) -> list[tuple[str, list[floa
     """Read the contrasts attribute that a factor had in R: a matrix, or a function's name."""
     n = n_levels
     match attribute:
-        case {"values": values, "attributes": {"dim": [rows, width], **others}} if rows == n:
+        case {"values": values, "attributes": {"dim": [rows, width]}} if rows == n:
             table = np.array(values, float).reshape(width, n)
-            names = others.get("dimnames", {"items": [None, None]})["items"][1]
+            names = attribute["attributes"].get("dimnames", {"items": [None, None]})["items"][1]
         case ["contr.treatment"]:
             return None
         case ["contr.poly"]:

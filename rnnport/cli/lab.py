@@ -1,0 +1,142 @@
+"""rnnport lab"""
+
+from typing import Any
+
+import click
+
+from rnnport.cli.options import columns_option, listed_columns, reading_options
+from rnnport.cli.report import confusion_table, counted, show, some
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("dataset", required=False)
+@click.option("--target", metavar="COLUMN", help="The column of classes.")
+@columns_option("--drop", "A column to leave out")
+@click.option("--seed", type=int, default=1, help="As in set.seed().")
+@click.option("--hidden", type=click.IntRange(1, 100_000), default=10, help="Hidden units.")
+@click.option("--lambda", "lambda_", type=click.FloatRange(0), default=1.0, help="The penalty.")
+@click.option("--iterations", "--maxit", type=click.IntRange(1), default=100, help="Their limit.")
+@click.option(
+    "--optimizer",
+    "--optimiser",
+    type=click.Choice(["optim", "nlminb", "both"]),
+    help="[default: optim]",
+)
+@click.option("--standardize", "--standardise", is_flag=True, help="Centre and scale the features.")
+@reading_options
+def command(dataset: str | None, target: str | None, drop: tuple[str, ...], **options: Any) -> None:
+    """Run the R lab from start to end, and print R's numbers.
+
+    With no DATASET it runs the lab's two examples, BreastCancer and iris. DATASET is
+    package::name or a file.
+
+    \b
+    Examples:
+      rnnport lab
+      rnnport lab MASS::biopsy --target class --drop ID
+    """
+    from rnnport.recipe import EXAMPLES
+
+    if dataset is None and (target or drop):
+        raise click.UsageError("--target and --drop need a DATASET.")
+    for k, source in enumerate([dataset] if dataset else EXAMPLES):
+        if dataset is None:
+            show("\n" * (k > 0) + f"== {source} ==")
+        _run(source, target, drop, dataset is None, **options)
+
+
+def _read(source: str, target: str | None, drop: tuple[str, ...], reading: Any) -> tuple[Any, str]:
+    from rnnport.tables.inference import read_frame
+    from rnnport.tables.table import open_table
+
+    with open_table(source, reading, [target] if target else []) as table:
+        part, names = table.whole(), table.names
+    if target is None:
+        raise click.UsageError(f"give --target, one of the columns {some(names.columns, 20)}.")
+    dropped = set(map(names.find, listed_columns(drop, names.columns)))
+    if (at := names.find(target)) in dropped:
+        raise ValueError(f"the target {target!r} cannot be dropped")
+    # A column without a name holds write.csv's row names.
+    used = [k for k, name in enumerate(names.columns) if name and k not in dropped]
+    frame = read_frame(part, used, factors=[at])
+    frame.attrs = table.attrs
+    return frame, names.columns[at]
+
+
+def _run(
+    source: str,
+    target: str | None,
+    drop: tuple[str, ...],
+    bundled: bool,
+    reading: Any,
+    seed: int,
+    hidden: int,
+    optimizer: str | None,
+    standardize: bool,
+    **training: Any,
+) -> None:
+    from dataclasses import replace
+
+    from rnnport import r
+    from rnnport.r.datasets.libraries import BUNDLED
+    from rnnport.r.factors import as_factor
+    from rnnport.recipe import EXAMPLES, Experiment
+    from rnnport.tables.training_set import require_classes, useless
+
+    optimizers: Any = ["optim"]
+    if example := EXAMPLES.get(source.rpartition("::")[2]):
+        target, drop, optimizers = (
+            target or example.target,
+            drop or example.drop,
+            example.optimizers,
+        )
+    if optimizer:
+        optimizers = ["optim", "nlminb"] if optimizer == "both" else [optimizer]
+    if bundled:
+        reading = replace(reading, lib_loc=[BUNDLED])
+    frame, target = _read(source, target, drop, reading)
+    require_classes(frame[target], target)
+    complete = frame[r.complete_cases(frame)]
+    show(f"{counted(len(frame), 'row')}, {len(frame) - len(complete)} dropped for missing values")
+    single = []
+    for name, column in complete.drop(columns=target).items():
+        if column.dtype.kind == "O" and len(as_factor(column).categories) == 1:
+            single.append(name)
+            show(f"{name} has one level, which R's model.matrix refuses, so it is left out")
+        elif useless(column, name) in ("an identifier", "row numbers"):
+            show(
+                f"Note: {name} looks like an identifier; leave it out with --drop {name}", err=True
+            )
+    experiment = Experiment.prepare(frame, target, single, seed, hidden)
+    if standardize:
+        experiment.standardize()
+    elif large := experiment.badly_scaled():
+        show(
+            f"Note: the features are badly scaled ({some(large)}), so the network learns poorly "
+            "and even R's result varies by machine; try --standardize",
+            err=True,
+        )
+    _report(experiment, optimizers, training)
+
+
+def _report(experiment: Any, optimizers: list[str], training: dict[str, Any]) -> None:
+    from rnnport import r
+    from rnnport.r.text import number_text
+
+    (m, n_input), classes = experiment.X.shape, experiment.classes
+    sets = {"train": experiment.train, "test": experiment.test}
+    show(
+        f"X is {m} x {n_input}: {len(sets['train'])} rows to train on, {len(sets['test'])} to test"
+    )
+    show(f"Layers: {n_input} inputs, {experiment.n_hidden} hidden units, {len(classes)} classes")
+    for optimizer in optimizers:
+        fit = experiment.fit(optimizer, **training)
+        show(f"\n{optimizer}\n  cost            {number_text(fit.cost, 7)}")
+        for name, rows in sets.items():
+            accuracy = (fit.predicted[rows] == experiment.y[rows]).mean() * 100
+            show(f"  {name + ' accuracy':16}{number_text(accuracy, 7)}")
+    numbers = range(1, len(classes) + 1)
+    for name, rows in sets.items():
+        counts = r.table(*(r.factor(y[rows], numbers) for y in (experiment.y, fit.predicted)))
+        show(f"\nConfusion matrix, {name} ({optimizer})")
+        show(confusion_table(classes, counts.to_numpy()))

@@ -1,0 +1,1 @@
+"""Tables as people really have them: delimited text, spreadsheets, R files and R data sets."""

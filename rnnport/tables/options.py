@@ -1,0 +1,52 @@
+"""What a user can say about a file, where it does not speak for itself."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rnnport.r.text import suggestion
+
+
+@dataclass(frozen=True)
+class Options:
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8-sig"
+    skip: int | None = None  # lines above the header
+    na: Sequence[str] = ()
+    date_format: str | None = None
+    sheet: str | None = None  # or the object in an RData file
+    lib_loc: Sequence[str] = ()
+
+
+def folded(text: str) -> str:
+    """The same for texts that differ only in case, outer spaces or how accents are stored."""
+    return unicodedata.normalize("NFC", text).strip().casefold()
+
+
+def name_key(name: str) -> str:
+    """Also the same after R has put dots for spaces and signs."""
+    return re.sub(r"\W", ".", folded(name))
+
+
+class Names:
+    """Finds columns by name: exactly if it can, and otherwise by `name_key`."""
+
+    def __init__(self, columns: Sequence[str], source: str) -> None:
+        self.columns, self.source = list(columns), source
+        self.places: dict[str, list[int]] = {}
+        for place, name in enumerate(columns):
+            self.places.setdefault(name_key(name), []).append(place)
+
+    def find(self, name: str) -> int:
+        near = self.places.get(name_key(name), [])
+        found = [place for place in near if self.columns[place] == name] or near
+        if len(found) > 1:
+            spellings = " and ".join(repr(self.columns[place]) for place in found)
+            raise ValueError(f"{self.source} has the columns {spellings}; rename one of them")
+        if not found:
+            listed = ", ".join(self.columns[:12]) + ", ..." * (len(self.columns) > 12)
+            hint = suggestion(name, self.columns) or f"; it has {listed}"
+            raise ValueError(f"{self.source} has no column {name!r}{hint}")
+        return found[0]
