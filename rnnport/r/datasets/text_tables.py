@@ -61,7 +61,7 @@ def _typed(words: list[str]) -> Any:
     try:
         numbers = np.array([float(word.replace("_", "?")) for word in trimmed.mask(missing, "nan")])
     except ValueError:
-        return factor(values.mask(values == "NA"))
+        return factor(values, sorted(set(words) - {"NA"}))  # data() sorts in the C locale
     if known.str.fullmatch(r"[-+]?\d+").all() and np.nanmax(np.abs(numbers)) < 2**31:
         return pd.array(numbers, "Int64") if missing.any() else numbers.astype(np.int64)
     return numbers

@@ -26,7 +26,8 @@ Attributes = dict[str, RObject]
 
 _FORMLESS = {
     **dict.fromkeys([Type.CLO, Type.BUILTIN, Type.SPECIAL, Type.BCODE], "a function"),
-    **dict.fromkeys([Type.LANG, Type.SYM, Type.EXPR, Type.PROM], "R code, such as a formula"),
+    **dict.fromkeys([Type.LANG, Type.SYM, Type.EXPR], "R code, such as a formula"),
+    Type.PROM: "made by R code at the moment it is used",
     **dict.fromkeys([Type.ENV, Type.GLOBALENV, Type.BASEENV, Type.EMPTYENV], "an environment"),
     Type.S4: "an S4 object",
     Type.EXTPTR: "an external pointer",

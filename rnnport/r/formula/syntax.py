@@ -53,9 +53,10 @@ class _Grammar(OperatorResolver):
             for s, rank in _RANK.items()
             if s not in ("!", "sign")
         ]
-        prefix = {"~": "~", "!": "!", "-": "sign", "+": "sign"}
+        # A prefix operator is marked with x, or with xx in an exponent, where it binds tighter.
+        prefix = {"~x": "~", "!x": "!", "-x": "sign", "+x": "sign", "-xx": "^", "+xx": "^"}
         return infix + [
-            Operator(f"{s}x", arity=1, precedence=_RANK[level], fixity="prefix")
+            Operator(s, arity=1, precedence=_RANK[level], fixity="prefix")
             for s, level in prefix.items()
         ]
 
@@ -112,7 +113,7 @@ def _marked(tokens: Iterator[Token]) -> list[Token]:
             # R keeps parentheses in a column's name, so they stay in the tree as a call.
             out += [*([] if after_operand else [Token("(", kind="name")]), _operator("call")]
         elif token.kind is Token.Kind.OPERATOR and not after_operand and token.token in "~!+-":
-            token = _operator(token.token + "x")
+            token = _operator(token.token + ("xx" if out and out[-1].token == "^" else "x"))
         elif token.kind is Token.Kind.VALUE and len(out) > 1 and out[-2].kind is token.kind:
             number = out[-2].token + out[-1].token + token.token
             if _NUMBER.fullmatch(number):
@@ -149,7 +150,7 @@ def _node(tree: Any, depth: int) -> Node:
     if symbol in ("+", "-"):
         return Sum(tuple((s, _node(part, depth + 1)) for s, part in _chain(tree, ("+", "-"))))
     if symbol != "call":
-        return Call(symbol.removesuffix("x"), tuple(_node(arg, depth + 1) for arg in tree.args))
+        return Call(symbol.rstrip("x"), tuple(_node(arg, depth + 1) for arg in tree.args))
     function, args = tree.args
     if not isinstance(function, Token):
         raise ValueError("an operator is missing before a parenthesis in the formula")
