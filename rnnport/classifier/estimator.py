@@ -60,12 +60,12 @@ class NetClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        hidden_layer_sizes: Any = (64,),
+        hidden_layer_sizes: Any = (100,),
         activation: Any = "relu",
         *,
         output: str = "softmax",
         solver: str = "auto",
-        alpha: float = 1.0,
+        alpha: float = 2.0,
         keep_prob: Any = 1.0,
         init: Any = "auto",
         batch_size: int | str | None = "auto",

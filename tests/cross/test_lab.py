@@ -53,7 +53,9 @@ def test_cost_is_nnets(R, r_lab, problem):
     value = R("""function(x, y, size, w, decay) nnet::nnet(
         x, y, size = size, Wts = w, decay = decay, entropy = TRUE, maxit = 0, trace = FALSE)$value
     """)(*map(r_lab._to_r, (X, np.eye(n_class)[y - 1], n_hidden, weights, decay / 2)))[0]
-    assert rnnport.costFunction(*problem[:4], X, y, lambda_) == pytest.approx(value / len(X), rel=1e-12)
+    assert rnnport.costFunction(*problem[:4], X, y, lambda_) == pytest.approx(
+        value / len(X), rel=1e-12
+    )
 
 
 @pytest.mark.parametrize("optimizer", ["optim", "nlminb"])

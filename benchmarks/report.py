@@ -1,0 +1,81 @@
+"""The table and the chart of docs/performance.md."""
+
+import os
+import platform
+import re
+import subprocess
+from importlib.metadata import version
+
+from benchmarks.work import LAB_SOURCE, ROOT
+
+HEADER = """| work | run by | time | times rnnport's | first run adds | peak memory | result |
+|---|---|--:|--:|--:|--:|--:|"""
+
+
+def duration(seconds: float) -> str:
+    size, unit = next(
+        (pair for pair in ((1, "s"), (1e-3, "ms")) if seconds >= pair[0]), (1e-6, "µs")
+    )
+    return f"{float(f'{seconds / size:.3g}'):g} {unit}"
+
+
+def rows(name: str, runs: dict) -> str:
+    lines = []
+    for peer, run in runs.items():
+        ours = peer == "rnnport"
+        cells = [
+            name if ours else "",
+            peer,
+            duration(run["seconds"]),
+            "" if ours else f"{run['seconds'] / runs['rnnport']['seconds']:.2f}",
+            f"{run['first']:.1f} s" if run["first"] >= 0.05 else "",
+            f"{run['peak'] / 1e6:.0f} MB",
+            "" if run["result"] is None else f"{run['result']:.8g}",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def chart(results: dict) -> None:
+    from matplotlib.figure import Figure
+
+    ratios = {}
+    for name, runs in results.items():
+        if peers := {peer: run["seconds"] for peer, run in runs.items() if peer != "rnnport"}:
+            fastest = min(peers, key=peers.get)
+            ratios[name] = (peers[fastest] / runs["rnnport"]["seconds"], fastest)
+    figure = Figure(figsize=(9, 1 + 0.27 * len(ratios)), layout="constrained")
+    axes = figure.subplots()
+    for k, (ratio, peer) in enumerate(ratios.values()):
+        axes.barh(k, ratio - 1, left=1, color="tab:blue" if ratio >= 1 else "tab:orange")
+        axes.text(max(ratio, 1) * 1.04, k, f"{ratio:.2f} ({peer})", va="center", fontsize=8)
+    axes.set_yticks(range(len(ratios)), list(ratios), fontsize=9)
+    axes.set_xscale("log", base=2)
+    axes.set(xlim=(1 / 8, 64), ylim=(len(ratios) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.axvline(1, color="black", linewidth=1)
+    axes.axvline(2, color="grey", linestyle=":", zorder=0)
+    axes.set_xlabel("the fastest peer's time over rnnport's: left of 1 is a loss")
+    figure.savefig(ROOT / "docs" / "performance.png", dpi=100)
+
+
+def replace_section(page: str, marker: str, text: str) -> None:
+    path = ROOT / "docs" / page
+    section = re.compile(rf"(?<=<!-- {marker} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    path.write_text(section.sub(lambda _: text + "\n", path.read_text("utf-8")), "utf-8")
+
+
+def write(results: dict) -> None:
+    packages = ("numpy", "numba", "scikit-learn", "torch", "jax", "pyreadr")
+    r_version = subprocess.check_output(["Rscript", "-e", "cat(format(getRversion()))"], text=True)
+    source = (
+        "`r_reference/lab.R`" if ROOT in LAB_SOURCE.resolve().parents else "the lab's original code"
+    )
+    setting = (
+        f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "
+        f"Python {platform.python_version()}, R {r_version} running {source},\n"
+        + ", ".join(f"{name} {version(name)}" for name in packages)
+    )
+    table = "\n".join([HEADER, *(rows(name, runs) for name, runs in results.items())])
+    replace_section("performance.md", "figures", f"{setting}.\n\n{table}")
+    chart(results)
