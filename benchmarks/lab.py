@@ -2,6 +2,7 @@
 
 import warnings
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
@@ -39,8 +40,14 @@ def r_pair(calls: int, *size: int):
 
 
 def our_pair():
-    args = problem()
-    return repeated(lambda: (rnnport.gradFunction(*args), rnnport.costFunction(*args))[1], CALLS)
+    start, *args = problem()
+    points = cycle([start / 2, start])  # as in an optimiser, each pair is at a new point
+
+    def pair():
+        theta = next(points)
+        return (rnnport.costFunction(theta, *args), rnnport.gradFunction(theta, *args))[0]
+
+    return repeated(pair, CALLS)
 
 
 def our_objective(calls: int, *size: int):

@@ -9,8 +9,8 @@ import numpy as np
 from rnnport.arrays import Array, require_finite, whole_number
 from rnnport.net.layout import Network
 
-_ENCODE = "; turn factors and text into numbers with r.model_matrix"
-_MAP = "; get labels from map_y(y).y_map"
+ENCODE = "; turn factors and text into numbers with r.model_matrix"
+MAP = "; get labels from map_y(y).y_map"
 
 
 def as_floats(values: Any, name: str, advice: str = "") -> Array:
@@ -55,7 +55,7 @@ def lab_network(n_input: int, n_hidden: int, n_class: int) -> Network:
 
 
 def features(X: Any, n_input: int) -> Array:
-    matrix = as_floats(X, "X", _ENCODE)
+    matrix = as_floats(X, "X", ENCODE)
     if matrix.ndim == 1:  # one feature, or the one row that indexing leaves flat
         matrix = matrix[:, None] if n_input == 1 or not matrix.size else matrix[None]
     if matrix.ndim != 2:
@@ -72,17 +72,17 @@ def features(X: Any, n_input: int) -> Array:
 
 def labels(y: Any, n_class: int, name: str = "y") -> Array:
     """Labels from 1, as codes from 0."""
-    given = y if type(y) is np.ndarray and y.dtype.kind == "i" else as_floats(y, name, _MAP)
+    given = y if type(y) is np.ndarray and y.dtype.kind == "i" else as_floats(y, name, MAP)
     if given.ndim != 1:
         if given.size != max(given.shape, default=1):
-            raise ValueError(f"{name} must be a vector; got the shape {given.shape}{_MAP}")
+            raise ValueError(f"{name} must be a vector; got the shape {given.shape}{MAP}")
         given = given.ravel()
     whole = given.dtype.kind == "i" or (given == np.floor(given)).all()
     if given.size and not (whole and given.min() >= 1 and given.max() <= n_class):
         at = np.argmax(~np.isin(given, np.arange(1, n_class + 1)))
         raise ValueError(
             f"{name} must hold whole numbers from 1 to {n_class}; "
-            f"got {given[at]:g} at position {at + 1}{_MAP}"
+            f"got {given[at]:g} at position {at + 1}{MAP}"
         )
     return given.astype(np.intp, copy=False) - 1
 

@@ -1,5 +1,7 @@
 """The R lab's functions: one hidden layer of sigmoids, a flat column-major theta, labels from 1."""
 
+import operator
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +16,10 @@ from rnnport.net.inference import Predictor, best_class
 from rnnport.net.initial import xavier
 from rnnport.net.rows import Rows
 from rnnport.r import stream
+
+
+REMEMBERED_VALUES = 2**18
+_recent = threading.local()
 
 
 class Mapped(NamedTuple):
@@ -34,7 +40,8 @@ def sigmoid(x: ArrayLike) -> Any:
     [0.5, 0.0]
     """
     z = arguments.as_floats(x, "x")
-    return logistic(z, np.empty_like(z))[()]
+    logistic(operator.call, z, np.array(1.0), out := np.empty_like(z))
+    return out[()]
 
 
 def sigmoid_grad(x: ArrayLike) -> Any:
@@ -44,15 +51,35 @@ def sigmoid_grad(x: ArrayLike) -> Any:
 
 
 def _objective(
-    n_input: int, n_hidden: int, n_class: int, X: Any, y: Any, lambda_: float, copy: bool = False
+    n_input: int, n_hidden: int, n_class: int, X: Any, y: Any, lambda_: float, keep: bool = True
 ) -> objective.Objective:
     network = arguments.lab_network(n_input, n_hidden, n_class)
     matrix = arguments.features(X, network.sizes[0])
     codes = arguments.labels(y, network.sizes[-1])
     if len(codes) != len(matrix):
         raise ValueError(f"y has {len(codes)} labels, but X has {len(matrix)} rows")
-    rows = Rows(matrix.copy("K") if copy else matrix, codes, network.sizes[-1])
-    return objective.Objective(objective.BlockSum(network, rows), arguments.penalty(lambda_))
+    rows = Rows(matrix.copy("K") if keep else matrix, codes, network.sizes[-1])
+    summer = objective.BlockSum(network, rows, calls=0 if keep else 1)
+    return objective.Objective(summer, arguments.penalty(lambda_))
+
+
+def _recent_objective(*args: Any) -> objective.Objective | None:
+    """The objective for small data, made anew only if a value differs from the last call's.
+
+    A port calls costFunction and gradFunction in turn on the same rows, and setting up takes
+    longer than the pass. Values are compared, never identities, as callers change arrays in place.
+    """
+    *sizes, X, y, lambda_ = args
+    matrix = arguments.as_floats(X, "X", arguments.ENCODE)
+    if matrix.size > REMEMBERED_VALUES:
+        return None
+    labels = arguments.as_floats(y, "y", arguments.MAP)
+    key = (repr((sizes, lambda_)), matrix.shape, labels.shape, labels.tobytes())
+    last = vars(_recent)
+    if last.get("key") != key or not (matrix == last["X"]).all():
+        made = _objective(*args)
+        last.update(key=key, X=matrix.copy("K"), objective=made)
+    return last["objective"]
 
 
 def costFunction(
@@ -69,8 +96,10 @@ def costFunction(
     >>> round(costFunction([0] * 6, 1, 1, 2, [[1.0], [2.0]], [1, 2], lambda_=1), 6)
     1.386294
     """
-    cost = _objective(n_input, n_hidden, n_class, X, y, lambda_)
-    return cost(arguments.flat_weights(vec_thetas, cost.summer.network), slope=False)[0]
+    data = (n_input, n_hidden, n_class, X, y, lambda_)
+    cost = (recent := _recent_objective(*data)) or _objective(*data, keep=False)
+    # A remembered objective finds the gradient too, for the call that is likely to come next.
+    return cost(arguments.flat_weights(vec_thetas, cost.summer.network), recent is not None)[0]
 
 
 def gradFunction(
@@ -83,8 +112,9 @@ def gradFunction(
     lambda_: float,
 ) -> Array:
     """The gradient of `costFunction`, unrolled as `vec_thetas` is."""
-    cost = _objective(n_input, n_hidden, n_class, X, y, lambda_)
-    return cost.gradient(arguments.flat_weights(vec_thetas, cost.summer.network))
+    data = (n_input, n_hidden, n_class, X, y, lambda_)
+    cost = _recent_objective(*data) or _objective(*data, keep=False)
+    return cost.gradient(arguments.flat_weights(vec_thetas, cost.summer.network)).copy()
 
 
 def _bind(gradient: Any, args: dict[str, Any]) -> tuple[Any, Any] | None:
@@ -113,7 +143,7 @@ class Objective:
     def __init__(
         self, n_input: int, n_hidden: int, n_class: int, X: ArrayLike, y: ArrayLike, lambda_: float
     ) -> None:
-        self._cost = _objective(n_input, n_hidden, n_class, X, y, lambda_, copy=True)
+        self._cost = _objective(n_input, n_hidden, n_class, X, y, lambda_)
 
     def __call__(self, vec_thetas: ArrayLike) -> tuple[float, Array]:
         return self._cost(arguments.flat_weights(vec_thetas, self._cost.summer.network))  # type: ignore[return-value]

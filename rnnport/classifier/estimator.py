@@ -14,7 +14,7 @@ from rnnport.arrays import Array
 from rnnport.classifier import features, fitting, lab_models, settings, storage
 from rnnport.net.inference import Predictor, best_class
 from rnnport.net.layout import Network
-from rnnport.net.losses import OUTPUTS, softmax
+from rnnport.net.losses import OUTPUTS, probabilities
 from rnnport.net.rows import Scaling
 
 PathLike = str | os.PathLike[str]
@@ -137,7 +137,7 @@ class NetClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """A probability for each of `classes_`. Independent sigmoids are scaled to sum to 1."""
-        return self._apply(X, lambda z: softmax(self._log_scores(z), np.empty(z.shape, z.dtype)))
+        return self._apply(X, lambda z: probabilities(self._log_scores(z)))
 
     def decision_function(self, X: Any) -> Array:
         """The logits or, for two classes, the log-odds of the second."""
@@ -229,6 +229,6 @@ class NetClassifier(ClassifierMixin, BaseEstimator):
         self.history_: dict[str, list[float]] = {}
         self.solver_, self.best_iteration_, self.interrupted_ = None, None, False
         self._predictor = Predictor(network, theta, scaling)
-        self._updater = None
+        self._state = None
         self._parts: dict[str, float] = {}
         self._rng = settings.generator(self.random_state or 0)

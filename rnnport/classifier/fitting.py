@@ -82,7 +82,7 @@ def partial_fit(model: Any, X: Any, y: Any, classes: Any, sample_weight: Any) ->
     if first:
         _initialise(model, data)
     else:
-        model._updater = deepcopy(model._updater) if same_solver else None
+        model._state = deepcopy(model._state) if same_solver else None
     _count_rows(model, data)
     _train(model, data, None, 1)
 
@@ -145,7 +145,7 @@ def _initialise(model: Any, data: Any) -> None:
     if model.standardize:
         model.scaling_ = data.fit_scaling() if isinstance(data, Partitions) else fit_scaling(data)
     model.theta_ = settings.start(model, model.network_, model._rng).astype(data.dtype)
-    model.history_, model._updater, model._parts = {}, None, {}
+    model.history_, model._state, model._parts = {}, None, {}
 
 
 @contextmanager
@@ -168,7 +168,7 @@ def _progress(verbose: Any, total: int) -> Iterator[Callable[[dict[str, float]],
 def _train(model: Any, data: Any, held_out: Any, n_epochs: int) -> None:
     network, scaling = model.network_, model.scaling_
     data = replace(data, scaling=scaling)
-    validation = held_out and solvers.summer(network, replace(held_out, scaling=scaling))
+    validation = held_out and solvers.summer(network, replace(held_out, scaling=scaling), n_epochs)
     weights = Weights.zeros(network, data.dtype)
     weights.flat[:] = model.theta_
     patience = int(model.n_iter_no_change) if model.early_stopping else None

@@ -1,49 +1,50 @@
 """Running each solver. All of them move `weights` in place and tell `monitor` of every step."""
 
 import math
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.classifier import settings
-from rnnport.net.descent import full_batch_epochs, mini_batch_epochs
+from rnnport.net.descent import MiniBatches, full_batch_epochs
 from rnnport.net.layout import Network, Weights
 from rnnport.net.monitor import Monitor
 from rnnport.net.objective import BlockSum, Objective, Summer
 from rnnport.net.partitions import Partitions, PartitionSum
 from rnnport.net.rows import Rows
 from rnnport.net.threads import serial_blas
-from rnnport.net.updates import Updater
+from rnnport.net.updates import State
 from rnnport.r.bfgs import optim
 from rnnport.r.dogleg import nlminb
 
 
-def summer(network: Network, data: Rows | Partitions) -> Summer:
+def summer(network: Network, data: Rows | Partitions, calls: int) -> Summer:
     if isinstance(data, Partitions):
         return PartitionSum(network, data)
-    return BlockSum(network, data, score=True)
+    return BlockSum(network, data, calls, score=True)
 
 
 def descend(model: Any, data: Any, weights: Weights, monitor: Monitor, n_epochs: int) -> None:
     """Adam or plain gradient descent."""
     network = model.network_
-    if model._updater is None:
-        model._updater = Updater(network, data.dtype)
+    state = model._state = model._state or State(network, data.dtype)
     plan = settings.descent(model, model.solver_, sum(model._parts.values()))
     size = settings.batch_size(model, len(data), isinstance(data, Partitions))
-    common = (weights, model._updater, plan, n_epochs, model._rng)
     if size < len(data):
-        epochs = mini_batch_epochs(network, data, size, *common)
+        epochs = MiniBatches(network, data, size, weights, state, plan).epochs(n_epochs, model._rng)
     else:
-        epochs = full_batch_epochs(summer(network, data), *common)
-    for cost, accuracy in epochs:
-        monitor.record(weights, cost, accuracy)
+        total = summer(network, data, n_epochs)
+        epochs = full_batch_epochs(total, weights, state, plan, n_epochs, model._rng)
+    with closing(epochs):
+        for cost, accuracy in epochs:
+            monitor.record(weights, cost, accuracy)
 
 
 def minimise(model: Any, data: Any, weights: Weights, monitor: Monitor) -> None:
     """The quasi-Newton solvers, on the full batch."""
-    objective = Objective(summer(model.network_, data), model.alpha)
+    objective = Objective(summer(model.network_, data, int(model.max_iter)), model.alpha)
     start, n = weights.flat.copy(), int(model.max_iter)
 
     def gradient(theta: Array) -> Array:
@@ -66,7 +67,7 @@ def minimise(model: Any, data: Any, weights: Weights, monitor: Monitor) -> None:
     else:
         from scipy.optimize import minimize
 
-        options = {"maxiter": n, "maxfun": 50 * n, "gtol": 1e-6}
+        options = {"maxiter": n, "maxfun": 50 * n, "gtol": model.tol}
         # SciPy's own vector sums are too short for threads, which would spin against ours.
         with serial_blas():
             fit = minimize(objective, start, (), "L-BFGS-B", True, callback=arrive, options=options)

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from rnnport.arrays import Array
 from rnnport.net.layout import Network
-from rnnport.net.propagation import Masks
+from rnnport.net.propagation import NARROW, Masks
 
 
 def draw_masks(
@@ -19,7 +19,8 @@ def draw_masks(
 ) -> Masks:
     """One mask for each hidden layer. The input and the output are never dropped."""
     layers = zip(network.sizes[1:-1], keep, strict=True)
-    return [None if p == 1 else _mask(n_rows, width, p, dtype, rng) for width, p in layers]
+    masks = [None if p == 1 else _mask(n_rows, width, p, dtype, rng) for width, p in layers]
+    return masks if any(mask is not None for mask in masks) else []
 
 
 def _mask(n_rows: int, width: int, p: float, dtype: DTypeLike, rng: np.random.Generator) -> Array:
@@ -28,4 +29,4 @@ def _mask(n_rows: int, width: int, p: float, dtype: DTypeLike, rng: np.random.Ge
     draws = rng.bit_generator.random_raw(size // 4 + 1).view(np.uint16)[:size]
     mask = (draws < round(p * 2**16)).astype(dtype)
     mask *= 1 / p
-    return mask.reshape(n_rows, width)
+    return mask.reshape(width, n_rows).T if width < NARROW else mask.reshape(n_rows, width)

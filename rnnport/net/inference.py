@@ -1,5 +1,6 @@
 """Prediction, in memory bounded by the block size."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from rnnport.arrays import Array, require_finite, surely_finite
 from rnnport.net.layout import Network, Weights
 from rnnport.net.propagation import Passes
-from rnnport.net.rows import Scaling, read_features, spans
+from rnnport.net.rows import Scaling, block_rows, read_features, spans
 from rnnport.net.threads import in_lanes
 
 SPARE_ROWS = 64
@@ -44,7 +45,7 @@ class Predictor:
             for span in run:
                 result[span] = self._block(X, span, passes, answer, first_row)
 
-        in_lanes(fill, spans(n_rows, self.row_bytes))
+        in_lanes(fill, spans(n_rows, block_rows(self.row_bytes)))
         return result
 
     @np.errstate(all="ignore")
@@ -52,7 +53,9 @@ class Predictor:
         self, X: Any, span: slice, passes: Passes, answer: Callable[[Array], Array], first_row: int
     ) -> Array:
         block = read_features(X, span, self.theta.dtype, self.scaling)
-        logits = passes[len(block)].forward(self.weights, block)
+        net = passes[len(block)]
+        logits = net.last.value
+        net.forward(operator.call, self.weights, block, (), logits)
         if not (surely_finite(block) and surely_finite(logits)):
             first_row += span.start
             require_finite(read_features(X, span, np.float64, None), "X", None, first_row)

@@ -41,7 +41,7 @@ class Weights:
 
     def __init__(self, network: Network, flat: Array) -> None:
         self.flat = flat
-        self.layers = [(matrix[0], matrix[1:]) for matrix in network.matrices(flat)]
+        self.layers = [(matrix[:1], matrix[1:]) for matrix in network.matrices(flat)]
 
     @classmethod
     def zeros(cls, network: Network, dtype: DTypeLike) -> "Weights":
@@ -52,6 +52,11 @@ class Weights:
     def squared_norm(self) -> float:
         """The sum of squares of the weights that are penalised: all but the biases."""
         return sum([float(np.vdot(matrix, matrix)) for _, matrix in self.layers])
+
+
+def matrix_buffer(n_rows: int, width: int, dtype: DTypeLike, by_column: bool) -> Array:
+    flat = aligned(n_rows * width, dtype)
+    return flat.reshape(width, n_rows).T if by_column else flat.reshape(n_rows, width)
 
 
 def aligned(size: int, dtype: DTypeLike) -> Array:

@@ -4,24 +4,41 @@ For both outputs the derivative of the loss in the logits is `value(logits) - ta
 """
 
 import math
+import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.net.activations import logistic
+from rnnport.net import Do
+from rnnport.net.activations import Layer, logistic
+from rnnport.net.operations import row_max
 
 
 class Output(NamedTuple):
-    value: Callable[[Array, Array], Array]
+    value: Callable[[Do, Array, Layer, Array], None]  # (do, logits, buffers, out)
     loss: Callable[[Array, Array, Array | None], float]  # summed over rows, with their weights
     log_scores: Callable[[Array], Array]  # logarithms of the class probabilities, up to a shift
 
 
-def softmax(z: Array, out: Array) -> Array:
-    np.exp(np.subtract(z, np.maximum.reduce(z, 1, keepdims=True), out), out)
-    return np.divide(out, np.add.reduce(out, 1, keepdims=True), out)
+def softmax(do: Do, z: Array, layer: Layer, out: Array) -> None:
+    column = layer.spare[:, :1]
+    do(row_max, z, column)
+    do(np.subtract, z, column, out)
+    do(np.exp, out, out)
+    do(np.matmul, out, layer.ones, column)
+    do(np.divide, out, column, out)
+
+
+def sigmoids(do: Do, z: Array, layer: Layer, out: Array) -> None:
+    logistic(do, z, layer.one, out)
+
+
+def probabilities(log_scores: Array) -> Array:
+    out = np.empty(log_scores.shape, log_scores.dtype, "F")
+    softmax(operator.call, log_scores, Layer(out, out, np.empty_like(out[:, :1])), out)
+    return out
 
 
 def categorical_entropy(z: Array, targets: Array, weights: Array | None) -> float:
@@ -46,6 +63,6 @@ def _total(losses: Array, weights: Array | None) -> float:
 
 
 OUTPUTS = {
-    "logistic": Output(logistic, binary_entropy, log_logistic),
+    "logistic": Output(sigmoids, binary_entropy, log_logistic),
     "softmax": Output(softmax, categorical_entropy, np.positive),
 }

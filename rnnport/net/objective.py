@@ -1,19 +1,26 @@
 """The cost and gradient of a whole data set: blocks added up, penalised once, and divided."""
 
+import operator
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.net import Do
 from rnnport.net.dropout import draw_masks
-from rnnport.net.layout import Network, Weights
-from rnnport.net.propagation import Passes
-from rnnport.net.rows import Block, Rows, spans
+from rnnport.net.layout import Network, Weights, matrix_buffer
+from rnnport.net.losses import OUTPUTS
+from rnnport.net.penalty import decay_vector, mean_cost, mean_gradient
+from rnnport.net.propagation import NARROW, Passes
+from rnnport.net.rows import Block, Rows, block_rows, spans
+from rnnport.net.sweep import Sweep, worth_compiling
 from rnnport.net.threads import in_lanes
 
-# Converted blocks are kept between evaluations up to this size, and read afresh beyond it.
+# Converted rows are kept between evaluations up to this size, and read afresh beyond it.
 KEEP_BYTES = 2**30
+BLOCKS_IN_CHUNK = 4
 
 
 class Dropout(NamedTuple):
@@ -43,72 +50,93 @@ def count_correct(logits: Array, block: Block) -> float:
 
 
 class _Lane:
-    """What one thread writes to."""
+    """One thread's buffers, and its step on a block."""
 
-    def __init__(self, network: Network, dtype: Any) -> None:
-        self.passes = Passes(network, dtype)
+    def __init__(self, owner: "BlockSum", weights: Weights, slope: bool) -> None:
+        network, dtype = owner.network, owner.dtype
+        self.weights, self.slope, self.alone = weights, slope, owner.n_blocks == 1
+        self.passes, self.sweep = Passes(network, dtype), Sweep(self.step, owner.block_rows)
+        self.logits = matrix_buffer(owner.spans[0].stop, network.sizes[-1], dtype, True)
         self.total = Weights.zeros(network, dtype)
-        self.part = Weights.zeros(network, dtype)
+        self.part = self.total if self.alone else Weights.zeros(network, dtype)
+
+    def step(self, do: Do, X: Array, logits: Array, targets: Array, w: Any, *masks: Any) -> None:
+        net = self.passes[len(X)]
+        net.forward(do, self.weights, X, masks, logits)
+        if self.slope:
+            net.backward(do, self.weights, masks, logits, targets, w, self.part)
+            if not self.alone:
+                do(np.add, self.total.flat, self.part.flat, self.total.flat)
 
 
 class BlockSum:
-    """Adds up the passes over rows in memory. `score` counts the right answers as well."""
+    """Adds up the passes over rows in memory. Blocks are read and scored a few at a time: a chunk.
 
-    def __init__(self, network: Network, rows: Rows, score: bool = False, keep: bool = True):
-        self.network, self.dtype, self.score = network, rows.dtype, score
-        self.lanes: dict[int, _Lane] = {}
-        self.rows, self.total_weight = rows, rows.total_weight()
-        sizes, itemsize = self.network.sizes, np.dtype(self.dtype).itemsize
-        self.spans = spans(len(rows), (sizes[0] + 3 * sum(sizes[1:])) * itemsize)
-        keep = keep and len(rows) * (sizes[0] + sizes[-1]) * itemsize <= KEEP_BYTES
-        self.blocks = [rows.read(span) for span in self.spans] if keep else None
+    `score` counts the right answers too. `calls` is how often the caller expects to call: at 1
+    no rows are kept, and at 0 they are kept but Numba is never started.
+    """
+
+    def __init__(self, network: Network, rows: Rows, calls: int, score: bool = False) -> None:
+        self.network, self.rows, self.score = network, rows, score
+        self.dtype, self.total_weight = rows.dtype, rows.total_weight()
+        self.loss = OUTPUTS[network.output].loss
+        sizes, itemsize = network.sizes, np.dtype(self.dtype).itemsize
+        self.block_rows = block_rows((sizes[0] + 3 * sum(sizes[1:])) * itemsize)
+        self.n_blocks = -(-len(rows) // self.block_rows)
+        in_chunk = min(BLOCKS_IN_CHUNK, -(-self.n_blocks // 4))
+        self.spans = spans(len(rows), self.block_rows * in_chunk)
+        keep = calls != 1 and len(rows) * (sizes[0] + sizes[-1]) * itemsize <= KEEP_BYTES
+        self.chunks = [self._kept(rows.read(span)) for span in self.spans] if keep else None
+        self.compiled = (
+            calls > 1
+            and self.n_blocks > 1
+            and worth_compiling(network, self.block_rows, calls * self.n_blocks)
+        )
+        self.lanes: dict[tuple[int, Weights, bool], _Lane] = {}
+
+    def _kept(self, chunk: Block) -> Block:
+        if self.network.sizes[1] >= NARROW:
+            return chunk
+        # A narrow first layer is twice as fast on features stored by column, as it is itself.
+        X = matrix_buffer(*chunk.X.shape, self.dtype, True)
+        X[:] = chunk.X
+        return chunk._replace(X=X)
 
     def __call__(self, weights: Weights, slope: bool, dropout: Dropout | None = None) -> Sums:
-        @np.errstate(all="ignore")  # overflow is either harmless or shows in the cost
-        def add_run(k: int, run: Sequence[int]) -> Sums:
-            if k not in self.lanes:
-                self.lanes[k] = _Lane(self.network, self.dtype)
-            lane, loss, correct = self.lanes[k], 0.0, 0.0
-            for i in run:
-                block = self.blocks[i] if self.blocks else self.rows.read(self.spans[i])
-                n_rows, masks = len(block.X), None
-                if dropout:
-                    # Seeded by block, so that the masks do not depend on the number of threads.
-                    rng = np.random.default_rng((*dropout.seed, i))
-                    masks = draw_masks(self.network, dropout.keep, n_rows, self.dtype, rng)
-                net = lane.passes[n_rows]
-                logits = net.forward(weights, block.X, masks)
-                loss += net.output.loss(logits, block.targets, block.weights)
-                if self.score:
-                    correct += count_correct(logits, block)
-                if slope:
-                    into = lane.total if i == run[0] else lane.part
-                    net.backward(weights, block.targets, block.weights, into)
-                    if into is lane.part:
-                        lane.total.flat += into.flat
-            return Sums(loss, correct, lane.total.flat)
+        if len(self.spans) == 1:
+            return self._add_run(weights, slope, dropout, 0, (0,))
+        work = partial(self._add_run, weights, slope, dropout)
+        return add_sums(*in_lanes(work, range(len(self.spans))))
 
-        return add_sums(*in_lanes(add_run, range(len(self.spans))))
+    @np.errstate(all="ignore")  # overflow is either harmless or shows in the cost
+    def _add_run(
+        self, weights: Weights, slope: bool, dropout: Dropout | None, k: int, run: Sequence[int]
+    ) -> Sums:
+        if (lane := self.lanes.get((k, weights, slope))) is None:
+            lane = self.lanes[k, weights, slope] = _Lane(self, weights, slope)
+        if not lane.alone:
+            lane.total.flat.fill(0)
+        loss = correct = 0.0
+        for i in run:
+            chunk = self.chunks[i] if self.chunks else self.rows.read(self.spans[i])
+            logits = lane.logits[: len(chunk.X)]
+            arrays = [chunk.X, logits, chunk.targets, chunk.weights]
+            if dropout:
+                # Seeded by chunk, so that the masks do not depend on the number of threads.
+                rng = np.random.default_rng((*dropout.seed, i))
+                arrays += draw_masks(self.network, dropout.keep, len(logits), self.dtype, rng)
+            if lane.alone:
+                lane.step(operator.call, *arrays)  # type: ignore[arg-type]
+            else:
+                (lane.sweep.replay if self.compiled else lane.sweep.run)(arrays)
+            loss += self.loss(logits, chunk.targets, chunk.weights)
+            if self.score:
+                correct += count_correct(logits, chunk)
+        return Sums(loss, correct, lane.total.flat)
 
 
 def add_sums(*parts: Sums) -> Sums:
     return parts[0] if len(parts) == 1 else Sums(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
-
-
-def mean_gradient(summed: Any, theta: Any, share: Any, decay: Any) -> Any:
-    """The cost's gradient, for arrays or for one weight. `decay` is 0 on biases."""
-    return summed * share + theta * decay
-
-
-def mean_cost(mean_loss: float, weights: Weights, decay: float) -> float:
-    return mean_loss + decay / 2 * weights.squared_norm() if decay else mean_loss
-
-
-def decay_vector(network: Network, decay: float, dtype: Any) -> Array:
-    vector = np.full(network.n_weights, decay, dtype)
-    for matrix in network.matrices(vector):
-        matrix[0] = 0
-    return vector
 
 
 class Objective:

@@ -94,7 +94,7 @@ def _sums(
     network: Network, theta: Array, slope: bool, dropout: Dropout | None, rows: Rows, start: int
 ) -> Array:
     dropout = dropout and Dropout(dropout.keep, (*dropout.seed, start))
-    sums = BlockSum(network, rows, score=True, keep=False)(Weights(network, theta), slope, dropout)
+    sums = BlockSum(network, rows, calls=1, score=True)(Weights(network, theta), slope, dropout)
     return np.concatenate([sums[:2], sums.gradient])
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.net.propagation import NARROW
 
 # A block and its activations should stay in one core's cache between the two passes.
 BLOCK_BYTES = 2**20
@@ -25,9 +24,11 @@ class Block(NamedTuple):
     weights: Array | None
 
 
-def spans(n_rows: int, row_bytes: int) -> list[slice]:
-    """Cut the rows into blocks of at most two lengths."""
-    step = max(MIN_BLOCK_ROWS, BLOCK_BYTES // row_bytes // 32 * 32)
+def block_rows(row_bytes: int) -> int:
+    return max(MIN_BLOCK_ROWS, BLOCK_BYTES // row_bytes // 32 * 32)
+
+
+def spans(n_rows: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
@@ -37,7 +38,9 @@ def read_features(X: Any, where: slice | Array, dtype: Any, scaling: Scaling | N
     if not isinstance(block, np.ndarray):
         block = block.toarray()
     if scaling is None:
-        return block.astype(dtype, copy=False)
+        # BLAS and the tapes need rows or columns that are unbroken, ascending and aligned.
+        usable = block.flags.aligned and block.itemsize in block.strides and min(block.strides) > 0
+        return block.astype(dtype, copy=not usable)
     own = not isinstance(where, slice) and block.dtype == dtype
     block = np.subtract(block, scaling.mean, block if own else None).astype(dtype, copy=False)
     block *= 1 / scaling.scale
@@ -69,10 +72,7 @@ class Rows:
             where = self.subset[where]
         labels = self.labels[where]
         classes = np.arange(self.n_classes, dtype=labels.dtype)
-        # Stored as the output layer is.
-        hot = (
-            (classes[:, None] == labels).T if len(classes) < NARROW else labels[:, None] == classes
-        )
+        hot = (classes[:, None] == labels).T  # by column, as the logits are
         return Block(
             read_features(self.X, where, self.dtype, self.scaling),
             labels,

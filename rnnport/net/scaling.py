@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rnnport.arrays import Array, require_finite, surely_finite
-from rnnport.net.rows import Rows, Scaling, read_features, spans
+from rnnport.net.rows import Rows, Scaling, block_rows, read_features, spans
 from rnnport.net.threads import in_lanes
 
 
@@ -18,7 +18,7 @@ def require_finite_rows(X: Any, first_row: int = 0, columns: Any = None) -> None
                 require_finite(block, "X", columns, first_row + span.start)
 
     if X.dtype.kind == "f":
-        in_lanes(check, spans(X.shape[0], X.shape[1] * X.dtype.itemsize))
+        in_lanes(check, spans(X.shape[0], block_rows(X.shape[1] * X.dtype.itemsize)))
 
 
 def moments(rows: Rows, origin: Array) -> Array:
@@ -38,7 +38,7 @@ def moments(rows: Rows, origin: Array) -> Array:
             total[1] += weights @ np.square(offsets, offsets)
         return total
 
-    return sum(in_lanes(add_run, spans(len(rows), 16 * len(origin))), np.zeros((2, len(origin))))
+    return np.sum(in_lanes(add_run, spans(len(rows), block_rows(16 * len(origin)))), axis=0)
 
 
 @np.errstate(all="ignore")

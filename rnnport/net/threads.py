@@ -1,5 +1,6 @@
 """Sharing the cores between blocks of rows, rather than inside each small matrix product."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,20 @@ def _controller() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def has_small_kernels() -> bool:
+    kernels = {getattr(library, "architecture", "") for library in _controller().lib_controllers}
+    return bool(kernels & {"SkylakeX", "Cooperlake", "SapphireRapids"})
+
+
+@cache
+def _pool(process: int) -> Any:
+    """One for each process, since threads do not survive a fork."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(os.cpu_count(), "rnnport")
 
 
 @contextmanager
@@ -51,22 +66,13 @@ def in_lanes(work: Callable[[int, Sequence[Item]], Result], items: Sequence[Item
     """
     if len(items) <= 1:
         return [work(0, items)]
-    from concurrent.futures import ThreadPoolExecutor
-
-    with serial_blas() as threads, ThreadPoolExecutor(max(1, threads - 1)) as pool:
+    with serial_blas() as threads:
         n = min(threads, len(items))
         runs = [items[len(items) * k // n : len(items) * (k + 1) // n] for k in range(n)]
-        others = [pool.submit(work, k, runs[k]) for k in range(1, n)]
-        return [work(0, runs[0]), *(other.result() for other in others)]
-
-
-def prefetched(items: Iterator[Item]) -> Iterator[Item]:
-    """Make each item on another thread while the one before it is in use."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:
-        item = next(items, None)
-        while item is not None:
-            coming = pool.submit(next, items, None)
-            yield item
-            item = coming.result()
+        others = [_pool(os.getpid()).submit(work, k, runs[k]) for k in range(1, n)]
+        try:
+            first = work(0, runs[0])
+        finally:
+            for other in others:
+                other.exception()  # no lane may outlive the call, even after an error
+        return [first, *(other.result() for other in others)]

@@ -1,22 +1,20 @@
 """Update rules. Each is pure arithmetic that serves whole vectors and single weights alike.
 
-NumPy needs a trip through memory for each operation. Once there is enough work to repay the wait,
-Numba compiles the same functions into one trip, with results that are equal to the last bit.
+NumPy runs them on vectors. On a tape, Numba fuses the same functions into one loop.
 """
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.net.layout import Network, Weights
-from rnnport.net.objective import decay_vector, mean_gradient
+from rnnport.net.penalty import decay_vector, mean_gradient
 
 # A moment that decays past this is zeroed, since arithmetic on denormal numbers is very slow.
 TINY = 1e-16
-COMPILE_AFTER = 30_000_000  # updates of a single weight, in this process
 
 
 def flushed(x: Any, tiny: Any) -> Any:
@@ -38,62 +36,48 @@ def adam(theta: Any, g: Any, mean: Any, square: Any, constants: Any) -> tuple[An
     return theta - rate * mean / (np.sqrt(square) + epsilon), mean, square
 
 
-@cache
-def compiled(rule: Callable[..., Any]) -> Callable[..., None]:
-    import numba
-
-    for function in (flushed, mean_gradient, rule):
-        numba.extending.register_jitable(error_model="numpy")(function)
-
-    @numba.njit(nogil=True, error_model="numpy")
-    def sweep(theta, summed, first, second, edges, scalars):  # type: ignore[no-untyped-def]
-        share, c = scalars[0], scalars[3:]
-        constants = (c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7])
-        for run in range(len(edges) - 1):
-            at, decay = slice(edges[run], edges[run + 1]), scalars[1 + run % 2]
-            w, s, a, b = theta[at], summed[at], first[at], second[at]
-            for i in range(len(w)):
-                g = mean_gradient(s[i], w[i], share, decay)
-                w[i], a[i], b[i] = rule(w[i], g, a[i], b[i], constants)
-
-    return sweep
-
-
-class Updater:
-    """A rule's state between steps."""
-
-    planned = 0  # single-weight updates that this process has been asked for
+class State:
+    """What a rule remembers between steps."""
 
     def __init__(self, network: Network, dtype: Any) -> None:
-        self.network, self.steps = network, 0
+        self.steps = 0
         self.first = Weights.zeros(network, dtype).flat
         self.second = Weights.zeros(network, dtype).flat
 
-    def stepper(self, settings: Any, decay: float, n_steps: int) -> Callable[..., None]:
-        """Return step(theta, summed gradient, the share of it that makes the mean)."""
-        rule = adam if settings.solver == "adam" else sgd
-        first, second, dtype = self.first, self.second, self.first.dtype
-        Updater.planned += n_steps * len(first)
-        sweep = compiled(rule) if Updater.planned > COMPILE_AFTER else None
-        edges = np.array(self.network.edges)
-        decays = None if sweep else decay_vector(self.network, decay, dtype)
 
-        def step(theta: Array, summed: Array, share: float) -> None:
-            self.steps += 1
-            scalars = np.array((share, 0, decay, TINY, *_constants(settings, self.steps)), dtype)
-            if sweep:
-                sweep(theta, summed, first, second, edges, scalars)
-            else:
-                g = mean_gradient(summed, theta, scalars[0], decays)
-                theta[:], first[:], second[:] = rule(theta, g, first, second, scalars[3:])
+class Update:
+    """One step of a rule on all the weights, in place."""
 
-        return step
+    def __init__(self, network: Network, state: State, plan: Any) -> None:
+        self.edges, self.state, self.plan = network.edges, state, plan
+        self.rule = adam if plan.solver == "adam" else sgd
+        self.decays = decay_vector(network, plan.decay, state.first.dtype)
 
+    def __call__(self, theta: Array, summed: Array, scalars: Array) -> None:
+        first, second = self.state.first, self.state.second
+        g = mean_gradient(summed, theta, scalars[0], self.decays)
+        theta[:], first[:], second[:] = self.rule(theta, g, first, second, scalars[1:])
 
-def _constants(s: Any, step: int) -> tuple[float, ...]:
-    if s.solver == "sgd":
-        look_ahead = (s.momentum, s.rate) if s.nesterov else (1, 0)
-        return s.rate, s.momentum, *look_ahead, 0, 0, 0
-    root = (1 - s.beta_2**step) ** 0.5
-    rate = s.rate * root / (1 - s.beta_1**step)
-    return rate, s.beta_1, 1 - s.beta_1, s.beta_2, 1 - s.beta_2, s.epsilon * root, TINY**2
+    def runs(self, theta: Array, summed: Array, scalars: Array) -> Iterator[tuple[Array, ...]]:
+        """The operands for each run of weights that share a decay, which spares reading them all."""
+        for start, stop in pairwise(self.edges):
+            vectors = [v[start:stop] for v in (theta, summed, self.state.first, self.state.second)]
+            fixed = (self.decays[start : start + 1], scalars[:1])
+            yield *vectors, *(np.broadcast_to(x, stop - start) for x in fixed)
+
+    def schedule(self, shares: Array) -> Array:
+        """The scalars of the next steps, one a row. A share turns a summed gradient into a mean."""
+        p, done = self.plan, self.state.steps
+        self.state.steps += len(shares)
+        if p.solver == "sgd":
+            look_ahead = (p.momentum, p.rate) if p.nesterov else (1, 0)
+            constants = (p.rate, p.momentum, *look_ahead, 0, 0, 0)
+        else:
+            step = np.arange(done + 1, self.state.steps + 1)
+            root = np.sqrt(1 - p.beta_2**step)
+            rate, epsilon = p.rate * root / (1 - p.beta_1**step), p.epsilon * root
+            constants = (rate, p.beta_1, 1 - p.beta_1, p.beta_2, 1 - p.beta_2, epsilon, TINY**2)
+        table = np.empty((len(shares), 9), self.decays.dtype)
+        for k, column in enumerate((shares, TINY, *constants)):
+            table[:, k] = column
+        return table
