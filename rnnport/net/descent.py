@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from rnnport.net.penalty import mean_cost
 from rnnport.net.propagation import Masks, Passes
 from rnnport.net.rows import Block, Rows
 from rnnport.net.sweep import Sweep, worth_compiling
-from rnnport.net.threads import serial_blas
+from rnnport.net.threads import read_ahead, read_together, serial_blas
 from rnnport.net.updates import State, Update
 
 CHUNK_BYTES = 2**22
@@ -103,51 +104,41 @@ class MiniBatches:
         do(self.update, self.weights.flat, self.gradient.flat, scalars)
 
     def epochs(self, n_epochs: int, rng: np.random.Generator) -> Epochs:
-        n_steps = n_epochs * -(-len(self.rows) // self.size)
-        compiled = worth_compiling(self.network, self.size, n_steps)
-        with serial_blas() as threads, ThreadPoolExecutor(threads) as pool:
-            lanes = max(
-                1, min(threads, MAX_LANES, self.size * self.network.n_weights // WORK_FOR_A_LANE)
-            )
-            self.passes = Passes(self.network, self.rows.dtype, lanes)
-            sweep, first_cost = Sweep(self.step, self.size, lanes), None
-            penalty = mean_cost(0, self.weights, self.plan.decay)
+        rows, network = self.rows, self.network
+        compiled = worth_compiling(network, self.size, n_epochs * -(-len(rows) // self.size))
+        penalty, first_cost = mean_cost(0, self.weights, self.plan.decay), None
+        with serial_blas() as threads, ThreadPoolExecutor(MAX_LANES) as pool:
+            lanes = min(threads, MAX_LANES, self.size * network.n_weights // WORK_FOR_A_LANE or 1)
+            self.passes = Passes(network, rows.dtype, lanes)
+            sweep = Sweep(self.step, self.size, lanes)
+            train = partial(sweep.replay, pool=pool) if compiled else sweep.run
+            reading: Any = partial(read_together, n=lanes)
+            if compiled and lanes < threads and len(rows) > self.chunk_size:
+                reading = read_ahead
             for _ in range(n_epochs):
                 loss = correct = 0.0
-                for chunk, logits in self._trained_chunks(sweep, pool if compiled else None, rng):
+                for chunk, masks in reading(self._read, self._orders(rng)):
+                    logits = self.logits[: len(chunk.X)]
+                    # Dividing by the weight expected of a batch, not by its own, is unbiased.
+                    batch_rows = np.minimum(self.size, np.arange(len(logits), 0, -self.size))
+                    shares = len(rows) / self.m / batch_rows
+                    arrays = [chunk.X, logits, chunk.targets, chunk.weights, *masks]
+                    train(arrays, self.update.schedule(shares))
                     if first_cost is None:
-                        first = (a if a is None else a[: self.size] for a in chunk[2:])
-                        share = len(self.rows) / self.m / self.size
-                        first_cost = penalty + self.loss(logits[: self.size], *first) * share
+                        first = (a if a is None else a[: self.size] for a in arrays[1:4])
+                        first_cost = penalty + self.loss(*first) * shares[0]
                     loss += self.loss(logits, chunk.targets, chunk.weights)
                     correct += count_correct(logits, chunk)
                 cost = mean_cost(loss / self.m, self.weights, self.plan.decay)
                 self.plan.require_stable(cost, first_cost or 0.0, self.weights)
                 yield cost, correct / self.m
 
-    def _read(self, rng: np.random.Generator) -> Iterator[tuple[Block, Masks]]:
-        rows, plan = self.rows, self.plan
-        for where in chunks(len(rows), self.chunk_size, rng if plan.shuffle else None):
-            chunk = rows.read(where)
-            yield chunk, draw_masks(self.network, plan.keep, len(chunk.X), rows.dtype, rng)
+    def _orders(self, rng: np.random.Generator) -> Iterator[tuple[Array | slice, int]]:
+        """Each chunk's rows and the seed of its masks, so that any thread may read it."""
+        for where in chunks(len(self.rows), self.chunk_size, rng if self.plan.shuffle else None):
+            yield where, int(rng.integers(2**62)) if self.plan.drops else 0
 
-    def _trained_chunks(
-        self, sweep: Sweep, pool: Any, rng: np.random.Generator
-    ) -> Iterator[tuple[Block, Array]]:
-        """Take the steps of one epoch. With a pool, each chunk is read while the last one trains."""
-        reading = self._read(rng)
-        coming = next(reading, None)
-        while coming is not None:
-            chunk, masks = coming
-            n, logits = len(chunk.X), self.logits[: len(chunk.X)]
-            arrays = [chunk.X, logits, chunk.targets, chunk.weights, *masks]
-            # Dividing by the weight expected of a batch, not by its own, is unbiased.
-            batch_rows = np.minimum(self.size, np.arange(n, 0, -self.size))
-            scalars = self.update.schedule(len(self.rows) / self.m / batch_rows)
-            if pool is None:
-                sweep.run(arrays, scalars)
-                coming = next(reading, None)
-            else:
-                with sweep.replaying(pool, arrays, scalars):
-                    coming = next(reading, None)
-            yield chunk, logits
+    @np.errstate(all="ignore")
+    def _read(self, order: tuple[Array | slice, int]) -> tuple[Block, Masks]:
+        chunk, dtype = self.rows.read(order[0]), self.rows.dtype
+        return chunk, draw_masks(self.network, self.plan.keep, len(chunk.X), dtype, order[1])

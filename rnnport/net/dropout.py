@@ -15,12 +15,14 @@ def draw_masks(
     keep: Sequence[float],
     n_rows: int,
     dtype: DTypeLike,
-    rng: np.random.Generator,
+    seed: int | Sequence[int],
 ) -> Masks:
     """One mask for each hidden layer. The input and the output are never dropped."""
+    if all(p == 1 for p in keep):
+        return []
+    rng = np.random.default_rng(seed)
     layers = zip(network.sizes[1:-1], keep, strict=True)
-    masks = [None if p == 1 else _mask(n_rows, width, p, dtype, rng) for width, p in layers]
-    return masks if any(mask is not None for mask in masks) else []
+    return [None if p == 1 else _mask(n_rows, width, p, dtype, rng) for width, p in layers]
 
 
 def _mask(n_rows: int, width: int, p: float, dtype: DTypeLike, rng: np.random.Generator) -> Array:

@@ -6,9 +6,11 @@ from functools import cache
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
+from rnnport.arrays import Array
 from rnnport.net import operations, updates
 from rnnport.net.penalty import mean_gradient
 from rnnport.net.tape import (
@@ -87,11 +89,32 @@ def _observe(typing: Any, address: Any) -> Any:
     return numba.int64(numba.int64), build
 
 
+def run(tables: Array, sources: Array, n_blocks: int, pool: Any) -> None:
+    """Replay on each block. Source k of block b is at sources[0, k] + b * sources[1, k]."""
+    n_lanes = len(tables)
+    counters = np.zeros((n_lanes + 1, LINE), np.int64)
+
+    def lane(k: int) -> None:
+        _replay(tables, k, sources, n_blocks, counters, np.empty(LINE, np.int64))
+
+    others = []
+    try:
+        others += (pool.submit(lane, k) for k in range(1, n_lanes))
+        lane(0)
+        for other in others:
+            other.result()
+    except BaseException:
+        # After Ctrl-C no lane may wait for one that never began, nor outlive the arrays it uses.
+        counters[-1] = 1
+        if pool is not None:
+            pool.shutdown()
+        raise
+
+
 @numba.njit(nogil=True)
-def replay(
-    tables: Any, lane: int, starts: Any, moves: Any, n_blocks: int, counters: Any, scratch: Any
+def _replay(
+    tables: Any, lane: int, sources: Any, n_blocks: int, counters: Any, scratch: Any
 ) -> None:
-    """Run one lane's table on each block. Source k of block b is at starts[k] + b * moves[k]."""
     n_lanes, n_rows, width = tables.shape
     first = numba.int64(tables.ctypes.data) + 8 * lane * n_rows * width
     sync, data, passed = numba.int64(counters.ctypes.data), numba.int64(scratch.ctypes.data), 0
@@ -102,7 +125,7 @@ def replay(
             for repeat in range(row[REPEATS]):
                 for k in range(MAX_OPERANDS):
                     source = row[SOURCES + k]
-                    base = starts[source] + block * moves[source]
+                    base = sources[0, source] + block * sources[1, source]
                     scratch[k] = base + row[ADDRESSES + k] + repeat * row[JUMPS + k]
                 _call(row[LOOP], (row[CONTEXT], data, at + 8 * SIZES, at + 8 * STRIDES, row[EXTRA]))
             if row[WAIT]:

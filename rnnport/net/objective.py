@@ -123,8 +123,8 @@ class BlockSum:
             arrays = [chunk.X, logits, chunk.targets, chunk.weights]
             if dropout:
                 # Seeded by chunk, so that the masks do not depend on the number of threads.
-                rng = np.random.default_rng((*dropout.seed, i))
-                arrays += draw_masks(self.network, dropout.keep, len(logits), self.dtype, rng)
+                seed = (*dropout.seed, i)
+                arrays += draw_masks(self.network, dropout.keep, len(logits), self.dtype, seed)
             if lane.alone:
                 lane.step(operator.call, *arrays)  # type: ignore[arg-type]
             else:

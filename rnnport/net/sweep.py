@@ -1,8 +1,7 @@
 """Running one step on block after block of rows: from Python, or from a tape."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,47 +47,20 @@ class Sweep:
         for k in range(-(-len(arrays[0]) // self.size)):
             self.step(operator.call, *self._block(arrays, per_step, k))
 
-    def replay(self, arrays: Sequence[Any], per_step: Array | None = None) -> None:
-        """As `run`, on this thread alone."""
-        self._job(arrays, per_step)[0](0)
-
-    @contextmanager
-    def replaying(self, pool: Any, arrays: Sequence[Any], per_step: Array) -> Iterator[None]:
-        """As `run`, on the pool's threads, while the body of the `with` does something else."""
-        job, cancel = self._job(arrays, per_step)
-        started = []
-        try:
-            started += (pool.submit(job, lane) for lane in range(self.lanes))
-            yield
-            for lane in started:
-                lane.result()
-        except BaseException:
-            # The lanes write to these arrays, and one must not wait for another that never began.
-            if len(started) < self.lanes:
-                cancel()
-            pool.shutdown()
-            raise
-
-    def _job(self, arrays: Sequence[Any], per_step: Array | None) -> tuple[Any, Any]:
+    def replay(
+        self, arrays: Sequence[Any], per_step: Array | None = None, pool: Any = None
+    ) -> None:
+        """As `run`. This thread is the first lane, and `pool` has a free thread for each other."""
         from rnnport.net import native, tape
 
         n_full, rest = divmod(len(arrays[0]), self.size)
         moves = [0] if per_step is None else [0, per_step.strides[0]]
         moves += [0 if array is None else self.size * array.strides[0] for array in arrays]
-        sync = np.zeros((2, self.lanes + 1, native.LINE), np.int64)
-        parts = []
         for first, count in ((0, n_full), (n_full, min(rest, 1))):
             if count:
                 block = self._block(arrays, per_step, first)
                 key = tuple(None if a is None else (a.shape, a.strides) for a in block)
                 if key not in self.tapes:
                     self.tapes[key] = tape.Tape(self.step, block, self.lanes)
-                starts = np.array([0, *(0 if a is None else a.ctypes.data for a in block)])
-                parts.append((self.tapes[key].tables, starts, count, block))
-
-        def job(lane: int) -> None:
-            scratch = np.empty(tape.MAX_OPERANDS, np.int64)
-            for (tables, starts, count, _), counters in zip(parts, sync, strict=False):
-                native.replay(tables, lane, starts, np.array(moves), count, counters, scratch)
-
-        return job, lambda: sync[:, -1].fill(1)
+                starts = [0, *(0 if a is None else a.ctypes.data for a in block)]
+                native.run(self.tapes[key].tables, np.array([starts, moves]), count, pool)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -76,3 +77,24 @@ def in_lanes(work: Callable[[int, Sequence[Item]], Result], items: Sequence[Item
             for other in others:
                 other.exception()  # no lane may outlive the call, even after an error
         return [first, *(other.result() for other in others)]
+
+
+def read_ahead(read: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+    """map(read, items), with each result made on another thread while the last is in use."""
+    pool, ready = _pool(os.getpid()), None
+    for item in items:
+        coming = pool.submit(read, item)
+        if ready is not None:
+            yield ready.result()
+        ready = coming
+    if ready is not None:
+        yield ready.result()
+
+
+def read_together(
+    read: Callable[[Item], Result], items: Iterator[Item], n: int
+) -> Iterator[Result]:
+    """map(read, items), `n` at a time on as many threads, for when no core is spare."""
+    while group := list(islice(items, n)):
+        for results in in_lanes(lambda _, run: [*map(read, run)], group):
+            yield from results
