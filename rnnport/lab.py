@@ -12,11 +12,11 @@ from rnnport import arguments
 from rnnport.arrays import Array, whole_number
 from rnnport.net import objective
 from rnnport.net.activations import logistic
-from rnnport.net.inference import Predictor, best_class
+from rnnport.net.inference import Predictor
 from rnnport.net.initial import xavier
+from rnnport.net.losses import best_class
 from rnnport.net.rows import Rows
 from rnnport.r import stream
-
 
 REMEMBERED_VALUES = 2**18
 _recent = threading.local()
@@ -51,15 +51,16 @@ def sigmoid_grad(x: ArrayLike) -> Any:
 
 
 def _objective(
-    n_input: int, n_hidden: int, n_class: int, X: Any, y: Any, lambda_: float, keep: bool = True
+    n_input: int, n_hidden: int, n_class: int, X: Any, y: Any, lambda_: float, calls: int = 0
 ) -> objective.Objective:
+    """`calls` is as for `BlockSum`. Data that will be used again are copied."""
     network = arguments.lab_network(n_input, n_hidden, n_class)
     matrix = arguments.features(X, network.sizes[0])
     codes = arguments.labels(y, network.sizes[-1])
     if len(codes) != len(matrix):
         raise ValueError(f"y has {len(codes)} labels, but X has {len(matrix)} rows")
-    rows = Rows(matrix.copy("K") if keep else matrix, codes, network.sizes[-1])
-    summer = objective.BlockSum(network, rows, calls=0 if keep else 1)
+    rows = Rows(matrix.copy("K") if calls != 1 else matrix, codes, network.sizes[-1])
+    summer = objective.BlockSum(network, rows, calls)
     return objective.Objective(summer, arguments.penalty(lambda_))
 
 
@@ -74,11 +75,12 @@ def _recent_objective(*args: Any) -> objective.Objective | None:
     if matrix.size > REMEMBERED_VALUES:
         return None
     labels = arguments.as_floats(y, "y", arguments.MAP)
-    key = (repr((sizes, lambda_)), matrix.shape, labels.shape, labels.tobytes())
+    # X's bytes are compared where they lie, so their order is part of the key.
+    flat = matrix.ravel("K")
+    key = (repr((sizes, lambda_)), matrix.shape, matrix.strides, labels.shape, labels.tobytes())
     last = vars(_recent)
-    if last.get("key") != key or not (matrix == last["X"]).all():
-        made = _objective(*args)
-        last.update(key=key, X=matrix.copy("K"), objective=made)
+    if last.get("key") != key or not last["X"].startswith(flat):
+        last.update(key=key, X=flat.tobytes(), objective=_objective(*args))
     return last["objective"]
 
 
@@ -97,7 +99,7 @@ def costFunction(
     1.386294
     """
     data = (n_input, n_hidden, n_class, X, y, lambda_)
-    cost = (recent := _recent_objective(*data)) or _objective(*data, keep=False)
+    cost = (recent := _recent_objective(*data)) or _objective(*data, calls=1)
     # A remembered objective finds the gradient too, for the call that is likely to come next.
     return cost(arguments.flat_weights(vec_thetas, cost.summer.network), recent is not None)[0]
 
@@ -113,7 +115,7 @@ def gradFunction(
 ) -> Array:
     """The gradient of `costFunction`, unrolled as `vec_thetas` is."""
     data = (n_input, n_hidden, n_class, X, y, lambda_)
-    cost = _recent_objective(*data) or _objective(*data, keep=False)
+    cost = _recent_objective(*data) or _objective(*data, calls=1)
     return cost.gradient(arguments.flat_weights(vec_thetas, cost.summer.network)).copy()
 
 
@@ -143,7 +145,7 @@ class Objective:
     def __init__(
         self, n_input: int, n_hidden: int, n_class: int, X: ArrayLike, y: ArrayLike, lambda_: float
     ) -> None:
-        self._cost = _objective(n_input, n_hidden, n_class, X, y, lambda_)
+        self._cost = _objective(n_input, n_hidden, n_class, X, y, lambda_, calls=2)
 
     def __call__(self, vec_thetas: ArrayLike) -> tuple[float, Array]:
         return self._cost(arguments.flat_weights(vec_thetas, self._cost.summer.network))  # type: ignore[return-value]

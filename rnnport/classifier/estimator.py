@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from rnnport import arguments
 from rnnport.arrays import Array
 from rnnport.classifier import features, fitting, lab_models, settings, storage
-from rnnport.net.inference import Predictor, best_class
+from rnnport.net.inference import Predictor
 from rnnport.net.layout import Network
-from rnnport.net.losses import OUTPUTS, probabilities
+from rnnport.net.losses import OUTPUTS, best_class, probabilities
 from rnnport.net.rows import Scaling
 
 PathLike = str | os.PathLike[str]

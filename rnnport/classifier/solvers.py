@@ -47,23 +47,20 @@ def minimise(model: Any, data: Any, weights: Weights, monitor: Monitor) -> None:
     objective = Objective(summer(model.network_, data, int(model.max_iter)), model.alpha)
     start, n = weights.flat.copy(), int(model.max_iter)
 
-    def gradient(theta: Array) -> Array:
-        # R's two optimisers ask for the gradient at the start and once after each step.
-        arrive(theta)
-        return objective.gradient(theta)
-
-    def arrive(theta: Array) -> None:
-        objective.gradient(theta)
+    def arrive(theta: Array) -> Array:
+        """Record a step, and return the gradient: R's optimisers ask for it once at each point."""
+        gradient = objective.gradient(theta)
         weights.flat[:] = theta
         monitor.record(weights, objective.value, objective.accuracy)
+        return gradient
 
     if not math.isfinite(objective.cost(start)):
         raise ValueError("the cost overflows at the starting weights; standardise X")
     if model.solver_ == "bfgs":
-        weights.flat[:] = optim(start, objective.cost, gradient, control={"maxit": n}).par
+        weights.flat[:] = optim(start, objective.cost, arrive, control={"maxit": n}).par
     elif model.solver_ == "nlminb":
         control = {"iter.max": n, "eval.max": max(200, 2 * n)}
-        weights.flat[:] = nlminb(start, objective.cost, gradient, control).par
+        weights.flat[:] = nlminb(start, objective.cost, arrive, control).par
     else:
         from scipy.optimize import minimize
 

@@ -1,5 +1,6 @@
 """The rnnport command. Command modules import the heavy libraries only when they run."""
 
+import gc
 import warnings
 from importlib import import_module
 from typing import Any
@@ -61,3 +62,5 @@ def main() -> None:
     Example:
       rnnport lab
     """
+    # Importing and reading rows make millions of objects, but hardly a cycle to collect.
+    gc.set_threshold(500_000)

@@ -125,7 +125,7 @@ class MiniBatches:
                     arrays = [chunk.X, logits, chunk.targets, chunk.weights, *masks]
                     train(arrays, self.update.schedule(shares))
                     if first_cost is None:
-                        first = (a if a is None else a[: self.size] for a in arrays[1:4])
+                        first: Any = (a if a is None else a[: self.size] for a in arrays[1:4])
                         first_cost = penalty + self.loss(*first) * shares[0]
                     loss += self.loss(logits, chunk.targets, chunk.weights)
                     correct += count_correct(logits, chunk)

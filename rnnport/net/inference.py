@@ -63,7 +63,3 @@ class Predictor:
                 row = first_row + fine.argmin() + 1
                 raise ValueError(f"row {row} of X is so large that the network overflows")
         return answer(logits)
-
-
-def best_class(logits: Array) -> Array:
-    return logits.argmax(1)

@@ -26,7 +26,7 @@ class Network:
             edges += [edges[-1] + n_out, edges[-1] + n_out * (1 + n_in)]
         return tuple(edges)
 
-    @property
+    @cached_property
     def n_weights(self) -> int:
         return self.edges[-1]
 
@@ -42,6 +42,7 @@ class Weights:
     def __init__(self, network: Network, flat: Array) -> None:
         self.flat = flat
         self.layers = [(matrix[:1], matrix[1:]) for matrix in network.matrices(flat)]
+        self.penalised = [matrix.ravel() for _, matrix in self.layers]
 
     @classmethod
     def zeros(cls, network: Network, dtype: DTypeLike) -> "Weights":
@@ -51,7 +52,7 @@ class Weights:
 
     def squared_norm(self) -> float:
         """The sum of squares of the weights that are penalised: all but the biases."""
-        return sum([float(np.vdot(matrix, matrix)) for _, matrix in self.layers])
+        return float(sum([run.dot(run) for run in self.penalised]))
 
 
 def matrix_buffer(n_rows: int, width: int, dtype: DTypeLike, by_column: bool) -> Array:

@@ -48,7 +48,8 @@ def categorical_entropy(z: Array, targets: Array, weights: Array | None) -> floa
 
 
 def binary_entropy(z: Array, targets: Array, weights: Array | None) -> float:
-    wrongness = z * (1.0 - 2.0 * targets)
+    wrongness = z * targets
+    wrongness = z - wrongness - wrongness  # z where the target is 0, and -z where it is 1
     total = _total(np.log1p(np.exp(wrongness)), weights)
     # logaddexp cannot overflow, but takes five times as long.
     return total if math.isfinite(total) else _total(np.logaddexp(0.0, wrongness), weights)
@@ -56,6 +57,13 @@ def binary_entropy(z: Array, targets: Array, weights: Array | None) -> float:
 
 def log_logistic(z: Array) -> Array:
     return -np.logaddexp(0.0, -z)
+
+
+def best_class(logits: Array) -> Array:
+    """The position of each row's largest logit, and the first of any that tie."""
+    if logits.shape[1] == 2:  # argmax is slow along so short an axis
+        return (logits[:, 1] > logits[:, 0]).astype(np.intp)
+    return logits.argmax(1)
 
 
 def _total(losses: Array, weights: Array | None) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 from rnnport.arrays import Array
 from rnnport.net import operations, updates
@@ -31,12 +31,12 @@ from rnnport.net.tape import (
 LINE = 16
 SPINS_BEFORE_YIELDING = 2000
 
-_GIVE_WAY = ctypes.cast(
-    ctypes.windll.kernel32.SwitchToThread
-    if sys.platform == "win32"
-    else ctypes.CDLL(None).sched_yield,
-    ctypes.c_void_p,
-).value
+if sys.platform == "win32":
+    _give_way = ctypes.windll.kernel32.SwitchToThread
+else:
+    _give_way = ctypes.CDLL(None).sched_yield
+_GIVE_WAY = ctypes.cast(_give_way, ctypes.c_void_p).value
+intrinsic: Any = numba.extending.intrinsic  # its stubs keep the typing context as an argument
 _WORD = ir.IntType(64)
 _OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True}
 
@@ -97,7 +97,7 @@ def run(tables: Array, sources: Array, n_blocks: int, pool: Any) -> None:
     def lane(k: int) -> None:
         _replay(tables, k, sources, n_blocks, counters, np.empty(LINE, np.int64))
 
-    others = []
+    others: list[Any] = []
     try:
         others += (pool.submit(lane, k) for k in range(1, n_lanes))
         lane(0)

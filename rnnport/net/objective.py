@@ -1,7 +1,6 @@
 """The cost and gradient of a whole data set: blocks added up, penalised once, and divided."""
 
-import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -10,8 +9,8 @@ import numpy as np
 from rnnport.arrays import Array
 from rnnport.net import Do
 from rnnport.net.dropout import draw_masks
-from rnnport.net.layout import Network, Weights, matrix_buffer
-from rnnport.net.losses import OUTPUTS
+from rnnport.net.layout import CACHE_LINE, Network, Weights, matrix_buffer
+from rnnport.net.losses import OUTPUTS, best_class
 from rnnport.net.penalty import decay_vector, mean_cost, mean_gradient
 from rnnport.net.propagation import NARROW, Passes
 from rnnport.net.rows import Block, Rows, block_rows, spans
@@ -20,7 +19,8 @@ from rnnport.net.threads import in_lanes
 
 # Converted rows are kept between evaluations up to this size, and read afresh beyond it.
 KEEP_BYTES = 2**30
-BLOCKS_IN_CHUNK = 4
+CHUNK_BYTES = 2**23
+MIN_CHUNKS = 4
 
 
 class Dropout(NamedTuple):
@@ -45,7 +45,7 @@ class Summer(Protocol):
 
 
 def count_correct(logits: Array, block: Block) -> float:
-    right = logits.argmax(1) == block.labels
+    right = best_class(logits) == block.labels
     return float(np.count_nonzero(right) if block.weights is None else block.weights @ right)
 
 
@@ -57,6 +57,7 @@ class _Lane:
         self.weights, self.slope, self.alone = weights, slope, owner.n_blocks == 1
         self.passes, self.sweep = Passes(network, dtype), Sweep(self.step, owner.block_rows)
         self.logits = matrix_buffer(owner.spans[0].stop, network.sizes[-1], dtype, True)
+        self.calls: list[Callable[[], Any]] = []
         self.total = Weights.zeros(network, dtype)
         self.part = self.total if self.alone else Weights.zeros(network, dtype)
 
@@ -67,6 +68,15 @@ class _Lane:
             net.backward(do, self.weights, masks, logits, targets, w, self.part)
             if not self.alone:
                 do(np.add, self.total.flat, self.part.flat, self.total.flat)
+
+    def repeat(self, arrays: list[Any]) -> None:
+        """The step on arrays that are the same each time, so that its views are made once."""
+        if not self.calls:
+            calls: list[Callable[[], Any]] = []
+            self.step(lambda f, *operands: calls.append(partial(f, *operands)), *arrays)
+            self.calls = calls
+        for call in self.calls:
+            call()
 
 
 class BlockSum:
@@ -81,30 +91,40 @@ class BlockSum:
         self.dtype, self.total_weight = rows.dtype, rows.total_weight()
         self.loss = OUTPUTS[network.output].loss
         sizes, itemsize = network.sizes, np.dtype(self.dtype).itemsize
-        self.block_rows = block_rows((sizes[0] + 3 * sum(sizes[1:])) * itemsize)
+        row_bytes = (sizes[0] + 3 * sum(sizes[1:])) * itemsize
+        self.block_rows = block_rows(row_bytes)
+        input_heavy = sizes[0] >= 256 and network.n_weights * itemsize <= 2**18
+        if calls > 1 and input_heavy and len(rows) > 4 * self.block_rows:
+            self.block_rows = 64  # short enough for the first layer's gradient to be tiled
         self.n_blocks = -(-len(rows) // self.block_rows)
-        in_chunk = min(BLOCKS_IN_CHUNK, -(-self.n_blocks // 4))
-        self.spans = spans(len(rows), self.block_rows * in_chunk)
+        in_chunk = min(
+            CHUNK_BYTES // (self.block_rows * row_bytes), -(-self.n_blocks // MIN_CHUNKS)
+        )
+        self.spans = spans(len(rows), self.block_rows * max(1, in_chunk))
         keep = calls != 1 and len(rows) * (sizes[0] + sizes[-1]) * itemsize <= KEEP_BYTES
         self.chunks = [self._kept(rows.read(span)) for span in self.spans] if keep else None
-        self.compiled = (
-            calls > 1
-            and self.n_blocks > 1
-            and worth_compiling(network, self.block_rows, calls * self.n_blocks)
-        )
+        self.calls, self.compiled = calls if calls > 1 else 0, False
         self.lanes: dict[tuple[int, Weights, bool], _Lane] = {}
 
     def _kept(self, chunk: Block) -> Block:
         if self.network.sizes[1] >= NARROW:
             return chunk
         # A narrow first layer is twice as fast on features stored by column, as it is itself.
-        X = matrix_buffer(*chunk.X.shape, self.dtype, True)
+        # Each column starts on a cache line, and they are an odd number of lines apart.
+        n_rows, line = len(chunk.X), CACHE_LINE // chunk.X.itemsize
+        padded = (-(-n_rows // line) | 1) * line
+        X = matrix_buffer(padded, chunk.X.shape[1], self.dtype, True)[:n_rows]
         X[:] = chunk.X
         return chunk._replace(X=X)
 
     def __call__(self, weights: Weights, slope: bool, dropout: Dropout | None = None) -> Sums:
         if len(self.spans) == 1:
             return self._add_run(weights, slope, dropout, 0, (0,))
+        if self.calls and not self.compiled:
+            self.compiled = worth_compiling(
+                self.network, self.block_rows, self.calls * self.n_blocks
+            )
+            self.calls = 1  # any call past those foreseen counts as it comes
         work = partial(self._add_run, weights, slope, dropout)
         return add_sums(*in_lanes(work, range(len(self.spans))))
 
@@ -125,8 +145,8 @@ class BlockSum:
                 # Seeded by chunk, so that the masks do not depend on the number of threads.
                 seed = (*dropout.seed, i)
                 arrays += draw_masks(self.network, dropout.keep, len(logits), self.dtype, seed)
-            if lane.alone:
-                lane.step(operator.call, *arrays)  # type: ignore[arg-type]
+            if lane.alone and self.chunks and not dropout:
+                lane.repeat(arrays)
             else:
                 (lane.sweep.replay if self.compiled else lane.sweep.run)(arrays)
             loss += self.loss(logits, chunk.targets, chunk.weights)
@@ -152,14 +172,14 @@ class Objective:
         self.latest: Array | None = None
 
     def __call__(self, theta: Array, slope: bool = True) -> tuple[float, Array | None]:
+        self.latest = None
         self.weights.flat[:] = theta
         m = self.summer.total_weight
         sums = self.summer(self.weights, slope)
         self.accuracy = sums.correct / m
-        self.latest = None
+        self.value = mean_cost(sums.loss / m, self.weights, self.decay)
         if slope:
             self.latest = mean_gradient(sums.gradient, self.weights.flat, 1 / m, self.decays)
-        self.value = mean_cost(sums.loss / m, self.weights, self.decay)
         return self.value, self.latest
 
     def cost(self, theta: Array) -> float:

@@ -28,7 +28,7 @@ def larger(a: Array, b: Array, out: Array) -> None:
 
 
 def row_max(z: Array, out: Array) -> None:
-    np.maximum.reduce(z, 1, None, out, True)
+    np.maximum.reduce(z, 1, out=out, keepdims=True)
 
 
 def product(do: Do, a: Array, b: Array, out: Array, pieces: int = 1) -> None:

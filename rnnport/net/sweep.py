@@ -20,7 +20,7 @@ class Demand:
 
 
 def worth_compiling(network: Network, block_rows: int, n_steps: int) -> bool:
-    if n_steps < MIN_STEPS:
+    if n_steps < MIN_STEPS:  # recording would take longer than running
         return False
     Demand.seconds += n_steps * (60e-6 + network.n_weights * (block_rows + 50) * 5e-11)
     if Demand.seconds < COMPILE_AFTER_SECONDS:

@@ -59,7 +59,7 @@ class Update:
         theta[:], first[:], second[:] = self.rule(theta, g, first, second, scalars[1:])
 
     def runs(self, theta: Array, summed: Array, scalars: Array) -> Iterator[tuple[Array, ...]]:
-        """The operands for each run of weights that share a decay, which spares reading them all."""
+        """The operands for each run of weights that share one decay, to be read only once."""
         for start, stop in pairwise(self.edges):
             vectors = [v[start:stop] for v in (theta, summed, self.state.first, self.state.second)]
             fixed = (self.decays[start : start + 1], scalars[:1])

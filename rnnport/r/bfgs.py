@@ -163,11 +163,11 @@ def _line_search(
     value: Callable[[Array], float], x: Array, f: float, direction: Array, slope: float
 ) -> tuple[Array, Array, list[float], bool]:
     """Return the last point, its step, the values tried, and whether the step was too small."""
-    t, step, origin = 1.0, direction, (10 + x).tobytes()
+    t, step = 1.0, direction
     tried: list[float] = []
     while True:
         point = x + step
-        if (10 + point).tobytes() == origin:
+        if 10 + point[0] == 10 + x[0] and np.array_equal(10 + point, 10 + x):
             return point, step, tried, True
         require_finite(point, "the point that optim reached")
         tried.append(value(point))

@@ -10,7 +10,7 @@ import numpy as np
 from rnnport.arrays import Array
 
 DENSE_UP_TO = 50
-PAGE_ROWS = 128
+PAGE_VALUES = 2**20
 
 
 class Pairs:
@@ -18,13 +18,14 @@ class Pairs:
 
     def __init__(self, n: int) -> None:
         self.n, self.count = n, 0
+        self.page_pairs = min(128, 1 + PAGE_VALUES // (2 * n))
         self.pages: list[Array] = []
         self.filled: list[Array] = []  # each (2 k, n): u and v in alternate rows
 
     def add(self, u: Array, v: Array) -> None:
-        page, k = divmod(self.count, PAGE_ROWS)
+        page, k = divmod(self.count, self.page_pairs)
         if page == len(self.pages):
-            self.pages.append(np.empty((2 * PAGE_ROWS, self.n)))
+            self.pages.append(np.empty((2 * self.page_pairs, self.n)))
         rows = self.pages[page]
         rows[2 * k], rows[2 * k + 1] = u, v
         self.filled[page:] = [rows[: 2 * k + 2]]
@@ -82,7 +83,7 @@ class PairedInverse:
         # One product serves twice: W y = W g - W g_old, and the old direction was -W g_old.
         Wg = self.pairs.symmetric_times(g, g)
         w = Wg + old_direction
-        v = ((1 + self.dot(w, y) / rho) / 2 * s - w) / rho
+        v = (1 + self.dot(w, y) / rho) / (2 * rho) * s - w * (1 / rho)
         self.pairs.add(s, v)
         return -self.dot(v, g) * s - self.dot(s, g) * v - Wg
 

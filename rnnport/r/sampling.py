@@ -12,6 +12,8 @@ from rnnport.arrays import Array
 HASH_ABOVE = 10**7
 ALIAS_ABOVE = 200
 LARGEST_POPULATION = 4.5e15
+LARGEST_SIZE = 2**31 - 1
+BATCH = 2**13
 
 
 class Source(NamedTuple):
@@ -51,19 +53,24 @@ class Source(NamedTuple):
         while n > last:
             bits = (n - 1).bit_length()
             # Stop before n falls to the next power of two, where the number of bits changes.
-            for tried in self.attempts(n - max(last, (1 << bits) // 2), bits).tolist():
-                if tried < n:
-                    found.append(tried)
-                    n -= 1
-        return np.array(found, np.int64)
+            tried = self.attempts(min(n - max(last, (1 << bits) // 2), BATCH), bits)
+            # An attempt's bound depends on those before it. Each round settles at least one more.
+            taken, before = tried < n, None
+            while before is None or (taken != before).any():
+                before, taken = taken, tried < n - taken.cumsum() + taken
+            found.append(tried[taken])
+            n -= len(found[-1])
+        return np.concatenate(found)
 
 
 def positions(source: Source, n: int, size: int, replace: bool, prob: ArrayLike | None) -> Array:
     if size > n and (n == 0 or not replace):
         advice = "; pass replace=True to allow repeats" if n else ""
         raise ValueError(f"cannot take {size} items from a population of {n}{advice}")
-    if n > LARGEST_POPULATION:
-        raise ValueError(f"the population may be at most {LARGEST_POPULATION:g}, as in R; got {n}")
+    if n > LARGEST_POPULATION or size > LARGEST_SIZE:
+        raise ValueError(
+            f"the limits are {LARGEST_SIZE} items from {LARGEST_POPULATION:g}; got {size} from {n}"
+        )
     p = None if prob is None else _normalised(prob, n, 1 if replace else size)
     if size == 0:
         return np.empty(0, np.int64)
@@ -88,14 +95,28 @@ def _normalised(prob: ArrayLike, n: int, needed: int) -> Array:
 
 
 def _from_pool(source: Source, n: int, size: int) -> Array:
-    """Take the item in a slot, and move the pool's last item into the hole."""
-    slots = source.shrinking_indices(n, size)
-    pool, taken = np.arange(n).data, []
-    for slot in slots.data:
-        n -= 1
-        taken.append(pool[slot])
-        pool[slot] = pool[n]
-    return np.array(taken, np.int64)
+    """Step i takes the item in a slot, and moves the item in slot n - 1 - i into the hole.
+
+    So a slot holds itself at first, and later what the last step to empty it moved there.
+    """
+    slots, steps = source.shrinking_indices(n, size), np.arange(size)
+    # Sorted by slot and then by step, the steps that used one slot stand together.
+    keys = np.sort(slots.astype(np.uint64) << 32 | steps.view(np.uint64))
+    slot, step = (keys >> 32).view(np.int64), (keys & 2**32 - 1).view(np.int64)
+    again = np.flatnonzero(slot[1:] == slot[:-1])
+    # origin[i] is the step that last filled the slot from which step i moves an item.
+    mover = n - 1 - slot
+    fills = np.flatnonzero((step < mover) & (mover < size))
+    fills = fills[np.diff(mover[fills], append=-1) != 0]
+    origin = steps
+    origin[mover[fills]] = step[fills]
+    waiting = mover[fills]
+    while len(waiting):
+        further = origin[origin[waiting]]
+        moved = further != origin[waiting]
+        origin[waiting], waiting = further, waiting[moved]
+    slots[step[again + 1]] = n - 1 - origin[step[again]]
+    return slots
 
 
 def _discarding(source: Source, n: int, size: int) -> Array:

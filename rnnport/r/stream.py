@@ -3,7 +3,6 @@
 import math
 import numbers
 import secrets
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, whole_number
 from rnnport.r import sampling
+from rnnport.r.normal import quantiles
 
 SAMPLE_KINDS = ("Rejection", "Rounding")
+BATCH = 2**14
 SMALLEST_UNIFORM = 0.5 * 2.328306437080797e-10
 
 
@@ -68,10 +69,11 @@ class Stream:
         return _spread(self._normal, n, _recycled(mean, n, "mean"), spread)
 
     def _normal(self, n: int) -> Array:
-        u = self._uniform(2 * n)
-        p = (np.floor(u[::2] * 2**27) + u[1::2]) / 2**27
-        # The standard library uses R's algorithm, AS 241. SciPy's ndtri differs in the last bit.
-        return np.fromiter(map(NormalDist().inv_cdf, p.data), float, n)
+        values = np.empty(n)
+        for start in range(0, n, BATCH):  # in pieces that stay in the cache
+            u = self._uniform(2 * min(BATCH, n - start))
+            values[start : start + BATCH] = quantiles((np.floor(u[::2] * 2**27) + u[1::2]) / 2**27)
+        return values
 
     def sample(
         self,

@@ -36,7 +36,7 @@ class Grid:
     def __init__(
         self, records: Iterator[Record], name: str, wanted: Sequence[str], header_first: bool
     ) -> None:
-        records = (record for record in records if any(map(str.strip, record[1])))
+        records = (record for record in records if "".join(record[1]).strip())
         sample = list(islice(records, SAMPLE_LINES))
         if not sample:
             raise ValueError(f"{name} is empty")
@@ -84,7 +84,7 @@ class Grid:
     def _chunk(self, batch: list[Record]) -> Chunk:
         width = len(self.columns)
         named = max((k + 1 for k, name in enumerate(self.columns) if name), default=0)
-        lines, rows = (list(part) for part in zip(*batch, strict=True))
+        lines, rows = [line for line, _ in batch], [row for _, row in batch]
         ragged = {}
         for i in [i for i, row in enumerate(rows) if len(row) != width]:
             row = rows[i]

@@ -35,8 +35,8 @@ def test_every_object_goes_back_to_r_identical(R, tmp_path, package):
     # An attribute's formula or function comes back in the global environment.
     same = R("""function(x, path) {
         y <- readRDS(path)
-        identical(x, y, ignore.environment = TRUE) || (inherits(x, "groupedData") || !is.null(
-            attr(x, "formula"))) && isTRUE(all.equal(x, y, tolerance = 0, check.environment = FALSE))
+        identical(x, y, ignore.environment = TRUE) || !is.null(attr(x, "formula")) &&
+            isTRUE(all.equal(x, y, tolerance = 0, check.environment = FALSE))
     }""")
     different = []
     for name, expected in data_sets(R, package).items():

@@ -82,7 +82,7 @@ OTHERS = [
     "iris[c(5, 3), ]",
     "data.frame(a = 1, a = 'x', check.names = FALSE)",
     "data.frame(d = Sys.Date(), t = Sys.time(), s = I('x'), l = I(list(1:2)))",
-    "within(data.frame(x = 1:2), { m <- diag(2); s <- scale(x); f <- data.frame(p = 3:4, q = 'z') })",
+    "within(data.frame(x = 1:2), { m <- diag(2); s <- scale(x); f <- iris[1:2, 4:5] })",
     "structure(list(x = 1:2, l = list(1, 'a')), class = c('tbl_df', 'tbl', 'data.frame'),"
     " row.names = c(NA, -2L))",
     "setNames(as.list(1:3000), paste0('n', 1:3000))",

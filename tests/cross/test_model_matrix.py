@@ -25,7 +25,8 @@ FORMULAS = """y ~ .; ~ .; y ~ . - z - 1; log(x) ~ .; y ~ 1; y ~ x + y; y ~ f * g
     y ~ x:f; y ~ x + x:f; y ~ f + x:f; y ~ 0 + x + f + g; y ~ -1 + o * l; y ~ x:z + f:x - 1; ~ s * o
     y ~ f:x + g + x; y ~ (x + f + g)^2; y ~ (x + f + g + l)^3 - f:g; y ~ (x + z) * (f + g)
     y ~ f / x; y ~ (f + g) / o; y ~ f + x %in% f; y ~ f:g:l + f:g; y ~ x - 1 + 1; y ~ x + 0 - 0
-    y ~ f:g + f:l; y ~ x:z:g + x:z:f; y ~ x * -1; y ~ `a b` * a.b + `if` + class; y ~ log(`a b` + 9)
+    y ~ f:g + f:l; y ~ x:z:g + x:z:f; y ~ x * -1; y ~ `a b` * a.b + `if` + class
+    y ~ log(`a b` + 9)
     y ~ I(x^2) + I(-x^2/3 + 1e-3*z) + I((x + z)*2); y ~ log(z) + sqrt(x) + log(x, base = 2)
     y ~ factor(k) * scale(z); y ~ scale(x, scale = FALSE) + scale(log(x)) + scale(z, FALSE)
     y ~ factor(f) + ordered(k) + as.factor(s); y ~ I(x > 5) + I(s == "a" | !l):z; y ~ I(l * 2)

@@ -1,0 +1,30 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      # The lab's original code is not in the repository. An owner can store it as the secret
+      # LAB_SOURCE; without that, the tests run against r_reference/lab.R alone.
+      - name: Test and lint
+        shell: bash -el {0}
+        env:
+          LAB_SOURCE: ${{ secrets.LAB_SOURCE }}
+        run: |
+          export RNNPORT_LAB_SOURCE=""
+          if [ -n "$LAB_SOURCE" ]; then
+            RNNPORT_LAB_SOURCE="$RUNNER_TEMP/lab.R"
+            printf '%s\n' "$LAB_SOURCE" > "$RNNPORT_LAB_SOURCE"
+          fi
+          unset LAB_SOURCE
+          bash .ci/run

@@ -1,0 +1,84 @@
+import tracemalloc
+
+import dask.array as da
+import joblib
+import numpy as np
+import pytest
+from dask.distributed import Client, get_task_stream
+from sklearn.model_selection import GridSearchCV
+
+from rnnport import NetClassifier
+
+
+def peak_bytes(call, *args):
+    tracemalloc.start()
+    call(*args)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def test_memory_maps_are_neither_copied_nor_written(tmp_path):
+    peaks = []
+    for n in (100_000, 100_000, 1_000_000):  # the first run pays for imports
+        np.save(tmp_path / "X.npy", np.random.default_rng(0).random((n, 40), np.float32))
+        X = np.load(tmp_path / "X.npy", mmap_mode="r")
+        y, model = X[:, 0] > 0.5, NetClassifier(8, batch_size=500, max_iter=1, random_state=0)
+        peaks.append([peak_bytes(model.fit, X, y), peak_bytes(model.predict, X)])
+    # A byte a row holds the labels, or the answers. The rest is a few chunks of 4 MB in flight.
+    assert (np.subtract(peaks[2], peaks[1]) < 900_000 + 2**22).all()
+    assert max(peaks[2]) < X.nbytes / 6
+    assert model.score(X, y) > 0.95
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as client:
+        yield client
+
+
+@pytest.fixture
+def data():
+    rng = np.random.default_rng(0)
+    X = rng.normal(5, 3, (900, 6))
+    return X, np.where(X[:, 0] + rng.normal(size=900) > X[:, 1], "up", "down"), rng.random(900)
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "bfgs", "nlminb", "adam"])
+def test_a_cluster_gives_the_model_that_memory_does(cluster, data, solver):
+    X, y, weights = data
+    model = NetClassifier(5, "tanh", solver=solver, batch_size="full", max_iter=8, random_state=0)
+    model.set_params(class_weight="balanced")
+    theta, history = model.fit(X, y, weights, (X[:50], y[:50])).theta_, model.history_
+    lazy = da.from_array(X, chunks=((100, 0, *[80] * 10), (4, 2)))
+    with get_task_stream() as stream:
+        model.fit(lazy, da.from_array(y, chunks=250), weights, (lazy[:50], y[:50]))
+    assert len({task["worker"] for task in stream.data}) == 2
+    # Only the order of the sums differs.
+    np.testing.assert_allclose(model.theta_, theta, rtol=0, atol=1e-11)
+    for name, curve in history.items():
+        np.testing.assert_allclose(model.history_[name], curve, rtol=1e-11)
+    np.testing.assert_array_equal(model.predict(lazy).compute(), model.predict(X))
+    np.testing.assert_allclose(
+        model.predict_proba(lazy).compute(), model.predict_proba(X), atol=1e-14
+    )
+
+
+def test_faults_in_a_dask_array(cluster, data):
+    X, y, _ = data
+    with pytest.raises(ValueError, match="one batch"):
+        NetClassifier(batch_size=10).fit(da.from_array(X, 300), y)
+    X[700, 2] = np.nan
+    with pytest.raises(ValueError, match="row 701, column 3"):
+        NetClassifier().fit(da.from_array(X, 300), y)
+
+
+def test_grid_search_on_the_cluster(cluster, data):
+    search = GridSearchCV(NetClassifier(5, random_state=0), {"alpha": [1e5, 1]}, cv=3, n_jobs=2)
+    local = search.set_params(n_jobs=1).fit(*data[:2]).cv_results_["mean_test_score"]
+    with joblib.parallel_config("dask"), get_task_stream() as stream:
+        search.set_params(n_jobs=2).fit(*data[:2])
+    assert stream.data
+    np.testing.assert_array_equal(search.cv_results_["mean_test_score"], local)

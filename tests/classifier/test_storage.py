@@ -1,0 +1,73 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rnnport import NetClassifier
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def test_a_model_of_format_1_opens_whole(mixed):
+    """These two files must never be made again."""
+    model = NetClassifier.load(FIXTURES / "format-1.model")
+    expected = json.loads((FIXTURES / "format-1.json").read_text())
+    np.testing.assert_allclose(model.predict_proba(mixed[0]), expected["probabilities"], atol=1e-13)
+    assert model.predict(mixed[0]).tolist() == expected["classes"]
+    assert (model.keep_prob, model.class_weight) == ((0.9, 1.0), {"setosa": 2})
+    assert (model.n_iter_, len(model.history_)) == (30, 4)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [np.uint8([1, 2, 3]), [True, False, True], ["é", "b", "1"], pd.date_range("2020", periods=3)],
+    ids=["bytes", "logicals", "text", "dates"],
+)
+@pytest.mark.parametrize("form", ["float32", "frame"])
+def test_round_trip(mixed, tmp_path, labels, form):
+    X = mixed[0] if form == "frame" else mixed[0].iloc[:, :4].to_numpy(np.float32)
+    model = NetClassifier((5, 4), ("tanh", "relu"), solver="adam", max_iter=np.int64(5))
+    model.fit(X, np.repeat(np.asarray(labels), 50)).save(tmp_path / "m")
+    loaded = NetClassifier.load(tmp_path / "m")
+    for method in ("predict", "predict_proba"):
+        np.testing.assert_array_equal(
+            getattr(loaded, method)(X), getattr(model, method)(X), strict=True
+        )
+    assert (loaded.get_params(), loaded.history_) == (model.get_params(), model.history_)
+    assert loaded.partial_fit(X, model.predict(X)).n_iter_ == 6
+
+
+def test_damage_never_gives_another_model(mixed, tmp_path):
+    data, path = (FIXTURES / "format-1.model").read_bytes(), tmp_path / "m"
+    expected, refused = NetClassifier.load(FIXTURES / "format-1.model").predict_proba(mixed[0]), 0
+    for at in range(0, len(data), 37):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 16]) + data[at + 1 :]):
+            path.write_bytes(damaged)
+            try:
+                np.testing.assert_array_equal(
+                    NetClassifier.load(path).predict_proba(mixed[0]), expected
+                )
+            except ValueError as error:
+                refused += "is damaged or is not an rnnport model" in str(error)
+    assert refused > 1.9 * len(data) / 37
+
+
+def test_a_newer_format_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "m", "w") as archive:
+        archive.writestr("model.json", json.dumps({"kind": "rnnport model", "format": 99}))
+    with pytest.raises(ValueError, match="format 99, from a newer rnnport"):
+        NetClassifier.load(tmp_path / "m")
+
+
+def test_only_a_lab_shaped_model_goes_to_r(iris, tmp_path):
+    with pytest.raises(ValueError, match="one hidden layer of 'logistic'"):
+        NetClassifier(4).fit(*iris).to_rds(tmp_path / "m.rds")
+    model = NetClassifier(4, "logistic", output="logistic").fit(*iris)
+    model.to_rds(tmp_path / "m.rds")
+    back = NetClassifier.from_rds(tmp_path / "m.rds")
+    np.testing.assert_allclose(
+        back.predict_proba(iris[0]), model.predict_proba(iris[0]), atol=1e-13
+    )
