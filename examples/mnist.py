@@ -59,9 +59,9 @@ def network(epochs=2500):
     )
 
 
-def split(n_rows):
+def split(n_rows, seed=0):
     """8,000 and 2,000 rows at random, or 80% and 20% of fewer."""
-    rows = np.random.default_rng(0).permutation(n_rows)[:10_000]
+    rows = np.random.default_rng(seed).permutation(n_rows)[:10_000]
     return np.split(rows, [len(rows) * 4 // 5])
 
 

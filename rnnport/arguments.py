@@ -18,12 +18,13 @@ def as_floats(values: Any, name: str, advice: str = "") -> Array:
     if type(values) is np.ndarray and values.dtype == np.float64:
         return values
     if hasattr(values, "iloc") or hasattr(values, "isna"):
-        types = values.dtypes.items() if values.ndim == 2 else [(None, values.dtype)]
+        types = list(values.dtypes.items()) if values.ndim == 2 else [(None, values.dtype)]
         for column, dtype in types:
             if dtype.kind not in "fiub" and dtype != np.dtype(object):
                 where = name if column is None else f"column {column!r} of {name}"
                 raise TypeError(f"{where} has the type {dtype}, not numbers{advice}")
-        values = values.to_numpy()
+        numeric = all(dtype.kind != "O" for _, dtype in types)
+        values = values.to_numpy(float, na_value=np.nan) if numeric else values.to_numpy()
     elif isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(float), np.nan)
     try:

@@ -155,7 +155,7 @@ class _Search:
             trial = model.candidate(self.radius)
             if not (best and growing and trial.predicted <= 1.2 * (self.f - best.value)):
                 self.evaluate(trial)
-                latest = trial
+                change = self.relative_size(trial.step)
             fallback = best is not None and not trial.value < best.value
             judged = best if best and fallback else trial
             failures = failures + 1 if fallback else 0
@@ -164,7 +164,8 @@ class _Search:
             if shrinking and failures == 3:
                 return judged, ratio, 0
             verdict, growth = self.judge(judged, model, growing, shrinking or fallback)
-            code = self.stop_code(judged, latest, model, fallback, verdict in ("rejected", "poor"))
+            weak = verdict in ("rejected", "poor")
+            code = self.stop_code(judged, model, trial.newton, change, fallback, weak)
             if code or verdict not in ("rejected", "enlarged"):
                 return best, growth, code
             assert growth is not None
@@ -188,22 +189,22 @@ class _Search:
         return "enlarged", growth
 
     def stop_code(
-        self, step: Candidate, latest: Candidate, model: Model, fallback: bool, weak: bool
+        self, step: Candidate, model: Model, newton: bool, change: float, fallback: bool, weak: bool
     ) -> int:
+        """`newton` and `change` describe the latest trial, even if an earlier one is judged."""
         limits, P = self.settings, step.predicted
         trusted = self.f - step.value <= 2 * P
         negligible = limits["sing.tol"] * abs(self.f)
-        change = self.relative_size(latest.step)
         if trusted:
             in_f = 0 < model.q / 2 <= limits["rel.tol"] * abs(self.f) or model.q == P == 0
-            in_x = latest.newton and not fallback and change <= limits["x.tol"]
+            in_x = newton and not fallback and change <= limits["x.tol"]
             if in_f or in_x:
                 return 5 if in_f and in_x else 4 if in_f else 3
-            if negligible >= P and (latest.newton or step.length > limits["step.max"]):
+            if negligible >= P and (newton or step.length > limits["step.max"]):
                 return 7
         if abs(min(self.f, step.value)) < limits["abs.tol"]:
             return 6
-        if trusted and not latest.newton and self.probe(step, model, negligible):
+        if trusted and not newton and self.probe(step, model, negligible):
             return 7
         return 8 if weak and change <= limits["xf.tol"] else 0
 

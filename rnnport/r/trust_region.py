@@ -44,8 +44,10 @@ class Model:
             return Candidate(-p, N, -q, q / 2, newton=True)
         c = gamma**2 / self.kappa
         eta = 0.2 + 0.8 * c * gamma**2 / q
+        newton = False
         if eta * N <= radius:
             a, b = 0.0, radius / N
+            newton = (b - eta) / (1 - eta) == 1  # R cannot tell the two apart when this rounds to 1
         elif c * gamma >= radius:
             a, b = radius / gamma, 0.0
         else:
@@ -55,7 +57,7 @@ class Model:
             tau = B / (A + np.sqrt(A * A + E * B))
             a, b = (1 - tau) * c, tau * eta
         predicted = a * gamma**2 * (1 - b) + b * (1 - b / 2) * q - a * a * self.kappa / 2
-        return Candidate(-a * self.u - b * p, radius, -a * gamma**2 - b * q, predicted, False)
+        return Candidate(-a * self.u - b * p, radius, -a * gamma**2 - b * q, predicted, newton)
 
 
 def norm(x: Array) -> float:

@@ -21,13 +21,13 @@ class Options:
 
 
 def folded(text: str) -> str:
-    """The same for texts that differ only in case, outer spaces or how accents are stored."""
-    return unicodedata.normalize("NFC", text).strip().casefold()
+    """The same for texts that differ only in case, spacing, a final stop or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def name_key(name: str) -> str:
     """Also the same after R has put dots for spaces and signs."""
-    return re.sub(r"\W", ".", folded(name))
+    return re.sub(r"\W", ".", folded(name)).rstrip(".")
 
 
 class Names:

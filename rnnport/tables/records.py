@@ -6,6 +6,7 @@ import io
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -36,11 +37,14 @@ def text_records(file: IO[bytes], name: str, options: Options) -> tuple[Iterator
 def _lines(file: IO[bytes], name: str, encoding: str) -> Iterator[str]:
     text = io.TextIOWrapper(decompressed(file), encoding, newline="")
     try:
-        while line := text.readline(MAX_LINE):
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise ValueError(f"{name} has a line of more than {MAX_LINE:,} characters")
             if "\0" in line:
-                raise UnicodeError
+                raise ValueError(
+                    f"{name}, line {number}: there is a NUL character, so the file is not plain "
+                    "text; if it is UTF-16, give --encoding utf-16"
+                )
             yield line
     except UnicodeError:
         raise ValueError(

@@ -32,17 +32,21 @@ _NUMBERS = {
 _LIKE_A_NUMBER = re.compile(r"[-+]?[$€£]? ?[-+]?[\d.,]*\d ?[%€]?")
 
 
+def _plain(word: str) -> str:
+    """With ordinary digits, spaces and minus signs."""
+    return unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
+
+
 def number(word: str, mark: str) -> float:
     """NaN unless `word` is a number with this decimal mark, and perhaps grouped thousands."""
-    if not word.isascii():
-        word = unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
-    if not _NUMBERS[mark].fullmatch(word):
+    if not _NUMBERS[mark].fullmatch(word := _plain(word)):
         return np.nan
     grouping = ", '\u2019" if mark == "." else ". '\u2019"
     return float(word.translate(dict.fromkeys(map(ord, grouping))).replace(",", "."))
 
 
 def is_like_a_number(word: str) -> bool:
+    word = _plain(word)
     return bool(_LIKE_A_NUMBER.fullmatch(word) or any(p.fullmatch(word) for p in _NUMBERS.values()))
 
 
@@ -52,7 +56,7 @@ def is_like_a_date(word: str) -> bool:
 
 def decimal_mark(rows: Iterable[list[str]], sep: str | None) -> str | None:
     """The mark that the sample proves, or None. 1,234 and 1.234 prove nothing."""
-    words = {cell.strip() for row in rows for cell in row if "," in cell or "." in cell}
+    words = {_plain(cell).strip() for row in rows for cell in row if "," in cell or "." in cell}
     fits = {tuple(m for m, pattern in _NUMBERS.items() if pattern.fullmatch(w)) for w in words}
     proved = [marks[0] for marks in fits if len(marks) == 1]
     if sep is None and proved != [","]:

@@ -21,7 +21,8 @@ FRAME = """local({
     d
 })"""
 
-FORMULAS = """y ~ .; ~ .; y ~ . - z - 1; log(x) ~ .; y ~ 1; y ~ x + y; y ~ f * g; y ~ g:f; y ~ f:g - 1
+FORMULAS = """y ~ .; ~ .
+    y ~ . - z - 1; log(x) ~ .; y ~ 1; y ~ x + y; y ~ f * g; y ~ g:f; y ~ f:g - 1
     y ~ x:f; y ~ x + x:f; y ~ f + x:f; y ~ 0 + x + f + g; y ~ -1 + o * l; y ~ x:z + f:x - 1; ~ s * o
     y ~ f:x + g + x; y ~ (x + f + g)^2; y ~ (x + f + g + l)^3 - f:g; y ~ (x + z) * (f + g)
     y ~ f / x; y ~ (f + g) / o; y ~ f + x %in% f; y ~ f:g:l + f:g; y ~ x - 1 + 1; y ~ x + 0 - 0

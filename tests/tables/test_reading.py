@@ -51,6 +51,7 @@ SAME = {
     "split accents": unicodedata.normalize("NFD", CLEAN),
     "thousands": CLEAN.replace("1200.5", '"1,200.5"'),
     "thousands with points": SEMICOLONS.replace("1200,5", "1.200,5"),
+    "thousands with spaces": SEMICOLONS.replace("1200,5", "1\u00a0200,5"),
     "day first": re.sub(r"2020-(..)-(..)", r"\2/\1/2020", CLEAN),
     "month first": re.sub(r"2020-(..)-(..)", r"\1/\2/2020", CLEAN),
     "a total": CLEAN + "Total,,,,\nSource: a survey\n",
@@ -117,6 +118,7 @@ def test_a_workbook(read, tmp_path):
         ("x;kind\n1.234;a\n5;b\n", "--decimal", {"decimal": ","}),
         ('x,kind\n"1,234",a\n5,b\n', "--decimal", {"decimal": "."}),
         ("x,kind\n01/02/2020,a\n03/04/2020,b\n", "--date-format", {"date_format": "%d/%m/%Y"}),
+        ("x,kind\n1,no.\n2,yes\n3,no\n", "--case merge", {"choices": {"case": "merge"}}),
         ("x,kind\n1,Yes\n2,yes\n3,no\n", "--case merge", {"choices": {"case": "merge"}}),
     ],
 )

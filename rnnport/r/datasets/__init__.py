@@ -57,6 +57,8 @@ def _packages(package: Location | None, lib_loc: Any) -> Iterator[Package]:
 
 
 def _no_package(name: str, known: list[str]) -> LookupError:
+    if name == "datasets":
+        return LookupError("the package 'datasets' comes with R, and no R was found; install R")
     return LookupError(
         f"the R package {name!r} is not installed{suggestion(name, known) or '.'}\n"
         f"Run install.packages({name!r}) in R or, without R, download its source .tar.gz from "
