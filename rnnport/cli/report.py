@@ -30,8 +30,12 @@ def aligned_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
 
 
 def confusion_table(classes: Sequence[Any], counts: Sequence[Sequence[int]]) -> str:
-    body = [[name, *row] for name, row in zip(classes, counts, strict=True)]
-    return aligned_table([["actual \\ predicted", *classes], *body])
+    heads = names = [str(name) for name in classes]
+    if sum(len(name) + 2 for name in names) > 60:  # too wide for a terminal, so number them
+        heads = [str(k + 1) for k in range(len(names))]
+        names = [f"{k} {name}" for k, name in zip(heads, names, strict=True)]
+    body = [[name, *row] for name, row in zip(names, counts, strict=True)]
+    return aligned_table([["actual \\ predicted", *heads], *body])
 
 
 def counted(n: int, noun: str) -> str:

@@ -102,6 +102,7 @@ def _report(data: Any, model: Any, score: Any) -> dict[str, Any]:
         "rows": data.n_rows,
         "rows_dropped": data.n_rows - len(data.y),
         "missing": data.missing,
+        "classes_dropped": data.lost_classes,
         "rows_train": len(data.y) - n_test,
         "rows_test": n_test,
         "columns": list(model.encoding_.inputs),
@@ -125,6 +126,8 @@ def _print(report: dict[str, Any]) -> None:
         f"{gaps and f' ({gaps})'}, {report['rows_train']} trained on, "
         f"{report['rows_test']} held out"
     )
+    if report["classes_dropped"]:
+        show(f"Classes with no complete row, so never predicted: {some(report['classes_dropped'])}")
     show(f"Columns used: {some(report['columns'], 20)}")
     reasons: dict[str, list[str]] = {}
     for name, reason in report["columns_left_out"].items():

@@ -29,7 +29,7 @@ from rnnport.net.tape import (
 
 # Each lane's count of barriers passed has a cache line to itself. The last line cancels the replay.
 LINE = 16
-SPINS_BEFORE_YIELDING = 2000
+SPINS_BEFORE_YIELDING = 50_000  # some tens of microseconds
 
 if sys.platform == "win32":
     _give_way = ctypes.windll.kernel32.SwitchToThread

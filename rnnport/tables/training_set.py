@@ -34,6 +34,7 @@ class TrainingSet:
     n_rows: int  # before any were dropped
     left_out: dict[str, str] = field(default_factory=dict)  # column: reason
     missing: dict[str, int] = field(default_factory=dict)  # column: rows
+    lost_classes: list[str] = field(default_factory=list)  # those with no complete row
 
 
 def training_set(
@@ -146,6 +147,7 @@ def _complete(data: TrainingSet) -> TrainingSet:
     counts = {**gaps.sum().to_dict(), data.target: data.y.isna().sum()}
     data.missing = {name: int(n) for name, n in sorted(counts.items(), key=lambda c: -c[1]) if n}
     whole = ~gaps.any(axis=1) & data.y.notna()
+    data.lost_classes = sorted(set(data.y.dropna().unique()) - set(data.y[whole].unique()))
     data.X, data.y = data.X[whole], data.y[whole].cat.remove_unused_categories()
     if data.y.nunique() < 2:
         worst = next(iter(data.missing))

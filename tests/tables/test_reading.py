@@ -166,3 +166,7 @@ def test_labels_keep_their_spelling(read):
     assert read("x,kind\n1,007\n2,7\n").y.tolist() == ["007", "7"]
     assert read("x,kind\n1,1.0\n2,1\n3,-2\n").y.tolist() == ["1", "1", "-2"]
     assert read("x,kind\n1,None\n2,1_0\n").y.tolist() == ["None", "1_0"]
+
+
+def test_a_class_without_a_complete_row_is_reported(read):
+    assert read("x,kind\n1,a\n2,b\nNA,c\n").lost_classes == ["c"]
