@@ -220,6 +220,11 @@ WORKS = [
     training("B with dropout", Job(60_000, WIDE, 128, 4, keep=0.8)),
     training("C, with only rnnport standardising", Job(60_000, NARROW, 32, 4, standardize=True)),
     training("200,000 x 30, (100,), batch 200", Job(200_000, (30, 100, 3), 200, 4)),
+    Work(
+        "The same with ten times the rows",
+        {"rnnport": partial(fitting, our_model, Job(2_000_000, (30, 100, 3), 200, 4))},
+        4,
+    ),
     training(
         "30,000 x 300, (512, 256, 64), batch 512", Job(30_000, (300, 512, 256, 64, 20), 512, 4)
     ),

@@ -11,3 +11,5 @@ from .lab import roll as roll
 from .lab import sigmoid as sigmoid
 from .lab import sigmoid_grad as sigmoid_grad
 from .lab import unroll as unroll
+
+__version__: str

@@ -146,6 +146,13 @@ class Objective:
         self, n_input: int, n_hidden: int, n_class: int, X: ArrayLike, y: ArrayLike, lambda_: float
     ) -> None:
         self._cost = _objective(n_input, n_hidden, n_class, X, y, lambda_, calls=2)
+        self._lambda = lambda_
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Its buffers are views of one another, which copying would cut apart.
+        summer: Any = self._cost.summer
+        rows = summer.rows
+        return Objective, (*summer.network.sizes, rows.X, rows.labels + 1, self._lambda)
 
     def __call__(self, vec_thetas: ArrayLike) -> tuple[float, Array]:
         return self._cost(arguments.flat_weights(vec_thetas, self._cost.summer.network))  # type: ignore[return-value]

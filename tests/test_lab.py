@@ -1,5 +1,6 @@
 import functools
 import math
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -83,6 +84,13 @@ def test_results_are_the_callers_own(args):
     objective(2 * args["vec_thetas"])
     np.testing.assert_array_equal(first, expected)
     np.testing.assert_array_equal(objective(args["vec_thetas"])[1], expected)
+
+
+def test_an_objective_can_be_pickled(args):
+    theta = args.pop("vec_thetas")
+    objective = Objective(**args)
+    objective(theta)
+    assert pickle.loads(pickle.dumps(objective))(theta / 2)[0] == objective(theta / 2)[0]
 
 
 def test_threads_do_not_share_buffers(args):

@@ -117,7 +117,8 @@ def chunked_like(values: Any, model: Any) -> Any:
         return np.asarray(values)
     import dask.array as da
 
-    return da.asarray(values).rechunk(model.chunks[:1])
+    chunks = model.chunks[:1]
+    return values.rechunk(chunks) if is_dask(values) else da.from_array(values, chunks)
 
 
 def split(codes: Array, fraction: float, rng: np.random.Generator) -> tuple[Array, Array]:

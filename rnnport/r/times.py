@@ -27,7 +27,7 @@ def durations(values: Array, units: str) -> Array:
         result = ticks.view(f"m8[{unit}]")
         if largest > 9e9 or np.array_equal(counted(result, "secs"), seconds):
             break
-    result[missing] = np.timedelta64("NaT")
+    result[missing] = np.timedelta64("NaT", "s")
     return result
 
 

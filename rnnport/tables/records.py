@@ -118,12 +118,12 @@ def sheet_records(path: Path, options: Options, wanted: Sequence[str]) -> Iterat
 
 
 def _choose_sheet(book: Any, path: Path, chosen: str | None, wanted: Sequence[str]) -> Any:
-    names = book.sheet_names
+    names, read = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
     if chosen is not None:
         if not (found := [name for name in names if name_key(name) == name_key(chosen)]):
             raise ValueError(f"{path} has no sheet {chosen!r}; it has {', '.join(names)}")
-        return book.get_sheet_by_name(chosen if chosen in names else found[0])
-    sheets = [book.get_sheet_by_name(name) for name in names]
+        return read(chosen if chosen in names else found[0])
+    sheets = [read(name) for name in names]
     sheets = [sheet for sheet in sheets if sheet.height] or sheets[:1]
     keys = set(map(name_key, wanted))
     fitting = [

@@ -61,7 +61,7 @@ def test_corruption_is_never_an_obscure_error(tmp_path_factory, plain, at, byte)
         (struct.pack(">4i", 14, -1, 2**20, 0), "limit is 200,000,000"),
         (struct.pack(">2i", 14, 10**8), "truncated"),
         (struct.pack(">2i", 16, 10**8), "truncated"),
-        (struct.pack(">2i", 19, 10**8), "truncated"),
+        (struct.pack(">2i", 19, 10**8), "limit of 10,000,000"),
         (struct.pack(">4i", 16, 1, 9, 10**8), "truncated"),
         (struct.pack(">2i", 14, -5), "corrupt"),
         (struct.pack(">2i", 19, 1) * 100_000, "nested more than 100"),

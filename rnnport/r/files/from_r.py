@@ -219,6 +219,8 @@ def _reshaped(values: Any, shape: list[int]) -> Array:
 
 
 def _split(values: Any, shape: list[int]) -> list[Any]:
+    if math.prod(shape) != len(values) or math.prod(shape[1:]) > max(len(values), 10**6):
+        raise ValueError(f"it has {len(values)} values for the dimensions {shape}")
     return [values[k * shape[0] : (k + 1) * shape[0]] for k in range(math.prod(shape[1:]))]
 
 

@@ -17,6 +17,7 @@ from rnnport.r.files.source import CHUNK, Source
 
 MAX_LENGTH = 200_000_000  # of one vector or string
 MAX_VALUES = 1_000_000_000  # in one file
+MAX_ITEMS = 10_000_000  # of all its lists, since each becomes several Python objects
 
 # Records that rdata has no name for. Each stands for an environment.
 PERSISTENT, PACKAGE, BASE_NAMESPACE, UNBOUND = 247, 248, 250, 252
@@ -69,7 +70,7 @@ class _Guarded(Parser):
     def __init__(self, source: Source) -> None:
         Parser.__init__(self, expand_altrep=False)
         self.source, self.encoding = source, "UTF-8"
-        self.depth = self.values = 0
+        self.depth = self.values = self.items = 0
         self.unread: int | None = None
 
     def read_int(self) -> int:
@@ -88,6 +89,12 @@ class _Guarded(Parser):
         if self.values > MAX_VALUES:
             raise Refusal(f"declares more values than the limit of {MAX_VALUES:,}")
         return length
+
+    def admit_items(self, count: int) -> int:
+        self.items += count
+        if self.items > MAX_ITEMS:
+            raise Refusal(f"declares more list items than the limit of {MAX_ITEMS:,}")
+        return count
 
     def length(self) -> int:
         length = self.parse_int()
@@ -119,7 +126,7 @@ class _Guarded(Parser):
             return make(Type.CHAR, self.string(flags))
         if code in (PAIRLIST, Type.LANG.value):
             return self._pairlist(flags, references)
-        if code not in ATOMIC_CODES and code not in (Type.VEC.value, ALTREP):
+        if code not in ATOMIC_CODES and code not in (Type.VEC.value, Type.EXPR.value, ALTREP):
             self.unread = flags
             return super().parse_R_object(references)
         info = parse_r_object_info(flags)
@@ -128,8 +135,8 @@ class _Guarded(Parser):
             return altrep.expand(parts[0], parts[1], parts[2], self.admit)
         n = self.length()
         value: Any
-        if info.type is Type.VEC:
-            value = [self.parse_R_object(references) for _ in range(n)]
+        if info.type in (Type.VEC, Type.EXPR):
+            value = [self.parse_R_object(references) for _ in range(self.admit_items(n))]
         elif info.type is Type.STR:
             value = self.strings(n)
         else:
@@ -140,7 +147,7 @@ class _Guarded(Parser):
         """Read by a loop, since a long list is not a deep one."""
         cells: list[RObject] = []
         while not cells or flags & 0xFF == PAIRLIST:
-            self.admit(1)
+            self.admit_items(1)
             info = parse_r_object_info(flags)
             attributes = self.parse_R_object(references) if info.attributes else None
             tag = self.parse_R_object(references) if info.tag else None
@@ -190,7 +197,9 @@ class _Binary(_Guarded):
 
     def _parse_array_values(self, dtype: Any, length: int) -> Array:
         stored = np.dtype(dtype).newbyteorder(">" if self.big_endian else "<")
-        return np.frombuffer(self.source.take(length * stored.itemsize), stored).astype(dtype)
+        sizes = (min(CHUNK, length - start) for start in range(0, length or 1, CHUNK))
+        pieces = [np.frombuffer(self.source.take(n * stored.itemsize), stored) for n in sizes]
+        return np.concatenate(pieces, dtype=dtype)
 
     def strings(self, n: int) -> Array:
         if n < BULK_FROM or not self.big_endian:
