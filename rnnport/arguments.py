@@ -30,7 +30,7 @@ def as_floats(values: Any, name: str, advice: str = "") -> Array:
     try:
         array = np.asarray(values)
     except ValueError:
-        raise ValueError(f"the rows of {name} differ in length") from None
+        raise ValueError(f"the rows of {name} differ in length{advice}") from None
     if array.dtype == object:
         array = np.array([_number(v, name, advice) for v in array.flat]).reshape(array.shape)
     if array.dtype.kind not in "fiub":

@@ -61,7 +61,7 @@ def _objective(
         raise ValueError(f"y has {len(codes)} labels, but X has {len(matrix)} rows")
     rows = Rows(matrix.copy("K") if calls != 1 else matrix, codes, network.sizes[-1])
     summer = objective.BlockSum(network, rows, calls)
-    return objective.Objective(summer, arguments.penalty(lambda_))
+    return objective.Objective(summer, arguments.penalty(lambda_) / len(rows))
 
 
 def _recent_objective(*args: Any) -> objective.Objective | None:

@@ -36,6 +36,7 @@ class NetClassifier(ClassifierMixin, BaseEstimator):
     output : "softmax", or "logistic" for the lab's independent sigmoids.
     solver : "adam", "sgd", R's "bfgs" or "nlminb", or SciPy's "lbfgs". "auto" goes by size.
     alpha : the lab's lambda. The penalty is alpha / (2 m) times the squared non-bias weights.
+        "auto" is 2, and less in proportion below 100 rows.
     keep_prob : the chance that dropout keeps a hidden unit; or one for each layer.
     init : "he", "xavier" (the lab's), "gaussian", "auto", or a flat vector of starting weights.
     batch_size : rows in a batch, "full", or "auto" for 200.
@@ -65,7 +66,7 @@ class NetClassifier(ClassifierMixin, BaseEstimator):
         *,
         output: str = "softmax",
         solver: str = "auto",
-        alpha: float = 2.0,
+        alpha: float | str = "auto",
         keep_prob: Any = 1.0,
         init: Any = "auto",
         batch_size: int | str | None = "auto",

@@ -43,7 +43,9 @@ def as_matrix(model: Any, X: Any, reset: bool = False) -> Any:
     """Values are not yet checked to be finite: that is done a block at a time."""
     if model.encoding_ is not None:
         require_frame(model, X, reset)
-        return model.encoding_.matrix(X)
+        matrix = model.encoding_.matrix(X)
+        single = {dtype for dtype in X.dtypes if dtype.kind in "fiu"} == {np.dtype(np.float32)}
+        return matrix.astype(np.float32) if single else matrix
     if is_dask(X):
         matrix = by_rows(X)
         check_array(np.zeros([min(n, 2) for n in matrix.shape], matrix.dtype), estimator=model)

@@ -137,7 +137,9 @@ def _count_rows(model: Any, data: Any) -> None:
     if isinstance(data, Rows):
         head = read_features(data.X, slice(16), float, None)
         mark = zlib.crc32(data.labels.data, zlib.crc32(head.tobytes()))
-    model._parts[f"{mark:08x}"] = data.total_weight()
+    # A weight of 2 is two rows, but weights that sum to 1, as boosting's do, are not one row.
+    present = replace(data, weights=None if data.weights is None else data.weights > 0)
+    model._parts[f"{mark:08x}"] = max(data.total_weight(), present.total_weight())
 
 
 def _initialise(model: Any, data: Any) -> None:

@@ -24,6 +24,8 @@ MAX_WEIGHTS = 10**9
 SMALL_ROWS = 5_000
 SMALL_ROWS_TIMES_WEIGHTS = 5 * 10**7
 
+UNSET = (("alpha", "auto"), ("validation_fraction", None))
+
 # name: (least, most, which of the two are allowed)
 RANGES = {
     "alpha": (0, math.inf, "[)"),
@@ -63,9 +65,10 @@ def _per_layer(name: str, value: Any, n_layers: int) -> list[Any]:
 
 def check(model: Any) -> None:
     """What can be checked before the data are read."""
-    for name in RANGES.keys() - {"keep_prob"}:
-        if name != "validation_fraction" or model.validation_fraction is not None:
-            number(name, getattr(model, name))
+    for name in RANGES:
+        value = getattr(model, name)
+        if name != "keep_prob" and (name, value) not in UNSET:
+            number(name, value)
     for name in ("shuffle", "nesterovs_momentum", "early_stopping", "standardize"):
         if not isinstance(value := getattr(model, name), bool | np.bool_):
             raise ValueError(f"{name} must be True or False; got {value!r}")
@@ -131,11 +134,17 @@ def batch_size(model: Any, n_rows: int, distributed: bool = False) -> int:
     return size
 
 
-def descent(model: Any, solver: str, total_weight: float) -> Descent:
+def decay(model: Any) -> float:
+    """alpha / m. On a handful of rows, a fixed alpha would leave nothing to learn."""
+    m = sum(model._parts.values())
+    return (min(2, m / 50) if model.alpha == "auto" else float(model.alpha)) / m
+
+
+def descent(model: Any) -> Descent:
     return Descent(
-        solver,
+        model.solver_,
         float(model.learning_rate_init),
-        model.alpha / total_weight,
+        decay(model),
         keep(model),
         model.shuffle,
         float(model.momentum),

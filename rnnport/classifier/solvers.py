@@ -30,7 +30,7 @@ def descend(model: Any, data: Any, weights: Weights, monitor: Monitor, n_epochs:
     """Adam or plain gradient descent."""
     network = model.network_
     state = model._state = model._state or State(network, data.dtype)
-    plan = settings.descent(model, model.solver_, sum(model._parts.values()))
+    plan = settings.descent(model)
     size = settings.batch_size(model, len(data), isinstance(data, Partitions))
     if size < len(data):
         epochs = MiniBatches(network, data, size, weights, state, plan).epochs(n_epochs, model._rng)
@@ -44,7 +44,7 @@ def descend(model: Any, data: Any, weights: Weights, monitor: Monitor, n_epochs:
 
 def minimise(model: Any, data: Any, weights: Weights, monitor: Monitor) -> None:
     """The quasi-Newton solvers, on the full batch."""
-    objective = Objective(summer(model.network_, data, int(model.max_iter)), model.alpha)
+    objective = Objective(summer(model.network_, data, int(model.max_iter)), settings.decay(model))
     start, n = weights.flat.copy(), int(model.max_iter)
 
     def arrive(theta: Array) -> Array:

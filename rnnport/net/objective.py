@@ -160,12 +160,12 @@ def add_sums(*parts: Sums) -> Sums:
 
 
 class Objective:
-    """Mean loss plus alpha / (2 m) times the squared non-bias weights."""
+    """Mean loss plus decay / 2 times the squared non-bias weights. decay is alpha / m."""
 
-    def __init__(self, summer: Summer, alpha: float) -> None:
+    def __init__(self, summer: Summer, decay: float) -> None:
         self.summer = summer
         self.weights = Weights.zeros(summer.network, summer.dtype)
-        self.decay = alpha / summer.total_weight
+        self.decay = decay
         self.decays = decay_vector(summer.network, self.decay, summer.dtype)
         # The cost, accuracy and gradient at `weights`, from the last call.
         self.value = self.accuracy = 0.0

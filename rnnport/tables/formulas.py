@@ -22,7 +22,7 @@ def _respelled(node: Node, names: Names) -> Node:
         case Sum(parts):
             return Sum(tuple((sign, _respelled(part, names)) for sign, part in parts))
         case Call("=", (keyword, value)):
-            return Call("=", (keyword, _respelled(value, names)))
+            return Call("=", (keyword, _respelled(value, names))) if names_in(node) else node
         case Call(function, args):
             return Call(function, tuple(_respelled(arg, names) for arg in args))
     return node

@@ -90,6 +90,22 @@ def test_weights_are_repeated_rows(iris, solver):
     np.testing.assert_allclose(weighted, repeated, rtol=0, atol=1e-12)
 
 
+def test_weights_that_sum_to_1_do_not_strengthen_the_penalty(iris):
+    plain = net(activation="tanh", max_iter=8).fit(*iris).theta_
+    shares = net(activation="tanh", max_iter=8).fit(*iris, np.full(150, 1 / 150)).theta_
+    np.testing.assert_allclose(shares, plain, rtol=0, atol=1e-12)
+
+
+def test_the_defaults_learn_from_four_rows():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    assert NetClassifier(random_state=0).fit(X, y).predict(X).tolist() == y
+
+
+def test_float32_beside_factors_stays(mixed):
+    X = mixed[0].astype(dict.fromkeys(mixed[0].columns[:4], np.float32))
+    assert net(solver="adam", max_iter=1).fit(X, mixed[1]).theta_.dtype == np.float32
+
+
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])
 def test_balanced_weights_even_out_the_classes(solver):
     X, y = np.zeros((400, 1)), np.arange(400) < 40

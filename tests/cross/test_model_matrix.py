@@ -29,7 +29,7 @@ FORMULAS = """y ~ .; ~ .
     y ~ f:g + f:l; y ~ x:z:g + x:z:f; y ~ x * -1; y ~ `a b` * a.b + `if` + class
     y ~ log(`a b` + 9)
     y ~ I(x^2) + I(-x^2/3 + 1e-3*z) + I((x + z)*2); y ~ log(z) + sqrt(x) + log(x, base = 2)
-    y ~ factor(k) * scale(z); y ~ scale(x, scale = FALSE) + scale(log(x)) + scale(z, FALSE)
+    y ~ factor(k) * scale(z); y ~ scale(x, scale = F) + scale(log(x)) + scale(z, FALSE)
     y ~ factor(f) + ordered(k) + as.factor(s); y ~ I(x > 5) + I(s == "a" | !l):z; y ~ I(l * 2)
     y ~ factor(x > 3); y ~ d + t + I(d); y ~ h * u; y ~ e; y ~ I(2^-x) + exp(z):abs(z)
     y ~ (. - o - s - d - t - h - u)^2; y~x*f-f; y ~ x - (x - 1)"""

@@ -27,7 +27,7 @@ def problem(activations, output):
 class TestGradients:
     def test_with_weights_and_penalty(self, names, output):
         _, summer, theta = problem(names, output)
-        objective = Objective(summer, 0.8)
+        objective = Objective(summer, 0.2)
         numeric = central_differences(objective.cost, theta)
         np.testing.assert_allclose(objective.gradient(theta), numeric, rtol=0, atol=1e-8)
 

@@ -163,6 +163,8 @@ class Evaluator:
             settings: dict[str, Any] = {"center": True, "scale": True}
             for position, option in zip(settings, options[:2], strict=False):
                 match option:
+                    case Call("=", (Name("center" | "scale" as name), Name("T" | "F" as flag))):
+                        settings[name] = flag == "T"
                     case Call("=", (Name("center" | "scale" as name), value)):
                         settings[name] = self.value(value)
                     case _:

@@ -199,6 +199,8 @@ def names_in(node: Node) -> list[str]:
             return [text]
         case Sum(parts):
             return [name for _, part in parts for name in names_in(part)]
+        case Call("=", (_, Name("T" | "F"))):
+            return []
         case Call("=", (_, value)):
             return names_in(value)
         case Call(_, args):
