@@ -6,6 +6,9 @@ import re
 import subprocess
 from importlib.metadata import version
 
+from llvmlite.binding import get_host_cpu_name
+from threadpoolctl import threadpool_info
+
 from benchmarks.work import LAB_SOURCE, ROOT
 
 HEADER = """| work | run by | time | times rnnport's | first run adds | peak memory | result |
@@ -48,10 +51,11 @@ def chart(results: dict) -> None:
     axes = figure.subplots()
     for k, (ratio, peer) in enumerate(ratios.values()):
         axes.barh(k, ratio - 1, left=1, color="tab:blue" if ratio >= 1 else "tab:orange")
-        axes.text(max(ratio, 1) * 1.04, k, f"{ratio:.2f} ({peer})", va="center", fontsize=8)
+        label = axes.text(max(ratio, 1) * 1.04, k, f"{ratio:.2f} ({peer})", va="center", size=8)
+        label.set_bbox({"color": "white", "pad": 0})
     axes.set_yticks(range(len(ratios)), list(ratios), fontsize=9)
     axes.set_xscale("log", base=2)
-    axes.set(xlim=(1 / 8, 64), ylim=(len(ratios) - 0.4, -0.6))
+    axes.set(xlim=(1 / 16, 128), ylim=(len(ratios) - 0.4, -0.6))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.axvline(1, color="black", linewidth=1)
     axes.axvline(2, color="grey", linestyle=":", zorder=0)
@@ -71,8 +75,10 @@ def write(results: dict) -> None:
     source = (
         "`r_reference/lab.R`" if ROOT in LAB_SOURCE.resolve().parents else "the lab's original code"
     )
+    blas = next(library for library in threadpool_info() if library["user_api"] == "blas")
     setting = (
-        f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "
+        f"{os.cpu_count()} {get_host_cpu_name()} cores, {platform.system()} {platform.machine()}, "
+        f"{blas['internal_api']} with {blas.get('architecture', 'its own')} kernels,\n"
         f"Python {platform.python_version()}, R {r_version} running {source},\n"
         + ", ".join(f"{name} {version(name)}" for name in packages)
     )
