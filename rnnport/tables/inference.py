@@ -77,20 +77,20 @@ def respelled(words: pd.Series, spellings: Collection[str]) -> Array:
 
 
 def settle_case(column: pd.Series, name: str, policy: str | None) -> pd.Series:
-    """'Yes' and 'yes' may be one level or, like the genotypes Aa and AA, two."""
+    """'Yes' and 'yes' may be one level or, like the genotypes Aa and AA, two. Spacing is a slip."""
     counts = column.value_counts()
     groups: dict[str, list[str]] = {}
-    for level in sorted(counts.index, key=lambda level: (-counts[level], level)):
+    for level in sorted(counts.index, key=lambda level: (-counts[level], len(level), level)):
         groups.setdefault(folded(level), []).append(level)
-    clashes = [group for group in groups.values() if len(group) > 1]
-    if not clashes or policy == "keep":
+    if len(groups) == len(counts) or policy == "keep":
         return column
-    if policy is None:
-        raise ValueError(
-            f"column {name!r} has both {clashes[0][0]!r} and {clashes[0][1]!r}; give --case merge "
-            "if they are the same, or --case keep if they differ"
-        )
     usual = {level: group[0] for group in groups.values() for level in group}
+    for level, other in usual.items():
+        if policy is None and level.split() != other.split():
+            raise ValueError(
+                f"column {name!r} has both {other!r} and {level!r}; give --case merge "
+                "if they are the same, or --case keep if they differ"
+            )
     return pd.Series(factor(column.astype(object).map(usual)), column.index)
 
 

@@ -43,6 +43,8 @@ SAME = {
     "a title over semicolons": "One, two, three\n" + SEMICOLONS,
     "a separator line": "sep=;\n" + SEMICOLONS,
     "spaces": CLEAN.replace(",", " , "),
+    "a doubled space": CLEAN.replace("New York", "New  York", 1),
+    "a no-break space": CLEAN.replace("New York", "New\u00a0York", 1),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": each_line(lambda line, k: line + "," * bool(k)),
     "columns reversed": each_line(lambda line, _: ",".join(line.split(",")[::-1])),
@@ -119,6 +121,7 @@ def test_a_workbook(read, tmp_path):
         ('x,kind\n"1,234",a\n5,b\n', "--decimal", {"decimal": "."}),
         ("x,kind\n01/02/2020,a\n03/04/2020,b\n", "--date-format", {"date_format": "%d/%m/%Y"}),
         ("x,kind\n1,no.\n2,yes\n3,no\n", "--case merge", {"choices": {"case": "merge"}}),
+        ("x,kind\n1,a b\n2,a  b\n3,a  B\n4,c\n", "and 'a  B'", {"choices": {"case": "merge"}}),
         ("x,kind\n1,Yes\n2,yes\n3,no\n", "--case merge", {"choices": {"case": "merge"}}),
     ],
 )
