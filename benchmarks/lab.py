@@ -15,7 +15,7 @@ CALLS = 200
 
 def problem(rows: int | None = None, hidden: int = 10) -> tuple:
     """The starting weights and costFunction's other arguments. `rows` are drawn with repeats."""
-    from rnnport.recipe import Experiment
+    from rnnport.lab.experiment import Experiment
 
     lab = Experiment.prepare(r.data("BreastCancer", "mlbench"), "Class", ["Id"], n_hidden=hidden)
     at = lab.train if rows is None else np.resize(lab.train, rows)

@@ -1,14 +1,19 @@
 """Time one peer on one work, in a process of its own: python -m benchmarks.measure WORK PEER"""
 
 import json
+import pkgutil
 import resource
 import statistics
 import sys
 import time
+from importlib import import_module
 
-from benchmarks import commands, deep, lab, r_features
+import benchmarks
+from benchmarks import commands
 
-WORKS = {work.name: work for group in (lab, deep, r_features, commands) for work in group.WORKS}
+NAMES = [m.name for m in pkgutil.iter_modules(benchmarks.__path__)]
+GROUPS = [import_module(f"benchmarks.{n}") for n in NAMES if n not in ("__main__", "measure")]
+WORKS = {work.name: work for group in GROUPS for work in getattr(group, "WORKS", ())}
 SECONDS = 1.5
 
 

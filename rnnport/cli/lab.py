@@ -35,7 +35,7 @@ def command(dataset: str | None, target: str | None, drop: tuple[str, ...], **op
       rnnport lab
       rnnport lab MASS::biopsy --target class --drop ID
     """
-    from rnnport.recipe import EXAMPLES
+    from rnnport.lab.experiment import EXAMPLES
 
     if dataset is None and (target or drop):
         raise click.UsageError("--target and --drop need a DATASET.")
@@ -78,9 +78,9 @@ def _run(
     from dataclasses import replace
 
     from rnnport import r
+    from rnnport.lab.experiment import EXAMPLES, Experiment
     from rnnport.r.datasets.libraries import BUNDLED
     from rnnport.r.factors import as_factor
-    from rnnport.recipe import EXAMPLES, Experiment
     from rnnport.tables.training_set import require_classes, useless
 
     optimizers: Any = ["optim"]

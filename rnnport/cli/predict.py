@@ -31,7 +31,7 @@ def command(model_path: Path, source: str, out: Path | None, proba: bool, readin
     """
     check_output(out, source, model_path)
 
-    from rnnport.classifier import NetClassifier
+    from rnnport.estimators import NetClassifier
     from rnnport.tables.scoring import Scorer
     from rnnport.tables.table import open_table
     from rnnport.tables.writing import csv_bytes

@@ -57,8 +57,8 @@ def command(source: str, out: Path, plot: Path | None, as_json: bool, **options:
     choices = {name: options.pop(name) for name in ("drop", "keep", "factor", "case")}
     data, formula, notes = _read(source, target, formula, choices, reading)
 
-    from rnnport.classifier import NetClassifier
-    from rnnport.classifier.holdout import fit_and_score
+    from rnnport.estimators import NetClassifier
+    from rnnport.estimators.holdout import fit_and_score
 
     settings = {name: value for name, value in options.items() if value is not None}
     model = NetClassifier(

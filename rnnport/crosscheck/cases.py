@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rnnport import lab, r
+from rnnport import r
+from rnnport.lab import functions as lab
+from rnnport.lab.experiment import EXAMPLES, Experiment
 from rnnport.r.datasets.libraries import BUNDLED
-from rnnport.recipe import EXAMPLES, Experiment
 
 FUNCTIONS = (
     "sigmoid",

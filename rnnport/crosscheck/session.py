@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from rnnport.crosscheck.cases import FUNCTIONS
+from rnnport.lab.experiment import EXAMPLES
 from rnnport.r.datasets.libraries import BUNDLED
-from rnnport.recipe import EXAMPLES
 
 
 class CannotRun(RuntimeError):

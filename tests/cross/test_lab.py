@@ -7,7 +7,7 @@ import rnnport
 from rnnport import r
 from rnnport.crosscheck.cases import TRAINED, PythonLab, outcomes
 from rnnport.crosscheck.comparison import judge, largest_difference
-from rnnport.recipe import EXAMPLES
+from rnnport.lab.experiment import EXAMPLES
 
 
 @st.composite

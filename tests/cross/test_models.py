@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rnnport import NetClassifier, r
-from rnnport.recipe import Experiment
+from rnnport.lab.experiment import Experiment
 
 
 @pytest.mark.parametrize("output", ["logistic", "softmax"])

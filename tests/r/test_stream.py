@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnport import r
-from rnnport.r.sampling import Source, _from_pool
+from rnnport.r.random.sampling import Source, _from_pool
 
 
 def test_uniform_and_normal():

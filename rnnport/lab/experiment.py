@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rnnport import lab, r
+from rnnport import r
 from rnnport.arrays import Array
-from rnnport.r.problem import Counts
+from rnnport.lab import functions as lab
+from rnnport.r.optim.problem import Counts
 from rnnport.r.text import quoted_name
 
 TRAINING_SHARE = 0.8

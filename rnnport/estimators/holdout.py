@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.classifier import settings, targets
+from rnnport.estimators import settings, targets
 from rnnport.r.factors import factor, table
 
 

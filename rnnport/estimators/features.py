@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, validate_data
 
-from rnnport.arguments import as_floats
 from rnnport.arrays import Array
+from rnnport.lab.arguments import as_floats
 from rnnport.net.inference import Predictor
 from rnnport.net.partitions import by_rows, is_dask
 

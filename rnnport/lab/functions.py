@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnport import arguments
 from rnnport.arrays import Array, whole_number
+from rnnport.lab import arguments
 from rnnport.net import objective
 from rnnport.net.activations import logistic
 from rnnport.net.inference import Predictor
 from rnnport.net.initial import xavier
 from rnnport.net.losses import best_class
 from rnnport.net.rows import Rows
-from rnnport.r import stream
+from rnnport.r.random import stream
 
 REMEMBERED_VALUES = 2**18
 _recent = threading.local()

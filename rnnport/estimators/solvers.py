@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.classifier import settings
+from rnnport.estimators import settings
 from rnnport.net.descent import MiniBatches, full_batch_epochs
 from rnnport.net.layout import Network, Weights
 from rnnport.net.monitor import Monitor
@@ -16,8 +16,8 @@ from rnnport.net.partitions import Partitions, PartitionSum
 from rnnport.net.rows import Rows
 from rnnport.net.threads import serial_blas
 from rnnport.net.updates import State
-from rnnport.r.bfgs import optim
-from rnnport.r.dogleg import nlminb
+from rnnport.r.optim.bfgs import optim
+from rnnport.r.optim.dogleg import nlminb
 
 
 def summer(network: Network, data: Rows | Partitions, calls: int) -> Summer:

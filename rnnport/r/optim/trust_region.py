@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.r.curvature import PairedFactor, TriangularFactor
+from rnnport.r.optim.curvature import PairedFactor, TriangularFactor
 
 
 @dataclass

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rnnport.classifier import features, settings, solvers, targets
+from rnnport.estimators import features, settings, solvers, targets
 from rnnport.net.inference import Predictor
 from rnnport.net.layout import Weights
 from rnnport.net.monitor import Monitor, StopTraining

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from rnnport import arguments
 from rnnport.arrays import Array
-from rnnport.classifier import features, fitting, lab_models, settings, storage
+from rnnport.estimators import features, fitting, lab_models, settings, storage
+from rnnport.lab import arguments
 from rnnport.net.inference import Predictor
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS, best_class, probabilities

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rnnport.arguments import as_floats
 from rnnport.arrays import Array, require_finite, whole_number
+from rnnport.lab.arguments import as_floats
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.descent import Descent
 from rnnport.net.initial import RULES, initial_weights

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, whole_number
-from rnnport.r import sampling
-from rnnport.r.normal import quantiles
+from rnnport.r.random import sampling
+from rnnport.r.random.normal import quantiles
 
 SAMPLE_KINDS = ("Rejection", "Rounding")
 BATCH = 2**14

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, require_finite
-from rnnport.r.curvature import DENSE_UP_TO, DenseInverse, PairedInverse
-from rnnport.r.problem import (
+from rnnport.r.optim.curvature import DENSE_UP_TO, DenseInverse, PairedInverse
+from rnnport.r.optim.problem import (
     Counts,
     Function,
     Problem,

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 from rnnport import NetClassifier, r
-from rnnport.recipe import Experiment
+from rnnport.lab.experiment import Experiment
 
 
 def expected_failures(model):

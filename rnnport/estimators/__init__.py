@@ -1,5 +1,5 @@
 """The network as a scikit-learn estimator."""
 
-from rnnport.classifier.estimator import NetClassifier
+from rnnport.estimators.estimator import NetClassifier
 
 __all__ = ["NetClassifier"]

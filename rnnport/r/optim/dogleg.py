@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.curvature import DENSE_UP_TO, PairedFactor, TriangularFactor
-from rnnport.r.problem import (
+from rnnport.r.optim.curvature import DENSE_UP_TO, PairedFactor, TriangularFactor
+from rnnport.r.optim.problem import (
     Counts,
     Function,
     Problem,
@@ -19,7 +19,7 @@ from rnnport.r.problem import (
     refuse_bounds,
     starting_point,
 )
-from rnnport.r.trust_region import Candidate, Model, norm
+from rnnport.r.optim.trust_region import Candidate, Model, norm
 
 EPS = 2.0**-52
 TINY = np.finfo(float).tiny

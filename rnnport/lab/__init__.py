@@ -1,0 +1,1 @@
+"""The R lab: its functions, their argument checks and its experiment."""

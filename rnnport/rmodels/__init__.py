@@ -1,0 +1,1 @@
+"""R's model packages: nnet, multinom, neuralnet, and their saved objects."""
