@@ -97,7 +97,7 @@ def our_optimiser(name: str):
     args = dict(zip(("n_input", "n_hidden", "n_class", "X", "y", "lambda_"), values, strict=True))
     functions = (start, rnnport.costFunction, rnnport.gradFunction)
     if name == "optim":
-        return lambda: r.optim(*functions, control={"maxit": 100}, **args).value
+        return lambda: r.optim(*functions, method="BFGS", control={"maxit": 100}, **args).value
     return lambda: r.nlminb(*functions, control={"iter.max": 100}, **args).objective
 
 

@@ -93,7 +93,7 @@ class Experiment:
         args: dict = {**sizes, "X": self.X[self.train], "y": self.y[self.train], "lambda_": lambda_}
         problem = (self.start, lab.costFunction, lab.gradFunction)
         if optimizer == "optim":
-            a = r.optim(*problem, control={"maxit": iterations}, **args)
+            a = r.optim(*problem, method="BFGS", control={"maxit": iterations}, **args)
             par, cost, counts = a.par, a.value, a.counts
         else:
             # R's limit of 200 evaluations would otherwise end a longer run early.
