@@ -55,7 +55,7 @@ def test_optim_is_equal_to_the_last_bit(in_r, name, numeric, control):
         control = {"fnscale": 3, "parscale": steps / 3, "ndeps": steps * 1e-5}
     g = None if numeric else g
     ours, theirs = (
-        r.optim(start, f, g, control=control),
+        r.optim(start, f, g, "BFGS", control=control),
         in_r("optim", start, f, g, control, method="BFGS"),
     )
     np.testing.assert_array_equal(ours.par, theirs["par"])
@@ -95,7 +95,7 @@ def test_nlminb_asks_for_the_same_points(in_r, name, control):
 @pytest.mark.parametrize("scale", [1, 0.3])
 def test_the_storage_for_many_parameters(in_r, scale):
     start, problem = np.tile([-1.2, 1], 40), (rosenbrock, rosenbrock_gradient)
-    ours = r.optim(start, *problem, control={"maxit": 15, "fnscale": scale})
+    ours = r.optim(start, *problem, "BFGS", control={"maxit": 15, "fnscale": scale})
     theirs = in_r("optim", start, *problem, {"maxit": 15, "fnscale": scale}, method="BFGS")
     assert list(ours.counts) == theirs["counts"].tolist()
     np.testing.assert_allclose(ours.par, theirs["par"], rtol=0, atol=1e-8)

@@ -23,7 +23,7 @@ IN_R = {
 
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_optim_takes_rs_steps(name):
-    fit = r.optim(*PROBLEMS[name])
+    fit = r.optim(*PROBLEMS[name], "BFGS")
     assert (*fit.counts, fit.convergence) == IN_R[name][0]
 
 

@@ -1,28 +1,30 @@
-"""R's ``nlminb`` with a gradient and no bounds: Gay (1983), ACM TOMS algorithm 611."""
+"""R's ``nlminb`` without bounds: Gay (1983), ACM TOMS algorithm 611."""
 
 import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.r.optim.curvature import DENSE_UP_TO, PairedFactor, TriangularFactor
+from rnnport.r.optim.differences import stewart
 from rnnport.r.optim.problem import (
+    EPS,
     Counts,
     Function,
     Problem,
-    read_control,
-    refuse_bounds,
-    starting_point,
+    Start,
+    Vector,
+    control_items,
+    control_number,
+    require_finite_start,
 )
 from rnnport.r.optim.trust_region import Candidate, Model, norm
 
-EPS = 2.0**-52
-TINY = np.finfo(float).tiny
+TINY = 2.0**-1022
 
 # name: (default, least, most)
 CONTROLS = {
@@ -35,7 +37,9 @@ CONTROLS = {
     "abs.tol": (0, 0, math.inf),
     "step.min": (1, TINY, math.inf),
     "step.max": (1, TINY, math.inf),
-    "trace": (0, 0, 0),
+    "diff.g": (1000 * EPS, EPS, 1),
+    "scale.init": (-1, -10, math.inf),  # if positive, it replaces scale
+    "trace": (0, 0, math.inf),
 }
 
 MESSAGES = {
@@ -52,7 +56,7 @@ MESSAGES = {
 
 @dataclass(frozen=True)
 class NlminbResult:
-    par: Array
+    par: Vector
     objective: float
     convergence: int  # 0 if it converged, and otherwise 1
     iterations: int
@@ -61,60 +65,77 @@ class NlminbResult:
 
 
 def nlminb(
-    start: ArrayLike,
+    start: Start,
     objective: Function,
     gradient: Function | None = None,
-    control: Mapping[str, Any] | None = None,
+    control: Mapping[str, ArrayLike] | None = None,
     *,
     hessian: None = None,
     scale: ArrayLike = 1,
     lower: ArrayLike = -math.inf,
     upper: ArrayLike = math.inf,
-    **args: Any,
+    **args: object,
 ) -> NlminbResult:
     """Minimise ``objective(par, **args)`` by R's steps.
 
-    >>> fit = nlminb([0, 0], lambda x: ((x - 3) ** 2).sum() + 1, lambda x: 2 * (x - 3))
+    >>> fit = nlminb([0, 0], lambda x: ((x - 3) ** 2).sum() + 1)
     >>> fit.par.round(6).tolist(), fit.convergence
     ([3.0, 3.0], 0)
     """
-    if gradient is None:
-        raise NotImplementedError(
-            "nlminb is not implemented without a gradient; pass one, or use r.optim"
-        )
-    if hessian is not None:
+    if hessian is not None or callable(control):  # R's fourth argument is the Hessian
         raise NotImplementedError("nlminb does not implement hessian; pass the gradient alone")
-    refuse_bounds(lower, upper, "nlminb")
-    x = starting_point(start, "start")
-    settings = read_control(control, {name: c[0] for name, c in CONTROLS.items()}, "nlminb")
-    for name, (_, least, most) in CONTROLS.items():
-        if not least <= settings[name] <= most:
-            raise ValueError(
-                f"control {name!r} must be from {least:g} to {most:g}; got {settings[name]!r}"
-            )
-    scales = np.resize(np.asarray(scale, float), len(x))
+    problem = Problem(start, objective, gradient, args, "start")
+    lower, upper = problem.per_parameter(lower, "lower"), problem.per_parameter(upper, "upper")
+    if lower.max() > -math.inf or upper.min() < math.inf:
+        raise NotImplementedError(
+            "nlminb does not implement bounds; use r.optim with method='L-BFGS-B', "
+            "which takes other steps than R's nlminb"
+        )
+    settings, scales = _read_control(control), problem.per_parameter(scale, "scale")
+    if settings["scale.init"] >= 0:
+        scales[:] = settings["scale.init"]
     if not (np.isfinite(scales) & (scales > 0)).all():
-        raise ValueError(f"scale must hold positive numbers; got {scale!r}")
-    return _Search(Problem(objective, gradient, args), x, scales, settings).run()
+        raise ValueError(f"scale must hold positive numbers; got {scales}")
+    with problem:
+        return _Search(problem, scales, settings).run()
+
+
+def _read_control(control: Mapping[str, ArrayLike] | None) -> dict[str, float]:
+    """As in R, a name may be cut short, and maxiter (so maxit too) means iter.max."""
+    settings = {name: float(default) for name, (default, _, _) in CONTROLS.items()}
+    for given, value in control_items(control):
+        names = [
+            name for name in (*CONTROLS, "maxiter") if name.startswith(given.replace("_", "."))
+        ]
+        if len(names) != 1:
+            warnings.warn(f"the unknown control {given!r} is ignored, as in R", stacklevel=3)
+            continue
+        name = names[0].replace("maxiter", "iter.max")
+        settings[name], (_, least, most) = control_number(given, value), CONTROLS[name]
+        if not least <= settings[name] <= most:
+            raise ValueError(f"control {name!r} must be from {least:g} to {most:g}; got {value!r}")
+    return settings
 
 
 class _Search:
     """x, f and g belong to the start of the current iteration."""
 
-    def __init__(self, problem: Problem, x: Array, scale: Array, settings: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, scale: Array, settings: dict[str, float]) -> None:
         self.problem, self.scale, self.settings = problem, scale, settings
-        self.x, self.f = x, problem.value(x)
-        if not math.isfinite(self.f):
-            raise ValueError(f"the objective is {self.f} at the start; it must be finite")
-        self.g = problem.gradient(x)
-        self.n_values = self.n_gradients = 1
+        self.x, self.f = problem.start, problem.value(problem.start)
+        require_finite_start(self.f)
+        self.n_values, self.n_gradients = 1, 0
+        self.diagonal = scale * scale  # of the Hessian
+        self.g = np.zeros(len(scale))
+        self.g = self.gradient(self.x, self.f)
         self.radius = settings["step.min"]
-        self.factor = (TriangularFactor if len(x) <= DENSE_UP_TO else PairedFactor)(scale)
+        self.factor = (TriangularFactor if len(scale) <= DENSE_UP_TO else PairedFactor)(scale)
         self.probed: float | None = None
 
     def run(self) -> NlminbResult:
         iterations, code = 0, 0
         while not code:
+            self.trace(iterations)
             if iterations + 1 > self.settings["iter.max"]:
                 code = 10
                 break
@@ -123,14 +144,27 @@ class _Search:
             if best is None:
                 break
             x = self.x + best.step
-            g = self.problem.gradient(x)
-            self.n_gradients += 1
+            g = self.gradient(x, best.value)
             if not code:
                 self.learn(best, growth, g)
             self.x, self.f, self.g = x, best.value, g
+        self.trace(iterations)
         counts = Counts(self.n_values, self.n_gradients)
-        message = f"{MESSAGES[code]} ({code})"
-        return NlminbResult(self.x, self.f, int(code > 6), iterations, counts, message)
+        par, message = self.problem.named(self.x), f"{MESSAGES[code]} ({code})"
+        return NlminbResult(par, self.f, int(code > 6), iterations, counts, message)
+
+    def trace(self, iteration: int) -> None:
+        if (every := int(self.settings["trace"])) and iteration % every == 0:
+            print(f"{iteration:3d}:{self.f:#14.8g}:", *(f"{value:#8g}" for value in self.x))
+
+    def gradient(self, x: Array, f: float) -> Array:
+        if self.problem.gr:
+            g, calls = self.problem.gradient(x), 1
+        else:
+            noise = self.settings["diff.g"]
+            g, calls = stewart(self.problem.value, x, f, self.g, self.diagonal, self.scale, noise)
+        self.n_gradients += calls
+        return g
 
     def evaluate(self, candidate: Candidate) -> None:
         candidate.value = self.f
@@ -242,3 +276,5 @@ class _Search:
             y, ys = theta * y + (1 - theta) * Hs, 0.1 * h
         if h > 0:
             self.factor.update(y / (np.sqrt(h) * np.sqrt(ys)) - Hs / h, w)
+            if not self.problem.gr:
+                self.diagonal = np.maximum(self.diagonal + y * y / ys - Hs * Hs / h, TINY)

@@ -1,82 +1,186 @@
-"""What optim and nlminb share: their controls, and the calls to the user's functions."""
+"""What the optimisers share: the calls to the user's functions, and what a method returns."""
 
-from collections.abc import Callable, Mapping
+import math
+import warnings
+from collections.abc import Callable, ItemsView, Mapping
+from contextvars import ContextVar
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, require_finite
 
-Function = Callable[..., Any]
+if TYPE_CHECKING:
+    import pandas as pd
+
+Function = Callable[..., object]
+Value = Callable[[Array], float]
+Gradient = Callable[[Array], Array]
+Start: TypeAlias = ArrayLike | Mapping[str, float]
+Vector: TypeAlias = "Array | pd.Series"
+
+EPS = 2.0**-52
+
+_caveats: ContextVar[list[str]] = ContextVar("caveats")
 
 
 class Counts(NamedTuple):
-    function: int
-    gradient: int
+    """How often each function was called. None is R's NA."""
+
+    function: int | None
+    gradient: int | None
+
+
+class Outcome(NamedTuple):
+    """Where a method stopped."""
+
+    x: Array
+    value: float
+    counts: Counts
+    convergence: int
+    message: str | None = None
+
+
+def caveat(reason: str) -> None:
+    """For a function to call while it is evaluated, at a point that deserves a warning.
+
+    If the point is the best so far, the optimiser warns, once in a run. Outside an optimiser
+    nothing happens.
+    """
+    _caveats.get([]).append(reason)
 
 
 class Problem:
-    """A function and its gradient, with the extra arguments bound.
+    """The user's start, function and gradient, as functions of a flat array. Use it in `with`."""
 
-    A function may carry ``binder = (itself, bind)``, where ``bind(gradient, args)`` returns such a
-    pair or None. It can then check the arguments once and share work between the two.
-    """
-
-    fn: Function
-    gr: Function | None
-
-    def __init__(self, fn: Function, gr: Function | None, args: dict[str, Any]) -> None:
-        for function in (fn, gr or fn):
+    def __init__(
+        self,
+        start: Start,
+        fn: Function,
+        gr: Function | None,
+        args: Mapping[str, object],
+        name: str = "par",
+    ) -> None:
+        for function in (fn, fn if gr is None else gr):
             if not callable(function):
-                raise TypeError(f"expected a function of the parameters; got {function!r}")
-        owner, bind = getattr(fn, "__dict__", {}).get("binder", (None, None))
-        bound = bind(gr, args) if owner is fn else None
-        self.fn, self.gr = bound or (partial(fn, **args), gr and partial(gr, **args))
+                raise TypeError(
+                    f"expected a function of the parameters; got {function!r:.80}. "
+                    "Pass further arguments by name"
+                )
+        self.fn, self.gr = partial(fn, **args), gr and partial(gr, **args)
+        self.start, self.names = _numbers(start, name), _names(start)
+        self.shape = self.start.shape
+        self.start = self.start.ravel("F")
+        if not self.start.size:
+            raise ValueError(f"{name} must hold at least one number")
+        require_finite(self.start, name)
+        self.fnscale, self.lowest = 1.0, math.inf
+        self.caveats: list[str] = []
+
+    def __enter__(self) -> Self:
+        self._token = _caveats.set(self.caveats)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _caveats.reset(self._token)
+
+    def named(self, x: Array) -> Vector:
+        if self.names is None:
+            return x
+        import pandas as pd
+
+        return pd.Series(x, self.names, copy=False)
+
+    def as_given(self, x: Array) -> Vector:
+        """`x` with the start's shape and names."""
+        return self.named(x.reshape(self.shape, order="F"))
+
+    def per_parameter(self, values: Start, name: str) -> Array:
+        """`values` recycled, by position as in R."""
+        given = _numbers(values, name).ravel("F")
+        if not given.size or np.isnan(given).any():
+            raise ValueError(f"{name} must hold numbers; got {values!r:.80}")
+        return np.resize(given, len(self.start))
 
     # The functions get copies and their results are copied, as they may reuse their arrays.
     def value(self, x: Array) -> float:
-        value = self.fn(x.copy())
-        if isinstance(value, float):
-            return float(value)
-        if isinstance(value, tuple) or value is None or np.size(value) != 1:
-            raise ValueError(f"the function must return one number; got {value!r:.80}")
-        return float(np.asarray(value).item())
+        """The function over `fnscale`."""
+        self.caveats.clear()
+        value = one_number(self.fn(self.named(x.copy()))) / self.fnscale
+        if value < self.lowest:
+            self.lowest = value
+            if self.caveats:
+                warnings.warn(self.caveats[0], RuntimeWarning, stacklevel=2)
+                self.lowest = -math.inf
+        return value
 
-    def gradient(self, x: Array) -> Array:
+    def gradient(self, x: Array, name: str = "the gradient") -> Array:
+        """What `gr` returns, not scaled."""
         assert self.gr is not None
-        gradient = np.array(self.gr(x.copy()), float).ravel("F")
+        gradient = _numbers(self.gr(self.named(x.copy())), name).ravel("F")
         if gradient.size != x.size:
-            raise ValueError(f"the gradient has {gradient.size} values for {x.size} parameters")
-        require_finite(gradient, "the gradient")
+            raise ValueError(f"{name} has {gradient.size} values for {x.size} parameters")
+        require_finite(gradient, name)
         return gradient
 
 
-def starting_point(par: ArrayLike, name: str) -> Array:
-    x = np.array(par, float, ndmin=1)
-    if x.ndim != 1 or x.size == 0:
-        raise ValueError(f"{name} must be a flat vector of numbers; got shape {x.shape}")
-    require_finite(x, name)
-    return x
+def one_number(value: object) -> float:
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, tuple) or (array := np.asarray(value)).size != 1 or value is None:
+        raise ValueError(f"the function must return one number; got {value!r:.80}")
+    return float(array.item())
 
 
-def read_control(
-    control: Mapping[str, Any] | None, defaults: dict[str, Any], caller: str
-) -> dict[str, Any]:
-    settings = {**defaults, **(control or {})}
-    for name in settings.keys() - defaults.keys():
-        raise NotImplementedError(
-            f"{caller} does not implement the control {name!r}; use {', '.join(defaults)}"
+def big_if_not_finite(value: Value) -> Value:
+    """The function as Nelder-Mead and SANN see it."""
+    return lambda x: f if math.isfinite(f := value(x)) else 1e35
+
+
+def control_items(control: Mapping[str, ArrayLike] | None) -> ItemsView[str, ArrayLike]:
+    if not isinstance(control, Mapping | None):
+        raise TypeError(
+            f"control must be a dict; got {control!r:.80}. Pass further arguments by name"
         )
-    if settings["trace"]:
-        raise NotImplementedError(f"{caller} does not implement trace; print from your function")
-    return settings
+    return (control or {}).items()
 
 
-def refuse_bounds(lower: Any, upper: Any, caller: str) -> None:
-    if not (np.isneginf(lower).all() and np.isposinf(upper).all()):
-        raise NotImplementedError(
-            f"{caller} does not implement bounds; use scipy.optimize.minimize with "
-            "method='L-BFGS-B', which does not give R's numbers"
+def control_number(name: str, value: ArrayLike, whole: bool = False) -> float:
+    """One control's value. R truncates those that count something."""
+    number = _numbers(value, f"control {name!r}")
+    if number.size != 1 or math.isnan(number.item()) or (whole and math.isinf(number.item())):
+        raise ValueError(f"control {name!r} must be one {'finite ' * whole}number; got {value!r}")
+    return int(number.item()) if whole else number.item()
+
+
+def require_finite_start(f: float) -> None:
+    if not math.isfinite(f):
+        raise ValueError(f"the function is {f} at the starting point; it must be finite")
+
+
+def trace_end(f: float, iterations: int, converged: bool) -> None:
+    """The last lines of BFGS's and L-BFGS-B's trace."""
+    print(f"final  value {f:f} ")
+    print("converged" if converged else f"stopped after {iterations} iterations")
+
+
+def _numbers(values: object, name: str) -> Array:
+    try:
+        return np.array(
+            [*values.values()] if isinstance(values, Mapping) else values, float, ndmin=1
         )
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a vector of numbers; got {values!r:.80}") from error
+
+
+def _names(start: Start) -> "pd.Index | None":
+    """The keys of a dict, or the index of a Series."""
+    if not hasattr(start, "keys"):
+        return None
+    import pandas as pd
+
+    if np.ndim(list(start.values()) if isinstance(start, Mapping) else start) != 1:
+        raise ValueError(f"each name must stand for one number; got {start!r:.80}")
+    return pd.Index(start.keys())

@@ -1,0 +1,39 @@
+"""optim's method "SANN": simulated annealing, after Bélisle (1992)."""
+
+import math
+from collections.abc import Callable
+
+from rnnport.arrays import Array
+from rnnport.r.optim.controls import Controls
+from rnnport.r.optim.problem import Counts, Outcome, Value, big_if_not_finite
+from rnnport.r.random import stream
+
+
+def anneal(
+    value: Value, propose: Callable[[Array], Array] | None, x: Array, c: Controls
+) -> Outcome:
+    if c.tmax < 1 or not c.temp > 0:
+        raise ValueError(f"controls 'temp' and 'tmax' must be positive; got {c.temp} and {c.tmax}")
+    value = big_if_not_finite(value)
+    best, f = x, value(x)
+    lowest = f
+    if c.trace:
+        print(f"sann objective function values\ninitial       value {f:f}")
+    for trial in range(1, c.maxit):
+        temperature = c.temp / math.log(1 + c.tmax * ((trial - 1) // c.tmax) + 1.7182818)
+        if propose:
+            point = propose(x)
+        else:
+            point = x + 1 / c.temp * temperature * stream.rnorm(len(x))
+        there = value(point)
+        if there <= f or stream.runif(1)[0] < math.exp((f - there) / temperature):
+            x, f = point, there
+            if f <= lowest:
+                best, lowest = x, f
+        cools = trial % c.tmax == 0 or trial == c.maxit - 1
+        if c.trace and cools and math.ceil(trial / c.tmax) % c.REPORT == 0:
+            print(f"iter {trial:8d} value {lowest:f}")
+    if c.trace:
+        print(f"final         value {lowest:f}")
+        print(f"sann stopped after {max(c.maxit - 1, 0)} iterations")
+    return Outcome(best, lowest, Counts(c.maxit, None), 0)
