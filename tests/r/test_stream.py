@@ -1,13 +1,12 @@
 """Values that R gives after set.seed(1)."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from rnnport import r
-from rnnport.r.random.sampling import Source, _from_pool
 
 
 def test_uniform_and_normal():
@@ -39,14 +38,37 @@ def test_sample(kind, args, start):
     assert r.Stream(1, kind).sample(*args).tolist()[: len(start)] == start
 
 
-@given(st.integers(0, 999), st.integers(1, 60), st.floats(0.01, 1))
-def test_the_pool_is_emptied_as_a_loop_would(seed, n, share):
-    size, pool, expected = max(1, int(n * share)), list(range(n)), []
-    for slot in Source(r.Stream(seed).runif, False).shrinking_indices(n, size):
-        expected.append(pool[slot])
-        pool[slot] = pool[-1]
-        pool.pop()
-    assert _from_pool(Source(r.Stream(seed).runif, False), n, size).tolist() == expected
+def test_exponential_and_binomial():
+    assert r.Stream(1).rexp(3).tolist() == [
+        0.75518183312834519,
+        1.181642779107106,
+        0.14570672670379281,
+    ]
+    assert r.Stream(1).rbinom(10, 1, 0.8).tolist() == [1, 1, 1, 0, 1, 0, 0, 1, 1, 1]
+    assert r.Stream(1).rbinom(5, 20, 0.3).tolist() == [5, 5, 6, 9, 4]
+    assert r.Stream(1).rbinom(5, 1000, 0.6).tolist() == [600, 602, 619, 635, 573]
+
+
+def test_a_shuffled_column_stays_shuffled():
+    iris = r.data("iris")
+    shuffled = iris.assign(Species=r.Stream(1).sample(iris["Species"]))
+    assert round(100 * (shuffled["Species"] == iris["Species"]).mean()) == 37
+
+
+@pytest.mark.parametrize("five", [[5], np.array([5.0]), pd.Series([5]), pd.array([5]), range(5, 6)])
+def test_a_vector_of_one_number_is_that_number(five):
+    drawn = r.Stream([1]).sample(five, np.array([10]), np.array([True]))
+    assert drawn.tolist() == [1, 4, 1, 2, 5, 3, 2, 3, 3, 1]
+
+
+def test_copies_go_on_from_the_same_place():
+    stream = r.Stream(1, "Rounding")
+    stream.runif(700)
+    copies = [stream.copy(), pickle.loads(pickle.dumps(stream)), r.Stream(), r.Stream()]
+    copies[-2].assign(stream)
+    copies[-1].state = stream.state
+    expected = stream.sample(50).tolist()
+    assert [other.sample(50).tolist() for other in copies] == [expected] * 4
 
 
 @pytest.mark.parametrize(
@@ -61,7 +83,13 @@ def test_the_pool_is_emptied_as_a_loop_would(seed, n, share):
         (lambda: r.runif(1, 2, 1), "exceed"),
         (lambda: r.rnorm(1, sd=-1), "negative"),
         (lambda: r.Stream(2**31), "seed"),
-        (lambda: r.Stream(1, "Round"), "sample_kind"),
+        (lambda: r.Stream(1, "R"), "sample_kind"),
+        (lambda: r.sample(3, 2, [0.2, 0.3, 0.5]), "replace must be"),
+        (lambda: r.rexp(1, 0), "above 0"),
+        (lambda: r.rbinom(1, 2.5, 0.5), "whole numbers"),
+        (lambda: r.rbinom(1, 2, 1.5), "from 0 to 1"),
+        (lambda: setattr(r.Stream(), "state", [10407, 1, 2, 3, 4, 5, 6]), "kind 10407"),
+        (lambda: setattr(r.Stream(), "state", [10403, 624]), "626 integers"),
     ],
 )
 def test_bad_input(call, message):

@@ -1,5 +1,5 @@
 """R's random stream, and all that draws from it."""
 
-from rnnport.r.random.stream import Stream, rnorm, runif, sample, set_seed
+from rnnport.r.random.stream import SHARED, Stream, rbinom, rexp, rnorm, runif, sample, set_seed
 
-__all__ = ["Stream", "rnorm", "runif", "sample", "set_seed"]
+__all__ = ["SHARED", "Stream", "rbinom", "rexp", "rnorm", "runif", "sample", "set_seed"]

@@ -1,31 +1,40 @@
 """The five ways in which R's `sample` turns uniform draws into positions, here from 0."""
 
 from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
+from rnnport.r.arguments import numeric
+from rnnport.r.random.twister import BATCH, Twister
 
 HASH_ABOVE = 10**7
 ALIAS_ABOVE = 200
 LARGEST_POPULATION = 4.5e15
 LARGEST_SIZE = 2**31 - 1
-BATCH = 2**13
+FEW = 16  # up to here a plain loop beats NumPy
+MANY = 4096  # from here LAPACK repays loading SciPy
 
 
-class Source(NamedTuple):
-    """Draws are made in bulk, but never more than R would surely use, so the streams stay level."""
+class Source(Twister):
+    """Random positions. `rounding` is the method of R before 3.6."""
 
-    uniform: Callable[[int], Array]
-    rounding: bool
+    rounding = False
+
+    def index(self, n: int) -> int:
+        """A position below n."""
+        if self.rounding or n > 2**15:
+            return int(self.indices(n, 1)[0])
+        mask = (1 << (n - 1).bit_length()) - 1
+        while (tried := self.bits.random_raw() >> 16 & mask) >= n:
+            pass
+        return tried
 
     def attempts(self, count: int, bits: int) -> Array:
-        """Rejection's candidates: 16 bits from each uniform, cut to `bits`."""
+        """Rejection's candidates: 16 bits from each word, cut to `bits`."""
         width = bits // 16 + 1
-        digits = (self.uniform(count * width) * 65536).astype(np.int64).reshape(count, width)
+        digits = (self.words(count * width) >> 16).reshape(count, width)
         value = digits[:, 0]
         for column in range(1, width):
             value = value << 16 | digits[:, column]
@@ -35,32 +44,44 @@ class Source(NamedTuple):
         """Independent positions below n."""
         if self.rounding:
             if n < 2**31:
-                return (n * self.uniform(count)).astype(np.int64)
-            u = self.uniform(2 * count)
+                return (n * self.uniforms(count)).astype(np.int64)
+            u = self.uniforms(2 * count)
             return (n * ((np.floor(u[::2] * 2**25) + u[1::2]) / 2**25)).astype(np.int64)
         found = []
         while count:
-            tried = self.attempts(count, (n - 1).bit_length())
-            found.append(tried[tried < n])
+            tried = self.attempts(min(count, BATCH), (n - 1).bit_length())
+            found.append(tried.compress(tried < n))
             count -= len(found[-1])
         return np.concatenate(found)
 
     def shrinking_indices(self, n: int, count: int) -> Array:
         """A position below n, then one below n - 1, and so on."""
         if self.rounding:
-            return (np.arange(n, n - count, -1) * self.uniform(count)).astype(np.int64)
+            return (np.arange(n, n - count, -1) * self.uniforms(count)).astype(np.int64)
         found, last = [], n - count
         while n > last:
             bits = (n - 1).bit_length()
             # Stop before n falls to the next power of two, where the number of bits changes.
-            tried = self.attempts(min(n - max(last, (1 << bits) // 2), BATCH), bits)
-            # An attempt's bound depends on those before it. Each round settles at least one more.
-            taken, before = tried < n, None
-            while before is None or (taken != before).any():
-                before, taken = taken, tried < n - taken.cumsum() + taken
-            found.append(tried[taken])
+            room = min(n - max(last, (1 << bits) // 2), BATCH)
+            if room <= 8 * FEW and n <= 2**15:
+                found.append(np.array([self.index(n - i) for i in range(room)]))
+            else:
+                found.append(_accepted(self.attempts(room, bits), n))
             n -= len(found[-1])
         return np.concatenate(found)
+
+
+def _accepted(tried: Array, n: int) -> Array:
+    """The attempts that are below a bound which starts at n and falls by one with each of them."""
+    taken = tried < n - len(tried)
+    unsure = np.flatnonzero((tried < n) & ~taken)
+    room = n - taken.cumsum()[unsure] - tried[unsure]
+    # Those near the bound depend on one another. Each round settles at least one more.
+    fits, before = room > 0, None
+    while before is None or (fits != before).any():
+        before, fits = fits, room > fits.cumsum() - fits
+    taken[unsure] = fits
+    return tried.compress(taken)
 
 
 def positions(source: Source, n: int, size: int, replace: bool, prob: ArrayLike | None) -> Array:
@@ -75,6 +96,8 @@ def positions(source: Source, n: int, size: int, replace: bool, prob: ArrayLike 
     if size == 0:
         return np.empty(0, np.int64)
     if p is None:
+        if replace and size <= FEW:
+            return np.array([source.index(n) for _ in range(size)])
         if replace:
             return source.indices(n, size)
         return (_discarding if n > HASH_ABOVE and size <= n / 2 else _from_pool)(source, n, size)
@@ -84,7 +107,7 @@ def positions(source: Source, n: int, size: int, replace: bool, prob: ArrayLike 
 
 
 def _normalised(prob: ArrayLike, n: int, needed: int) -> Array:
-    weights = np.asarray(prob, float)
+    weights = numeric(prob, "prob").ravel("F")
     if weights.shape != (n,):
         raise ValueError(f"prob must hold one weight for each of {n} items; got {weights.size}")
     if not (np.isfinite(weights) & (weights >= 0)).all():
@@ -95,28 +118,23 @@ def _normalised(prob: ArrayLike, n: int, needed: int) -> Array:
 
 
 def _from_pool(source: Source, n: int, size: int) -> Array:
-    """Step i takes the item in a slot, and moves the item in slot n - 1 - i into the hole.
+    """Each step takes the item in a slot, and moves the pool's last item into the hole."""
+    if size >= MANY:
+        from scipy.linalg.lapack import dlaswp
 
-    So a slot holds itself at first, and later what the last step to empty it moved there.
-    """
-    slots, steps = source.shrinking_indices(n, size), np.arange(size)
-    # Sorted by slot and then by step, the steps that used one slot stand together.
-    keys = np.sort(slots.astype(np.uint64) << 32 | steps.view(np.uint64))
-    slot, step = (keys >> 32).view(np.int64), (keys & 2**32 - 1).view(np.int64)
-    again = np.flatnonzero(slot[1:] == slot[:-1])
-    # origin[i] is the step that last filled the slot from which step i moves an item.
-    mover = n - 1 - slot
-    fills = np.flatnonzero((step < mover) & (mover < size))
-    fills = fills[np.diff(mover[fills], append=-1) != 0]
-    origin = steps
-    origin[mover[fills]] = step[fills]
-    waiting = mover[fills]
-    while len(waiting):
-        further = origin[origin[waiting]]
-        moved = further != origin[waiting]
-        origin[waiting], waiting = further, waiting[moved]
-    slots[step[again + 1]] = n - 1 - origin[step[again]]
-    return slots
+        # With the pool reversed, the steps are the row exchanges of an LU factorisation.
+        pool = np.arange(n - 1.0, -1, -1)[:, None]
+        exchanges = n - 1 - source.shrinking_indices(n, size)
+        return dlaswp(pool, exchanges, overwrite_a=True)[:size, 0].astype(np.int64)
+    lengths = range(n, n - size, -1)
+    few = size <= FEW and n <= 2**15
+    slots = map(source.index, lengths) if few else source.shrinking_indices(n, size).tolist()
+    moved: dict[int, int] = {}
+    taken = []
+    for length, slot in zip(lengths, slots, strict=False):
+        taken.append(moved.get(slot, slot))
+        moved[slot] = moved.get(length - 1, length - 1)
+    return np.array(taken)
 
 
 def _discarding(source: Source, n: int, size: int) -> Array:
@@ -128,7 +146,7 @@ def _discarding(source: Source, n: int, size: int) -> Array:
 
 def _by_inversion(source: Source, p: Array, size: int, replace: bool) -> Array:
     items = _decreasing_order(p)
-    p, draws = p[items], source.uniform(size)
+    p, draws = p[items], source.uniforms(size)
     if replace:
         return items[p.cumsum()[:-1].searchsorted(draws)]
     taken, mass = np.empty(size, np.int64), 1.0
@@ -178,7 +196,7 @@ def _by_alias(source: Source, p: Array, size: int) -> Array:
         if q[donor] < 1:
             short.append(donors.pop())
     if source.rounding:
-        t = n * source.uniform(size)
+        t = n * source.uniforms(size)
         k = t.astype(np.int64)
     else:
         k, u = _index_uniform_pairs(source, n, size)
@@ -194,7 +212,7 @@ def _index_uniform_pairs(source: Source, n: int, size: int) -> tuple[Array, Arra
     uniforms: list[float] = []
     value = digits = 0
     while (left := size - len(uniforms)) > 0:
-        for u in source.uniform(1 + (left - 1) * (width + 1)).tolist():
+        for u in source.uniforms(1 + (left - 1) * (width + 1)).tolist():
             if len(indices) > len(uniforms):
                 uniforms.append(u)
                 continue

@@ -1,20 +1,28 @@
-"""R's default random stream: Mersenne Twister, with normal draws by inversion."""
+"""R's default random stream, and its functions' arguments."""
 
+import copy
 import math
 import numbers
 import secrets
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, whole_number
-from rnnport.r.random import sampling
-from rnnport.r.random.normal import quantiles
+from rnnport.r.arguments import bare, choice, count, flag, numeric, single
+from rnnport.r.random import binomial, sampling
+from rnnport.r.random.exponential import exponentials
+from rnnport.r.random.normal import normal, normals
 
-SAMPLE_KINDS = ("Rejection", "Rounding")
-BATCH = 2**14
-SMALLEST_UNIFORM = 0.5 * 2.328306437080797e-10
+if TYPE_CHECKING:
+    from pandas.api.extensions import ExtensionArray
+
+# The first number of .Random.seed, for Mersenne-Twister with Inversion.
+KIND_CODES = {"Rejection": 10403, "Rounding": 403}
+_PLAIN = (int, float)
 
 
 class Stream:
@@ -25,8 +33,8 @@ class Stream:
     """
 
     def __init__(self, seed: float | None = None, sample_kind: str = "Rejection") -> None:
-        self._bits = np.random.MT19937(0)
-        self.sample_kind = sample_kind
+        self._source = sampling.Source()
+        self.uses = 0  # grows with each call that may move the stream, which tells who else draws
         self.set_seed(seed, sample_kind)
 
     def set_seed(self, seed: float | None, sample_kind: str | None = None) -> None:
@@ -35,100 +43,165 @@ class Stream:
         As in R, the sample kind stays as it is unless one is given.
         "Rounding" is the `sample` of R before 3.6.
         """
-        if seed is None:
-            seed = secrets.randbits(31)
-        if not isinstance(seed, numbers.Real) or not abs(float(seed)) < 2**31:
+        value = secrets.randbits(31) if seed is None else single(seed)
+        if not isinstance(value, numbers.Real) or not abs(float(value)) < 2**31:
             raise ValueError(f"seed must be a number within ±2147483647; got {seed!r}")
         if sample_kind is not None:
-            if sample_kind not in SAMPLE_KINDS:
-                raise ValueError(f"sample_kind must be one of {SAMPLE_KINDS}; got {sample_kind!r}")
-            self.sample_kind = sample_kind
-        z = int(seed)
-        words = [z := (69069 * z + 1) % 2**32 for _ in range(675)]
-        key = np.array(words[-624:], np.uint32)
-        self._bits.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
+            kind = choice(sample_kind, [*KIND_CODES, "default"], "sample_kind")
+            self._source.rounding = kind == "Rounding"
+        self.uses += 1
+        self._source.seed(int(float(value)))
 
-    def _uniform(self, n: int) -> Array:
-        u = self._bits.random_raw(n) * 2.0**-32
-        return np.maximum(u, SMALLEST_UNIFORM, out=u)
+    @property
+    def sample_kind(self) -> str:
+        return "Rounding" if self._source.rounding else "Rejection"
 
-    def runif(self, n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> Array:
+    @property
+    def state(self) -> Array:
+        """R's ``.Random.seed``: the kind's code, a position and 624 words. It can be assigned."""
+        state = self._source.bits.state["state"]
+        return np.r_[KIND_CODES[self.sample_kind], state["pos"], state["key"]].astype(np.int32)
+
+    @state.setter
+    def state(self, value: ArrayLike) -> None:
+        # The word -2^31 is R's NA.
+        seed = np.nan_to_num(numeric(value, "state"), nan=-(2**31)).astype(np.int64)
+        if seed.size and seed.flat[0] not in KIND_CODES.values():
+            raise ValueError(
+                f"the state has the kind {seed.flat[0]}; only R's default generator, "
+                "Mersenne-Twister with Inversion (10403 or 403), is implemented"
+            )
+        if seed.shape != (626,) or not 0 < seed[1] <= 624 or not seed[2:].any():
+            raise ValueError("the state must be the 626 integers of R's .Random.seed")
+        self._source.rounding = seed[0] == KIND_CODES["Rounding"]
+        self._source.restore(int(seed[1]), seed[2:])
+        self.uses += 1
+
+    def assign(self, other: "Stream") -> None:
+        """Go to where `other` stands. It is quicker than assigning `state`."""
+        state = other._source.bits.state["state"]
+        self._source.rounding = other._source.rounding
+        self._source.restore(state["pos"], state["key"])
+        self.uses += 1
+
+    def copy(self) -> Self:
+        """A stream that goes on from the same place, independently."""
+        return copy.deepcopy(self)
+
+    def runif(self, n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> Array:
         """`n` uniform draws. The bounds are recycled."""
-        n = _count(n, "n")
+        self.uses += 1
+        if type(n) is int and isinstance(min, _PLAIN) and isinstance(max, _PLAIN):
+            width = float(max) - min  # loops call this often, so plain numbers skip the arrays
+            if 0 < width < math.inf:
+                if n == 1:
+                    return np.array([min + width * self._source.uniform()])
+                return _spread(self._source.uniforms(count(n, "n")), min, width)
+        n = _how_many(n)
         low, high = _recycled(min, n, "min"), _recycled(max, n, "max")
         if (low > high).any():
             raise ValueError(f"min must not exceed max; got min={min!r}, max={max!r}")
-        return _spread(self._uniform, n, low, high - low)
+        return _spread(_where(high != low, self._source.uniforms, n), low, high - low)
 
-    def rnorm(self, n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Array:
+    def rnorm(self, n: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Array:
         """`n` normal draws. `mean` and `sd` are recycled."""
-        n = _count(n, "n")
-        spread = _recycled(sd, n, "sd")
+        self.uses += 1
+        if type(n) is int and isinstance(mean, _PLAIN) and isinstance(sd, _PLAIN) and sd > 0:
+            if n == 1 and math.isfinite(mean + sd):
+                return np.array([mean + sd * normal(self._source)])
+            if 0 < n <= 64 and math.isfinite(mean + sd):
+                return np.array([mean + sd * normal(self._source) for _ in range(n)])
+        n = _how_many(n)
+        center, spread = _recycled(mean, n, "mean"), _recycled(sd, n, "sd")
         if (spread < 0).any():
             raise ValueError(f"sd must not be negative; got {sd!r}")
-        return _spread(self._normal, n, _recycled(mean, n, "mean"), spread)
+        return _spread(_where(spread != 0, partial(normals, self._source), n), center, spread)
 
-    def _normal(self, n: int) -> Array:
-        values = np.empty(n)
-        for start in range(0, n, BATCH):  # in pieces that stay in the cache
-            u = self._uniform(2 * min(BATCH, n - start))
-            values[start : start + BATCH] = quantiles((np.floor(u[::2] * 2**27) + u[1::2]) / 2**27)
-        return values
+    def rexp(self, n: ArrayLike, rate: ArrayLike = 1) -> Array:
+        """`n` exponential draws, with mean 1 / `rate`. `rate` is recycled."""
+        self.uses += 1
+        n, rates = _how_many(n), numeric(rate, "rate")
+        if not (rates > 0).all():
+            raise ValueError(f"rate must be above 0; got {rate!r}")
+        mean = _recycled(1 / rates, n, "rate")
+        return mean * _where(mean != 0, partial(exponentials, self._source), n)
+
+    def rbinom(self, n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Array:
+        """`n` counts of successes in `size` trials. `size` and `prob` are recycled."""
+        self.uses += 1
+        n = _how_many(n)
+        trials, p = _recycled(size, n, "size"), _recycled(prob, n, "prob")
+        if ((trials < 0) | (trials > binomial.LARGEST_SIZE) | (trials != trials.round())).any():
+            limit = f"{binomial.LARGEST_SIZE:,}"
+            raise ValueError(f"size must hold whole numbers from 0 to {limit}; got {size!r}")
+        if ((p < 0) | (p > 1)).any():
+            raise ValueError(f"prob must be from 0 to 1; got {prob!r}")
+        return binomial.binomials(self._source, np.full(n, trials, np.int64), np.full(n, p))
 
     def sample(
         self,
-        x: Any,
+        x: ArrayLike,
         size: float | None = None,
         replace: bool = False,
         prob: ArrayLike | None = None,
-    ) -> Any:
-        """Sample 1..x if `x` is a number, and otherwise the items of `x` by position.
+    ) -> "Array | ExtensionArray":
+        """Sample 1..x if `x` is one number, and otherwise the items of `x`.
 
-        ``sample(range(m), k)`` gives the zero-based rows of R's ``sample(1:m, k)``.
-        A Series or a factor keeps its type; all else comes back as an array.
+        A Series gives its values without its index, by which pandas would put them back in order.
         """
-        if isinstance(x, numbers.Real):
-            x = range(1, whole_number(x, "a number x") + 1) if float(x) >= 1 else [x]
-        if isinstance(x, str | set | dict) or getattr(x, "ndim", 1) != 1:
-            raise TypeError(f"x must be a number or a flat sequence; got a {type(x).__name__}")
-        n = len(x)
-        size = n if size is None else _count(size, "size")
-        rounding = self.sample_kind == "Rounding"
-        at = sampling.positions(sampling.Source(self._uniform, rounding), n, size, replace, prob)
-        if isinstance(x, range):
-            return x.start + x.step * at
-        if hasattr(x, "take"):
-            return x.take(at)
-        mixed = len(set(map(type, x))) > 1 and not all(isinstance(v, numbers.Real) for v in x)
-        return np.array(x, object if mixed else None)[at]
+        self.uses += 1
+        items = range(1, x + 1) if type(x) is int and x >= 1 else _population(x)
+        n = len(items)
+        size = n if size is None else count(size, "size")
+        replace = replace if type(replace) is bool else flag(replace, "replace")
+        at = sampling.positions(self._source, n, size, replace, prob)
+        if isinstance(items, range):
+            return (at if items.step == 1 else at * items.step) + items.start
+        return items.take(at)
 
 
-def _count(value: Any, name: str) -> int:
-    """R truncates a fractional count: 0.8 * 683 rows are 546."""
-    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
-        raise ValueError(f"{name} must be a number of at least 0; got {value!r}")
-    return int(float(value))
+def _population(x: object) -> "range | Array | ExtensionArray":
+    if hasattr(x, "columns") or isinstance(x, set | dict):
+        raise TypeError(f"x must be a number or a vector; got a {type(x).__name__}")
+    if isinstance(x, range) and len(x) != 1:
+        return x
+    items = bare(x).ravel("F")
+    if len(items) == 1 and items.dtype.kind in "iuf":
+        value = numeric(items, "x").item()
+        if 1 <= value < math.inf:
+            return range(1, whole_number(value, "a number x") + 1)
+    return items
 
 
-def _recycled(value: ArrayLike, n: int, name: str) -> Array:
-    array = np.asarray(value, float).ravel()
-    if array.size == 0 or not np.isfinite(array).all():
+def _how_many(n: object) -> int:
+    """As in R, a longer vector asks for as many draws as it has items."""
+    length = 1 if isinstance(n, int | float) else np.size(np.asarray(n))
+    return count(n, "n") if length == 1 else length
+
+
+def _recycled(value: object, n: int, name: str) -> Array:
+    array = numeric(value, name).ravel("F")
+    if (n and not array.size) or not np.isfinite(array).all():
         raise ValueError(f"{name} must hold finite numbers; got {value!r}")
-    return array if array.size == 1 else np.resize(array, n)
+    return array if array.size in (1, n) else np.resize(array, n)
 
 
-def _spread(draw: Any, n: int, origin: Array, width: Array) -> Array:
-    """origin + width * draw. R draws nothing where the width is 0."""
-    if width.all():
-        values = draw(n)
-    else:
-        live = np.broadcast_to(width != 0, n)
-        values = np.zeros(n)
-        values[live] = draw(np.count_nonzero(live))
-    values *= width
-    values += origin
+def _where(live: Array, draw: Callable[[int], Array], n: int) -> Array:
+    """R draws nothing for a value that has no spread."""
+    if live.all():
+        return draw(n)
+    values, live = np.zeros(n), np.broadcast_to(live, n)
+    values[live] = draw(int(live.sum()))
     return values
 
 
-_stream = Stream()
-set_seed, runif, rnorm, sample = _stream.set_seed, _stream.runif, _stream.rnorm, _stream.sample
+def _spread(draws: Array, origin: ArrayLike, width: ArrayLike) -> Array:
+    draws *= width
+    draws += origin
+    return draws
+
+
+SHARED = Stream()
+"""The stream that ``r.set_seed`` seeds."""
+set_seed, sample = SHARED.set_seed, SHARED.sample
+runif, rnorm, rexp, rbinom = SHARED.runif, SHARED.rnorm, SHARED.rexp, SHARED.rbinom

@@ -1,0 +1,130 @@
+"""What R's scripts do to a matrix around a fit: scale it, and turn classes to columns and back."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rnnport.arrays import Array
+from rnnport.r.arguments import choice, numeric, single
+from rnnport.r.factors import as_factor
+from rnnport.r.random import SHARED, Stream
+
+
+class Scaled(np.ndarray):
+    """An array that has `attrs`, as a DataFrame does."""
+
+    attrs: dict[str, list[float]]
+
+    def __array_wrap__(  # type: ignore[override]
+        self, array: Array, context: object = None, return_scalar: bool = False
+    ) -> Array:
+        """Arithmetic gives plain arrays and numbers."""
+        return array[()] if return_scalar else np.asarray(array)
+
+
+def column_center(column: Array) -> float:
+    """The mean of the values that are not NaN, to R's last bit."""
+    seen = column[~np.isnan(column)]
+    return float(_total(seen) / len(seen)) if len(seen) else np.nan
+
+
+def column_scale(centered: Array) -> float:
+    """The root of the sum of squares over n - 1, without NaN, to R's last bit."""
+    seen = centered[~np.isnan(centered)]
+    return float(np.sqrt(float(_total(seen * seen)) / max(1, len(seen) - 1)))
+
+
+def _total(values: Array) -> np.longdouble:
+    # R adds from first to last in extended precision; NumPy's sum adds in pairs.
+    return values.cumsum(dtype=np.longdouble)[-1] if len(values) else np.longdouble(0)
+
+
+def scale(
+    x: ArrayLike, center: bool | ArrayLike = True, scale: bool | ArrayLike = True
+) -> pd.DataFrame | pd.Series | Scaled:
+    """R's ``scale``. The result has the shape of `x`, and what was used in its `attrs`.
+
+    >>> z = scale([[1, 10], [2, 30], [3, 50]])
+    >>> scale([[4, 0]], z.attrs["scaled:center"], z.attrs["scaled:scale"]).tolist()
+    [[2.0, -1.5]]
+    """
+    values = np.array(numeric(x, "x"), order="F", ndmin=1)
+    columns, attrs = _matrix(values, "x").T, {}
+    steps = (
+        ("center", center, column_center, np.subtract),
+        ("scale", scale, column_scale, np.divide),
+    )
+    with np.errstate(all="ignore"):  # a constant column is NaN, as in R
+        for name, given, estimate, apply in steps:
+            if single(given) is False:
+                continue
+            if single(given) is True:
+                used = np.array([estimate(column) for column in columns])
+            elif len(used := numeric(given, name).ravel("F")) != len(columns):
+                raise ValueError(
+                    f"{name} must be True, False or a number for each of {len(columns)} columns; "
+                    f"got {len(used)}"
+                )
+            apply(columns, used[:, None], out=columns)
+            attrs[f"scaled:{name}"] = used.tolist()
+    if isinstance(x, pd.DataFrame):
+        result = pd.DataFrame(values, x.index, x.columns, copy=False)
+    elif isinstance(x, pd.Series):
+        result = pd.Series(values, x.index, name=x.name, copy=False)
+    else:
+        result = values.view(Scaled)
+    result.attrs = attrs
+    return result
+
+
+def max_col(m: ArrayLike, ties_method: str = "random", *, rng: Stream = SHARED) -> Array:
+    """R's ``max.col``: each row's largest column, from 1.
+
+    Random ties draw from the stream. A row with a missing value gives NaN, and so doubles.
+
+    >>> max_col([[0.1, 0.7, 0.2], [0.5, 0.0, 0.5]], "first").tolist()
+    [2, 1]
+    """
+    method = choice(ties_method, ("random", "first", "last"), "ties_method")
+    values = _matrix(numeric(m, "m"), "m")
+    if not values.shape[1]:
+        raise ValueError("m has no columns")
+    if np.isnan(values).any():
+        result, whole = np.full(len(values), np.nan), ~np.isnan(values).any(axis=1)
+        result[whole] = max_col(values[whole], method, rng=rng)
+        return result
+    if method == "first":
+        return values.argmax(axis=1) + 1
+    if method == "last":
+        return values.shape[1] - values[:, ::-1].argmax(axis=1)
+    return _random_max(np.ascontiguousarray(values.T), rng)
+
+
+def _random_max(columns: Array, rng: Stream) -> Array:
+    """Going along a row, the k-th value that ties with the best so far wins with chance 1 / k."""
+    tolerance = 1e-5 * np.abs(np.where(np.isinf(columns), 0, columns)).max(axis=0)
+    best, tied = columns[0], np.ones(columns.shape[1])
+    wins, rivals = np.ones(columns.shape, bool), np.zeros(columns.shape)
+    for j, column in enumerate(columns[1:], 1):
+        wins[j] = column > best + tolerance
+        ties = ~wins[j] & (column >= best - tolerance)
+        best, tied = np.where(wins[j], column, best), np.where(wins[j], 1, tied + ties)
+        rivals[j] = tied * ties
+    drawn = rivals.T > 0  # R draws row by row
+    wins.T[drawn] = rivals.T[drawn] * rng.runif(int(drawn.sum())) < 1
+    return len(columns) - wins[::-1].argmax(axis=0)
+
+
+def class_ind(y: ArrayLike) -> pd.DataFrame:
+    """nnet's ``class.ind``: a column of 0 and 1 for each level. A missing class has only zeros."""
+    classes = as_factor(y)
+    ones = classes.codes[:, None] == np.arange(len(classes.categories))
+    index = y.index if isinstance(y, pd.Series) else pd.RangeIndex(1, len(ones) + 1)
+    return pd.DataFrame(ones.astype(float), index, classes.categories, copy=False)
+
+
+def _matrix(values: Array, name: str) -> Array:
+    """As in R, a vector is one column."""
+    if values.ndim > 2:
+        raise ValueError(f"{name} must be a matrix or a vector; got shape {values.shape}")
+    return values if values.ndim == 2 else values.reshape(-1, 1)

@@ -1,0 +1,106 @@
+"""Binomial draws: by inversion for small means, else Kachitvichyanukul and Schmeiser (1988)."""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.r.random.twister import Twister
+
+LARGEST_SIZE = 2**31 - 2
+_INVERT_BELOW = 30
+_LONGEST_SEARCH = 110
+_SURE_UP_TO = 10**5  # rounding cannot yet make a search fail, so each value takes one uniform
+
+
+def binomials(source: Twister, size: Array, prob: Array) -> Array:
+    p = np.minimum(prob, 1 - prob)
+    live = (size > 0) & (p > 0)
+    n, p, counts = size[live], p[live], np.zeros(len(size), np.int64)
+    if len(n) > 20 and ((n * p < _INVERT_BELOW) & (n <= _SURE_UP_TO)).all():
+        counts[live] = _invert_all(source.uniforms(len(n)), n, p)
+    else:
+        drawn: list[int] = []
+        for (trials, chance), run in groupby(zip(n.tolist(), p.tolist(), strict=True)):
+            method = _by_inversion if trials * chance < _INVERT_BELOW else _by_rejection
+            drawn += islice(method(source, trials, chance), len(list(run)))
+        counts[live] = drawn
+    return np.where(prob > 0.5, size - counts, counts)
+
+
+def _invert_all(u: Array, n: Array, p: Array) -> Array:
+    counts, going = np.zeros(len(u), np.int64), np.arange(len(u))
+    odds, mass = p / (1 - p), (1 - p) ** n
+    for y in range(1, _LONGEST_SEARCH + 1):
+        if not len(on := np.flatnonzero(u >= mass)):
+            break
+        going, u, n, odds = going[on], u[on] - mass[on], n[on], odds[on]
+        counts[going], mass = y, mass[on] * (odds * (n + 1) / y - odds)
+    return counts
+
+
+def _by_inversion(source: Twister, n: int, p: float) -> Iterator[int]:
+    odds = p / (1 - p)
+    while True:
+        u, mass = source.uniform(), (1 - p) ** n
+        for y in range(_LONGEST_SEARCH + 2):
+            if u < mass:
+                yield y
+                break
+            u, mass = u - mass, mass * (odds * (n + 1) / (y + 1) - odds)
+
+
+def _by_rejection(source: Twister, n: int, p: float) -> Iterator[int]:
+    """Candidates come from a triangle, two parallelograms and two exponential tails."""
+    q, peak = 1 - p, n * p + p
+    mode = int(peak)
+    half = int(2.195 * math.sqrt(n * p * q) - 4.6 * q) + 0.5
+    middle, c = mode + 0.5, 0.134 + 20.5 / (15.3 + mode)
+    left, right = middle - half, middle + half
+    slopes = (peak - left) / (peak - left * p), (right - peak) / (right * q)
+    left_rate, right_rate = (z * (1 + z / 2) for z in slopes)
+    body = half * (1 + 2 * c)
+    with_left = body + c / left_rate
+    while True:
+        u, v = source.uniform() * (with_left + c / right_rate), source.uniform()
+        if u <= half:
+            yield int(middle - half * v + u)
+            continue
+        if u <= body:
+            z = left + (u - half) / c
+            y, height = int(z), v * c + 1 - abs(middle - z) / half
+            if not 0 < height <= 1:
+                continue
+        elif u <= with_left:
+            y, height = int(left + math.log(v) / left_rate), v * (u - body) * left_rate
+        else:
+            y, height = int(right - math.log(v) / right_rate), v * (u - with_left) * right_rate
+        if 0 <= y <= n and _is_under_curve(y, height, n, p, mode):
+            yield y
+
+
+def _is_under_curve(y: int, height: float, n: int, p: float, mode: int) -> bool:
+    """Whether height <= P(y) / P(mode), with R's two flaws, since its draws depend on them."""
+    q, k = 1 - p, abs(y - mode)
+    variance = n * p * q
+    if k <= 20 or k >= variance / 2 - 1:
+        low, high = sorted((y, mode))
+        ratio = math.prod(p / q * (n + 1) / i - p / q for i in range(low + 1, high + 1))
+        return height <= ratio if y > mode else height * ratio <= 1
+    wrapped = (2**31 - k * k) % 2**32 - 2**31  # first flaw: -k² as a 32-bit integer
+    gap = math.log(height) - wrapped / (2 * variance)
+    if abs(gap) > k / variance * ((k * (k / 3 + 0.625) + 1 / 6) / variance + 0.5):
+        return gap < 0
+    a, b, c, d = mode + 1, y + 1, n + 1 - mode, n + 1 - y
+    return math.log(height) <= (
+        (mode + 0.5) * math.log(a / b)
+        + (n - mode + 0.5) * math.log(c / d)
+        + (y - mode) * math.log(d * p / (b * q))
+        + sum(map(_stirling, (a, b, c, d)))  # second flaw: two of these should be subtracted
+    )
+
+
+def _stirling(z: float) -> float:
+    return 1 / (12 * z) - 1 / (360 * z**3) + 1 / (1260 * z**5) - 1 / (1680 * z**7) + z**-9 / 1188

@@ -1,0 +1,176 @@
+"""R's base functions, on seeded random calls: the same result, and the same stream afterwards."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rnnport import r
+from rnnport.r.random import SHARED
+
+CASES = 150
+
+
+def literal(value):
+    """R code for a Python value. Doubles are written in hexadecimal, which R reads exactly."""
+    if isinstance(value, pd.Categorical):
+        codes = literal([code + 1 or None for code in value.codes.tolist()])
+        kind = 'c("ordered", "factor")' if value.ordered else '"factor"'
+        levels = f"as.character({literal(list(value.categories))})"
+        return f"structure(as.integer({codes}), levels = {levels}, class = {kind})"
+    if isinstance(value, np.ndarray):
+        items = literal(value.ravel("F").tolist())
+        return f"matrix({items}, {len(value)})" if value.ndim == 2 else items
+    if isinstance(value, list):
+        return f"c({', '.join(map(literal, value))})" if value else "integer(0)"
+    if value is None or value != value:
+        return "NA"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, str):
+        return f"intToUtf8({literal([ord(c) for c in value])})"
+    return f"{value}L" if isinstance(value, int) else value.hex().replace("inf", "Inf")
+
+
+@pytest.fixture
+def both(R):
+    """Call a function on both sides with one seed. `then` is R code that unpacks R's result, x."""
+
+    def call(rng, name, *args, then="x", **options):
+        seed, kind = int(rng.integers(10**6)), str(rng.choice(["Rejection"] * 3 + ["Rounding"]))
+        named = [f"{key.replace('_', '.')} = {literal(v)}" for key, v in options.items()]
+        code = f"{name}({', '.join([*map(literal, args), *named])})"
+        theirs, state = R(f"""local(suppressWarnings({{
+            set.seed({seed}, sample.kind = "{kind}"); x <- {code}; state <- .Random.seed
+            RNGkind(sample.kind = "Rejection"); list({then}, state) }}))""")
+        r.set_seed(seed, kind)
+        ours = getattr(r, name.split("::")[-1].replace(".", "_"))(*args, **options)
+        assert SHARED.state.tolist() == np.array(state).tolist(), code
+        return ours, theirs
+
+    yield call
+    r.set_seed(None, "Rejection")
+
+
+def generators(cases=CASES):
+    return map(np.random.default_rng, range(cases))
+
+
+def pick(rng, *options):
+    return options[rng.integers(len(options))]
+
+
+def assert_equal(ours, theirs):
+    np.testing.assert_array_equal(np.ravel(ours, "F"), np.ravel(theirs, "F"), strict=False)
+
+
+def test_draws(both):
+    def some(rng, values):
+        shape = pick(rng, (), (), (1,), (3,), (2, 2))
+        return rng.choice(values, shape) if shape else pick(rng, *values)
+
+    for rng in generators():
+        n = pick(rng, 0, 1, 1, 2, 7.9, [3], [5, 5, 5], 64, 65, 700, 20000)
+        assert_equal(*both(rng, "runif", n, some(rng, [-1.5, 0, 1]), some(rng, [1, 2.7])))
+        assert_equal(*both(rng, "rnorm", n, some(rng, [-1.5, 0, 1]), some(rng, [0, 1, 2.7])))
+        assert_equal(*both(rng, "rexp", n, some(rng, [0.3, 1, 7, np.inf])))
+        sizes = pick(rng, [1], [0, 1, 5, 40], [60, 100, 999], [10**6, 2 * 10**9])
+        chances = [0, 1, 0.5, 1e-8, *rng.random(4).tolist()]
+        assert_equal(*both(rng, "rbinom", n, some(rng, sizes), some(rng, chances)))
+
+
+def test_sample(both):
+    for rng in generators(3 * CASES):
+        n = pick(rng, 1, 2, 17, 129, 300, 5000, 32768, 32769, 70000)
+        x = pick(rng, n, [n], float(n), rng.random(min(n, 300)), rng.random((3, 2)), [True], [0])
+        n = n if np.size(x) == 1 and np.ravel(x)[0] == n and x is not True else np.size(x)
+        n = 1 if isinstance(x, list) and x[0] is True else n
+        replace = pick(rng, False, True)
+        size = pick(rng, 0, 1, min(n, 10), n, 0.8 * n, 3 * n if replace else n // 2)
+        weights = {"prob": rng.integers(1, 5, n)} if n <= 300 and rng.random() < 0.4 else {}
+        assert_equal(*both(rng, "sample", x, size, replace, **weights))
+
+
+def test_the_state_crosses_both_ways(R, tmp_path):
+    stream = r.Stream()
+    stream.state = np.array(R("set.seed(3); rnorm(400); .Random.seed"))
+    assert_equal(stream.runif(2), R("runif(2)"))
+    stream.rexp(9)
+    R(f".Random.seed <- as.integer({literal(stream.state)})")
+    assert_equal(stream.runif(2), R("runif(2)"))
+
+
+def test_scale(both):
+    for rng in generators():
+        n, k = pick(rng, 1, 2, 9, 400), pick(rng, 1, 3)
+        x = rng.normal(pick(rng, 0, 1e6), 10.0 ** rng.integers(-3, 4), (n, k))
+        x[rng.random(x.shape) < pick(rng, 0, 0.1)] = pick(rng, np.nan, np.nan, np.inf)
+        center, spread = (pick(rng, True, True, False, rng.random(k), [1] * k) for _ in range(2))
+        then = 'as.double(c(x, attr(x, "scaled:center"), attr(x, "scaled:scale")))'
+        ours, theirs = both(rng, "scale", x[:, 0] if k == 1 else x, center, spread, then=then)
+        assert_equal(np.concatenate([ours.ravel("F"), *ours.attrs.values()]), theirs)
+
+
+def test_max_col(both):
+    for rng in generators():
+        values = [0, 1e-7, 1, 1 + 6e-6, 1 + 12e-6, -2, *pick(rng, [], [np.inf, -np.inf, np.nan])]
+        m = rng.choice(values, (pick(rng, 1, 30), pick(rng, 1, 2, 6)))
+        method = pick(rng, "random", "r", "first", "last")
+        assert_equal(*both(rng, "max.col", m, method, then="as.double(x)"))
+
+
+def outcome(rng):
+    n = pick(rng, 2, 3, 7, 20, 53, 200)
+    words = rng.choice(["b", "A", "a", "_c", "10", "9"][: rng.integers(1, 7)], n).tolist()
+    numbers = rng.normal(pick(rng, 0, 5, 1e4), pick(rng, 1e-3, 10, 1e3), n)
+    whole = np.r_[0, 1, rng.poisson(pick(rng, 0.2, 3, 12), n - 2)]
+    levels = ["b", "_c", "A", "9", "a", "10"]
+    factor = r.factor(words, pick(rng, levels, [v for v in levels if v in words]))
+    return pick(rng, words, numbers, numbers.round(3) + np.arange(n) // 2, whole, factor, whole > 0)
+
+
+def assert_same_list(ours, theirs):
+    expected = zip(theirs.names, map(list, theirs), strict=True)
+    assert [(name, rows.tolist()) for name, rows in ours.items()] == list(expected)
+
+
+def test_partitions(both):
+    for rng in generators():
+        y, p, name = outcome(rng), pick(rng, 0.5, 0.7, 0.8, 0.07, 1), "caret::createDataPartition"
+        groups = pick(rng, {}, {}, {"groups": 1}, {"groups": 8})
+        assert_same_list(*both(rng, name, y, pick(rng, 1, 2, 10), p, **groups))
+        assert_equal(*both(rng, name, y, times=2, p=p, list=False))
+
+
+def test_folds(both):
+    for rng in generators():
+        y, k = outcome(rng), pick(rng, 1, 2, 3, 5, 10)
+        assert_same_list(*both(rng, "caret::createFolds", y, k, True, k > 1 and rng.random() < 0.5))
+        assert_equal(*both(rng, "caret::createFolds", y, k, list=False))
+
+
+def test_sample_split(both):
+    for rng in generators(2 * CASES):
+        y = outcome(rng)
+        ratio = pick(rng, 2 / 3, 0.5, 0.7, 0.01, 1, len(y) // 2, len(y) - 1)
+        assert_equal(*both(rng, "caTools::sample.split", y, ratio))
+
+
+def test_class_ind(both):
+    for rng in generators(30):
+        ours, theirs = both(rng, "nnet::class.ind", outcome(rng))
+        assert_equal(ours.to_numpy(), theirs)
+        assert list(ours.columns) == list(theirs.colnames)
+
+
+@pytest.mark.filterwarnings("ignore:positions count from 1")
+def test_rows(R):
+    x = np.arange(10.0, 34).reshape(8, 3)
+    for rng in generators():
+        size = rng.integers(9)
+        at = rng.uniform(0, 8.9, size)
+        i = pick(rng, at, at.astype(int), -rng.integers(0, 12, size), at > 4, 3, -8, 0)
+        expected = np.array(R(f"{literal(x)}[{literal(i)}, , drop = FALSE]")).reshape(-1, 3)
+        for given in (x, pd.DataFrame(x, list("abcdefgh"))):
+            assert_equal(r.rows(given, i), expected)
+        for given in (x[:, 0], x[:, 0].tolist(), pd.Series(x[:, 0], range(8, 0, -1))):
+            assert_equal(r.rows(given, i), expected[:, 0])
