@@ -59,3 +59,27 @@ PROBLEMS = {
     "Brown": ([1, 1], *_squares(lambda x, y: (x - 1e6, y - 2e-6, x * y - 2))),
     "logarithmic": ([5, 3], logarithmic, lambda x: np.array([1 - 1 / x[0], 10 - 1 / x[1]])),
 }
+
+
+def seeded_problem(rng):
+    """A start, a function and its gradient: smooth, kinked, wavy or stepped, in 1 to 9 variables."""
+    n = int(rng.integers(1, 9))
+    X, y = rng.normal(size=(30, n)), rng.random(30) < 0.5
+    families = [
+        *(PROBLEMS[name] for name in ("Wood", "Powell", "Beale", "Freudenstein", "logarithmic")),
+        (rng.normal(size=n + 1), rosenbrock, rosenbrock_gradient),
+        (np.ones(n), lambda x: abs(x - 0.3).sum(), lambda x: np.sign(x - 0.3)),
+        (
+            np.ones(n),
+            lambda x: (np.sin(3 * x) + x * x / 10).sum(),
+            lambda x: 3 * np.cos(3 * x) + x / 5,
+        ),
+        (
+            np.zeros(n),
+            lambda b: (np.logaddexp(0, X @ b) - y * (X @ b)).sum(),
+            lambda b: X.T @ (0.5 + np.tanh(X @ b / 2) / 2 - y),
+        ),
+        (np.ones(n), lambda b: ((X @ b - y) ** 2).sum().round(1), lambda b: 2 * X.T @ (X @ b - y)),
+    ]
+    start, f, g = families[rng.integers(len(families))]
+    return start * rng.uniform(0.6, 1.4, len(start)), f, g

@@ -44,7 +44,7 @@ def conjugate_gradients(value: Value, gradient: Gradient, x: Array, c: Controls)
             slope = _dot(direction, g)
             x, t, tried, idle = backtrack(value, origin, f, direction, slope, t)
             n_values += len(tried)
-            marks = "*" * (len(tried) - (not idle)) + " .\n" * idle
+            marks = "*" * (len(tried) - (not idle))
             if not idle:
                 f = tried[-1]
                 if slope * t < 0:

@@ -84,6 +84,8 @@ class Memory:
         The parameters `moving` stop in turn, each when the multiple of `d` reaches its entry in
         `rooms`. Returns how many have stopped, and the multiple. All segments are judged at once.
         """
+        if not len(d):
+            return 0, 0.0
         segments = min(len(d), int(rooms.searchsorted(math.inf)) + 1)
         starts = np.append(0, rooms[: segments - 1])
         lengths = rooms[:segments] - starts

@@ -21,7 +21,7 @@ def nelder_mead(value: Value, x: Array, c: Controls) -> Outcome:
         print(f"Stepsize computed as {edge:f}")
     simplex = _Simplex(big_if_not_finite(value), x, f, edge)
     move, code = "BUILD", 0
-    while not code:
+    while True:
         if move in ("BUILD", "SHRINK"):
             simplex.evaluate()
         low, high = simplex.rank()
@@ -34,8 +34,10 @@ def nelder_mead(value: Value, x: Array, c: Controls) -> Outcome:
             code = 10
             if c.trace:
                 print("Polytope size measure not decreased in shrink")
-        if simplex.count > c.maxit:
-            code = 1
+        if code or simplex.count > c.maxit:
+            break
+    if simplex.count > c.maxit:
+        code = 1
     if c.trace:
         print("Exiting from Nelder Mead minimizer")
         print(f"    {simplex.count} function evaluations used")
