@@ -28,7 +28,7 @@ def surely_finite(values: Array) -> bool:
 
 
 def require_finite(
-    values: Array, name: str, columns: Sequence[object] | None = None, first_row: int = 0
+    values: Array, name: str, columns: Sequence[object] | Array | None = None, first_row: int = 0
 ) -> None:
     """Name the first missing or infinite entry, counting from 1 as R does."""
     if surely_finite(values):

@@ -2,22 +2,26 @@
 
 import math
 import numbers
-from typing import Any
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, require_finite, whole_number
 from rnnport.net.layout import Network
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ENCODE = "; turn factors and text into numbers with r.model_matrix"
 MAP = "; get labels from map_y(y).y_map"
 
 
-def as_floats(values: Any, name: str, advice: str = "") -> Array:
+def as_floats(values: object, name: str, advice: str = "") -> Array:
     """Any array, list, Series or DataFrame of numbers, with NaN for what is missing."""
     if type(values) is np.ndarray and values.dtype == np.float64:
         return values
-    if hasattr(values, "iloc") or hasattr(values, "isna"):
+    if _is_pandas(values):
         types = list(values.dtypes.items()) if values.ndim == 2 else [(None, values.dtype)]
         for column, dtype in types:
             if dtype.kind not in "fiub" and dtype != np.dtype(object):
@@ -38,7 +42,12 @@ def as_floats(values: Any, name: str, advice: str = "") -> Array:
     return array.astype(float, copy=False)
 
 
-def _number(value: Any, name: str, advice: str) -> float:
+def _is_pandas(values: object) -> "TypeGuard[pd.DataFrame | pd.Series]":
+    """Told without importing pandas, which is slow to load."""
+    return hasattr(values, "iloc") or hasattr(values, "isna")
+
+
+def _number(value: object, name: str, advice: str) -> float:
     if value is None or type(value).__name__ == "NAType":
         return math.nan
     if not isinstance(value, numbers.Number | np.bool_):
@@ -55,7 +64,7 @@ def lab_network(n_input: int, n_hidden: int, n_class: int) -> Network:
     return Network(sizes, ("logistic",), "logistic")
 
 
-def features(X: Any, n_input: int) -> Array:
+def features(X: ArrayLike, n_input: int) -> Array:
     matrix = as_floats(X, "X", ENCODE)
     if matrix.ndim == 1:  # one feature, or the one row that indexing leaves flat
         matrix = matrix[:, None] if n_input == 1 or not matrix.size else matrix[None]
@@ -71,9 +80,13 @@ def features(X: Any, n_input: int) -> Array:
     return matrix
 
 
-def labels(y: Any, n_class: int, name: str = "y") -> Array:
+def is_integers(y: object) -> TypeGuard[Array]:
+    return type(y) is np.ndarray and y.dtype.kind == "i"
+
+
+def labels(y: ArrayLike, n_class: int, name: str = "y") -> Array:
     """Labels from 1, as codes from 0."""
-    given = y if type(y) is np.ndarray and y.dtype.kind == "i" else as_floats(y, name, MAP)
+    given = y if is_integers(y) else as_floats(y, name, MAP)
     if given.ndim != 1:
         if given.size != max(given.shape, default=1):
             raise ValueError(f"{name} must be a vector; got the shape {given.shape}{MAP}")
@@ -88,7 +101,7 @@ def labels(y: Any, n_class: int, name: str = "y") -> Array:
     return given.astype(np.intp, copy=False) - 1
 
 
-def flat_weights(vec_thetas: Any, network: Network) -> Array:
+def flat_weights(vec_thetas: ArrayLike, network: Network) -> Array:
     theta = as_floats(vec_thetas, "vec_thetas")
     if theta.shape[1:] == (1,):
         theta = theta[:, 0]
@@ -102,7 +115,7 @@ def flat_weights(vec_thetas: Any, network: Network) -> Array:
     return theta
 
 
-def layer_weights(theta_h: Any, theta_out: Any) -> tuple[Network, Array]:
+def layer_weights(theta_h: ArrayLike, theta_out: ArrayLike) -> tuple[Network, Array]:
     """The network that two matrices describe, and their flat vector."""
     layers = []
     for name, given in (("theta_h", theta_h), ("theta_out", theta_out)):
@@ -120,7 +133,7 @@ def layer_weights(theta_h: Any, theta_out: Any) -> tuple[Network, Array]:
     return network, np.concatenate([hidden.ravel("F"), out.ravel("F")])
 
 
-def penalty(lambda_: Any) -> float:
+def penalty(lambda_: object) -> float:
     if not isinstance(lambda_, numbers.Real) or not 0 <= float(lambda_) < math.inf:
         raise ValueError(f"lambda_ must be a finite number of at least 0; got {lambda_!r}")
     return float(lambda_)

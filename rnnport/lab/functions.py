@@ -1,25 +1,21 @@
 """The R lab's functions: one hidden layer of sigmoids, a flat column-major theta, labels from 1."""
 
-import operator
-import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, whole_number
 from rnnport.lab import arguments
-from rnnport.net import objective
+from rnnport.lab.costs import Cost, recent_cost
 from rnnport.net.activations import logistic
-from rnnport.net.inference import Predictor
 from rnnport.net.initial import xavier
 from rnnport.net.losses import best_class
-from rnnport.net.rows import Rows
 from rnnport.r.random import stream
+from rnnport.training.inference import Predictor
 
-REMEMBERED_VALUES = 2**18
-_recent = threading.local()
+Label = TypeVar("Label")
 
 
 class Mapped(NamedTuple):
@@ -27,61 +23,25 @@ class Mapped(NamedTuple):
     classes: list[str]
 
 
-class Classed(NamedTuple):
+class Classed(NamedTuple, Generic[Label]):
     y_class: Array
-    classes: list[Any]
+    classes: list[Label]
 
 
 @np.errstate(over="ignore")
-def sigmoid(x: ArrayLike) -> Any:
+def sigmoid(x: ArrayLike) -> Array:
     """1 / (1 + exp(-x)), in the shape of `x`.
 
     >>> sigmoid([0, -800]).tolist()
     [0.5, 0.0]
     """
-    z = arguments.as_floats(x, "x")
-    logistic(operator.call, z, np.array(1.0), out := np.empty_like(z))
-    return out[()]
+    return logistic(arguments.as_floats(x, "x"))
 
 
-def sigmoid_grad(x: ArrayLike) -> Any:
+def sigmoid_grad(x: ArrayLike) -> Array:
     """The sigmoid's derivative, to full relative precision in both tails."""
     small = sigmoid(-np.abs(arguments.as_floats(x, "x")))
     return small * (1 - small)
-
-
-def _objective(
-    n_input: int, n_hidden: int, n_class: int, X: Any, y: Any, lambda_: float, calls: int = 0
-) -> objective.Objective:
-    """`calls` is as for `BlockSum`. Data that will be used again are copied."""
-    network = arguments.lab_network(n_input, n_hidden, n_class)
-    matrix = arguments.features(X, network.sizes[0])
-    codes = arguments.labels(y, network.sizes[-1])
-    if len(codes) != len(matrix):
-        raise ValueError(f"y has {len(codes)} labels, but X has {len(matrix)} rows")
-    rows = Rows(matrix.copy("K") if calls != 1 else matrix, codes, network.sizes[-1])
-    summer = objective.BlockSum(network, rows, calls)
-    return objective.Objective(summer, arguments.penalty(lambda_) / len(rows))
-
-
-def _recent_objective(*args: Any) -> objective.Objective | None:
-    """The objective for small data, made anew only if a value differs from the last call's.
-
-    A port calls costFunction and gradFunction in turn on the same rows, and setting up takes
-    longer than the pass. Values are compared, never identities, as callers change arrays in place.
-    """
-    *sizes, X, y, lambda_ = args
-    matrix = arguments.as_floats(X, "X", arguments.ENCODE)
-    if matrix.size > REMEMBERED_VALUES:
-        return None
-    labels = arguments.as_floats(y, "y", arguments.MAP)
-    # X's bytes are compared where they lie, so their order is part of the key.
-    flat = matrix.ravel("K")
-    key = (repr((sizes, lambda_)), matrix.shape, matrix.strides, labels.shape, labels.tobytes())
-    last = vars(_recent)
-    if last.get("key") != key or not last["X"].startswith(flat):
-        last.update(key=key, X=flat.tobytes(), objective=_objective(*args))
-    return last["objective"]
 
 
 def costFunction(
@@ -98,10 +58,7 @@ def costFunction(
     >>> round(costFunction([0] * 6, 1, 1, 2, [[1.0], [2.0]], [1, 2], lambda_=1), 6)
     1.386294
     """
-    data = (n_input, n_hidden, n_class, X, y, lambda_)
-    cost = (recent := _recent_objective(*data)) or _objective(*data, calls=1)
-    # A remembered objective finds the gradient too, for the call that is likely to come next.
-    return cost(arguments.flat_weights(vec_thetas, cost.summer.network), recent is not None)[0]
+    return recent_cost(n_input, n_hidden, n_class, X, y, lambda_).value(vec_thetas)
 
 
 def gradFunction(
@@ -114,28 +71,15 @@ def gradFunction(
     lambda_: float,
 ) -> Array:
     """The gradient of `costFunction`, unrolled as `vec_thetas` is."""
-    data = (n_input, n_hidden, n_class, X, y, lambda_)
-    cost = _recent_objective(*data) or _objective(*data, calls=1)
-    return cost.gradient(arguments.flat_weights(vec_thetas, cost.summer.network)).copy()
-
-
-def _bind(gradient: Any, args: dict[str, Any]) -> tuple[Any, Any] | None:
-    """Let r.optim and r.nlminb check the data once, and get cost and gradient from one pass."""
-    if gradient is not gradFunction or args.keys() != _DATA_ARGUMENTS:
-        return None
-    cost = _objective(**args)
-    return lambda x: cost.cost(arguments.flat_weights(x, cost.summer.network)), cost.gradient
-
-
-_DATA_ARGUMENTS = {"n_input", "n_hidden", "n_class", "X", "y", "lambda_"}
-# The function is named, so that a wrapper that copies this attribute is still called.
-costFunction.binder = (costFunction, _bind)  # type: ignore[attr-defined]
+    return recent_cost(n_input, n_hidden, n_class, X, y, lambda_).gradient(vec_thetas)
 
 
 class Objective:
     """Cost and gradient from one pass, as ``scipy.optimize.minimize(jac=True)`` wants them.
 
     The data are checked and copied once. Buffers are reused, so give each thread its own.
+    `calls` is how often you expect to call it. If that is over half a second's work, it is
+    compiled, which takes about as long; with 0 it never is.
 
     >>> cost, gradient = Objective(1, 1, 2, [[1.0], [2.0]], [1, 2], lambda_=1)([0] * 6)
     >>> round(cost, 6), gradient.shape
@@ -143,19 +87,25 @@ class Objective:
     """
 
     def __init__(
-        self, n_input: int, n_hidden: int, n_class: int, X: ArrayLike, y: ArrayLike, lambda_: float
+        self,
+        n_input: int,
+        n_hidden: int,
+        n_class: int,
+        X: ArrayLike,
+        y: ArrayLike,
+        lambda_: float,
+        calls: int = 10_000,
     ) -> None:
-        self._cost = _objective(n_input, n_hidden, n_class, X, y, lambda_, calls=2)
-        self._lambda = lambda_
+        self._lambda, self._calls = lambda_, whole_number(calls, "calls", 0)
+        self._cost = Cost(n_input, n_hidden, n_class, X, y, lambda_, self._calls)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # Its buffers are views of one another, which copying would cut apart.
-        summer: Any = self._cost.summer
-        rows = summer.rows
-        return Objective, (*summer.network.sizes, rows.X, rows.labels + 1, self._lambda)
+        sizes, rows = self._cost.network.sizes, self._cost.rows
+        return Objective, (*sizes, rows.X, rows.y + 1, self._lambda, self._calls)
 
     def __call__(self, vec_thetas: ArrayLike) -> tuple[float, Array]:
-        return self._cost(arguments.flat_weights(vec_thetas, self._cost.summer.network))  # type: ignore[return-value]
+        return self._cost.objective(arguments.flat_weights(vec_thetas, self._cost.network))
 
 
 def rand_Weights(n_prev: int, n_next: int, rng: stream.Stream | None = None) -> Array:
@@ -191,7 +141,7 @@ def roll(vec_thetas: ArrayLike, n_input: int, n_hidden: int, n_class: int) -> tu
     return hidden.T, out.T
 
 
-def map_y(y: Any) -> Mapped:
+def map_y(y: ArrayLike) -> Mapped:
     """Number the labels from 1, in the order of the levels that R's ``factor`` gives them.
 
     >>> map_y(["b", "A", "a", "b"])
@@ -208,7 +158,7 @@ def map_y(y: Any) -> Mapped:
     return Mapped(levels.codes.astype(np.int64) + 1, list(levels.categories))
 
 
-def class_y(y_map: ArrayLike, classes: Sequence[Any]) -> Classed:
+def class_y(y_map: ArrayLike, classes: Sequence[Label]) -> Classed[Label]:
     """The class that each number stands for: the inverse of `map_y`."""
     if isinstance(classes, str):
         raise TypeError(f"classes must be a sequence of classes; got the string {classes!r}")

@@ -1,62 +1,67 @@
-"""Output layers and their cross-entropies, all from logits of shape (rows, classes).
+"""Output layers. Each loss stands beside its derivative in the logits z; t is the target.
 
-For both outputs the derivative of the loss in the logits is `value(logits) - targets`.
+Both are taken one output at a time, so z and t are (rows, outputs) and so are the results.
 """
 
-import math
-import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.net import Do
-from rnnport.net.activations import Layer, logistic
-from rnnport.net.operations import row_max
+from rnnport.net.activations import ACTIVATIONS, Activation, logistic
+from rnnport.net.operations import log_normalised
 
 
 class Output(NamedTuple):
-    value: Callable[[Do, Array, Layer, Array], None]  # (do, logits, buffers, out)
-    loss: Callable[[Array, Array, Array | None], float]  # summed over rows, with their weights
-    log_scores: Callable[[Array], Array]  # logarithms of the class probabilities, up to a shift
+    loss: Callable[[Array, Array], Array]
+    delta: Callable[[Array, Array], Array]
+    normalised: bool = False  # whether the two take log-probabilities in place of z
+    log_scores: Callable[[Array], Array] = np.positive  # log-probabilities, up to a shift
 
 
-def softmax(do: Do, z: Array, layer: Layer, out: Array) -> None:
-    column = layer.spare[:, :1]
-    do(row_max, z, column)
-    do(np.subtract, z, column, out)
-    do(np.exp, out, out)
-    do(np.matmul, out, layer.ones, column)
-    do(np.divide, out, column, out)
+def categorical_entropy(log_p: Array, t: Array) -> Array:
+    return -t * log_p
 
 
-def sigmoids(do: Do, z: Array, layer: Layer, out: Array) -> None:
-    logistic(do, z, layer.one, out)
+def categorical_delta(log_p: Array, t: Array) -> Array:
+    return np.exp(log_p) - t
 
 
-def probabilities(log_scores: Array) -> Array:
-    out = np.empty(log_scores.shape, log_scores.dtype, "F")
-    softmax(operator.call, log_scores, Layer(out, out, np.empty_like(out[:, :1])), out)
-    return out
+def binary_entropy(z: Array, t: Array) -> Array:
+    """-t log(p) - (1 - t) log(1 - p) with p = logistic(z), in a form that cannot overflow."""
+    return np.maximum(z, 0) - z * t + np.log1p(np.exp(-abs(z)))
 
 
-def categorical_entropy(z: Array, targets: Array, weights: Array | None) -> float:
-    shifted = z - np.maximum.reduce(z, 1, keepdims=True)
-    losses = np.log(np.add.reduce(np.exp(shifted), 1)) - np.add.reduce(shifted * targets, 1)
-    return _total(losses, weights)
+def binary_delta(z: Array, t: Array) -> Array:
+    return logistic(z) - t
 
 
-def binary_entropy(z: Array, targets: Array, weights: Array | None) -> float:
-    wrongness = z * targets
-    wrongness = z - wrongness - wrongness  # z where the target is 0, and -z where it is 1
-    total = _total(np.log1p(np.exp(wrongness)), weights)
-    # logaddexp cannot overflow, but takes five times as long.
-    return total if math.isfinite(total) else _total(np.logaddexp(0.0, wrongness), weights)
+def squared_error(activation: Activation) -> Output:
+    def loss(z: Array, t: Array) -> Array:
+        return (activation.value(z) - t) ** 2 / 2
+
+    def delta(z: Array, t: Array) -> Array:
+        a = activation.value(z)
+        return activation.chain(a, a - t)
+
+    return Output(loss, delta)
 
 
 def log_logistic(z: Array) -> Array:
     return -np.logaddexp(0.0, -z)
+
+
+OUTPUTS = {
+    "logistic": Output(binary_entropy, binary_delta, log_scores=log_logistic),
+    "softmax": Output(categorical_entropy, categorical_delta, normalised=True),
+    "linear": squared_error(ACTIVATIONS["identity"]),
+}
+CLASS_OUTPUTS = ("logistic", "softmax")
+
+
+def probabilities(log_scores: Array) -> Array:
+    return np.exp(log_normalised(log_scores))
 
 
 def best_class(logits: Array) -> Array:
@@ -64,13 +69,3 @@ def best_class(logits: Array) -> Array:
     if logits.shape[1] == 2:  # argmax is slow along so short an axis
         return (logits[:, 1] > logits[:, 0]).astype(np.intp)
     return logits.argmax(1)
-
-
-def _total(losses: Array, weights: Array | None) -> float:
-    return float(np.add.reduce(losses if weights is None else weights @ losses, None))
-
-
-OUTPUTS = {
-    "logistic": Output(sigmoids, binary_entropy, log_logistic),
-    "softmax": Output(softmax, categorical_entropy, np.positive),
-}

@@ -1,62 +1,52 @@
-"""The operations that the passes need beyond NumPy's own ufuncs."""
+"""The operations on whole matrices that the passes are made of.
 
-from collections.abc import Iterator
-from typing import Any
+These are NumPy's. `rnnport.engine.operations` has a compiled twin of each.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.net import Do
-from rnnport.net.threads import has_small_kernels
+from rnnport.net.layout import Layer
 
-# With AVX-512, OpenBLAS multiplies up to this size without first repacking: a third faster.
-SMALL_PRODUCT = 10**6
-TILE_COLUMNS = 64
+# A narrower result is stored by column, so that NumPy's inner loops run along the long axis.
+NARROW = 16
 
 
-def gated(x: Any, by: Any) -> Any:
-    return x * (by > 0)
+def product(a: Array, b: Array) -> Array:
+    if b.shape[1] < NARROW and isinstance(a, np.ndarray):
+        return (b.T @ a.T).T
+    return a @ b
 
 
-def gate(x: Array, by: Array) -> None:
-    """Zero x wherever `by` is not positive."""
-    x[...] = gated(x, by)
+def affine(x: Array, layer: Layer) -> Array:
+    z = product(x, layer.weights)
+    z += layer.bias
+    return z
 
 
-def larger(a: Array, b: Array, out: Array) -> None:
-    np.maximum(a, b, out=out)  # this one ufunc takes `out` only by name
+def affine_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
+    """Given `delta`, the derivative in affine(x, layer), set or add to that in the layer."""
+    bias, weights = np.add.reduce(delta), x.T @ delta
+    gradient.bias[:] = gradient.bias + bias if adding else bias
+    gradient.weights[:] = gradient.weights + weights if adding else weights
 
 
-def row_max(z: Array, out: Array) -> None:
-    np.maximum.reduce(z, 1, out=out, keepdims=True)
+def each(function: Callable[..., Array], a: Array, b: Array | None = None) -> Array:
+    """An elementwise function of one matrix or two, in their precision."""
+    return (function(a) if b is None else function(a, b)).astype(a.dtype, copy=False)
 
 
-def product(do: Do, a: Array, b: Array, out: Array, pieces: int = 1) -> None:
-    """out = a @ b, as a stack of tiles that suit BLAS and that `pieces` threads can share."""
-    (m, k), n = a.shape, b.shape[1]
-    if m * k * n <= SMALL_PRODUCT:
-        do(np.matmul, a, b, out)
-        return
-    rows, columns = -(-m // pieces), n
-    most = SMALL_PRODUCT // (k * min(n, TILE_COLUMNS))
-    # Measured: tiles lose where b is transposed, or where a is and its columns are long.
-    suits = b.strides[1] == b.itemsize and (a.strides[1] == a.itemsize or k <= 128 or n < 16)
-    if suits and most >= 8 and has_small_kernels():
-        rows, columns = min(rows, 1 << most.bit_length() - 1), min(n, TILE_COLUMNS)
-    for down, r in _cuts(m, rows):
-        for across, c in _cuts(n, columns):
-            tiles = out[down, across]
-            do(
-                np.matmul,
-                a[down].reshape(-1, 1, r, k),
-                b[:, across].reshape(1, k, -1, c).swapaxes(1, 2),
-                tiles.reshape(len(tiles) // r, r, -1, c).swapaxes(1, 2),
-            )
+def times(a: Array, b: Array) -> Array:
+    return a * b
 
 
-def _cuts(length: int, size: int) -> Iterator[tuple[slice, int]]:
-    """The span that whole tiles cover, and then what is left."""
-    whole = length - length % size
-    yield slice(whole), size
-    if whole < length:
-        yield slice(whole, length), length - whole
+def total(a: Array) -> float:
+    return float(np.add.reduce(a, None))
+
+
+def log_normalised(z: Array) -> Array:
+    """Each row shifted so that its exponentials sum to 1."""
+    z = z - np.maximum.reduce(z, 1, keepdims=True)
+    return z - np.log(np.add.reduce(np.exp(z), 1, keepdims=True))

@@ -1,24 +1,26 @@
-"""From summed losses to the cost: the division by m, and the L2 penalty. decay is alpha / m."""
+"""From summed losses to the cost: the division by m rows, and the L2 penalty.
 
-from typing import Any
+`decay` is alpha / m for each weight, and 0 for each bias.
+"""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rnnport.arrays import Array
-from rnnport.net.layout import Network, Weights
+from rnnport.net.layout import Network
 
 
-def mean_cost(mean_loss: float, weights: Weights, decay: float) -> float:
-    return mean_loss + decay / 2 * weights.squared_norm() if decay else mean_loss
+def mean_cost(summed: float, theta: Array, share: float, decay: Array) -> float:
+    """`share` turns a sum over rows into a mean."""
+    return summed * share + float(np.add.reduce(theta * decay * theta)) / 2
 
 
-def mean_gradient(summed: Any, theta: Any, share: Any, decay: Any) -> Any:
-    """The cost's gradient, for arrays or for one weight. `decay` is 0 on biases."""
+def mean_gradient(summed: Array, theta: Array, share: Array | float, decay: Array) -> Array:
     return summed * share + theta * decay
 
 
-def decay_vector(network: Network, decay: float, dtype: Any) -> Array:
+def decay_vector(network: Network, decay: float, dtype: DTypeLike) -> Array:
     vector = np.full(network.n_weights, decay, dtype)
-    for matrix in network.matrices(vector):
-        matrix[0] = 0
+    for layer in network.layers(vector):
+        layer.bias[:] = 0
     return vector

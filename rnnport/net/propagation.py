@@ -1,90 +1,97 @@
-"""The forward pass and the backward pass. Every array here is (rows, units)."""
+"""The forward pass and the backward pass, on a block of rows. Every matrix is (rows, units).
 
-from collections.abc import Sequence
+`masks` has a matrix for each hidden layer under dropout, and is otherwise empty.
+"""
 
-import numpy as np
-from numpy.typing import DTypeLike
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
 
 from rnnport.arrays import Array
-from rnnport.net import Do
-from rnnport.net.activations import ACTIVATIONS, Layer
-from rnnport.net.layout import Network, Weights, matrix_buffer
-from rnnport.net.losses import OUTPUTS
-from rnnport.net.operations import product
-
-# A layer narrower than this is stored by column, so that inner loops run along the long axis.
-NARROW = 16
-
-# For each hidden layer: 0 for a dropped unit and 1 / keep_prob for a kept one, or None.
-Masks = Sequence[Array | None]
-
-
-class Pass:
-    """Propagation of blocks with a fixed number of rows, through buffers that are reused."""
-
-    def __init__(self, network: Network, n_rows: int, dtype: DTypeLike, pieces: int = 1) -> None:
-        def layer(width: int, by_column: bool) -> Layer:
-            return Layer(*(matrix_buffer(n_rows, width, dtype, by_column) for _ in range(3)))
-
-        self.activations = [ACTIVATIONS[name] for name in network.activations]
-        self.output, self.pieces = OUTPUTS[network.output], pieces
-        self.hidden = [layer(width, width < NARROW) for width in network.sizes[1:-1]]
-        self.last = layer(network.sizes[-1], True)
-        self.ones = np.ones((1, n_rows), dtype)
-
-    def forward(self, do: Do, weights: Weights, X: Array, masks: Masks, logits: Array) -> None:
-        """Fill `logits`. `masks` is empty where there is no dropout."""
-        self.inputs = inputs = [X]
-        for i, layer in enumerate(self.hidden):
-            bias, matrix = weights.layers[i]
-            product(do, inputs[i], matrix, layer.value, self.pieces)
-            do(np.add, layer.value, bias, layer.value)
-            self.activations[i].forward(do, layer)
-            if masks and masks[i] is not None:
-                # The backward pass is done with the dropped values before it needs `delta`.
-                do(np.multiply, layer.value, masks[i], layer.delta)
-                inputs.append(layer.delta)
-            else:
-                inputs.append(layer.value)
-        bias, matrix = weights.layers[-1]
-        product(do, inputs[-1], matrix, logits, self.pieces)
-        do(np.add, logits, bias, logits)
-
-    def backward(
-        self,
-        do: Do,
-        weights: Weights,
-        masks: Masks,
-        logits: Array,
-        targets: Array,
-        row_weights: Array | None,
-        gradient: Weights,
-    ) -> None:
-        """Fill `gradient` for the summed, unpenalised loss of the block last sent forward."""
-        delta = self.last.delta
-        self.output.value(do, logits, self.last, delta)
-        do(np.subtract, delta, targets, delta)
-        if row_weights is not None:
-            do(np.multiply, delta, row_weights[:, None], delta)
-        for i in range(len(self.hidden), -1, -1):
-            bias_gradient, matrix_gradient = gradient.layers[i]
-            do(np.matmul, self.ones, delta, bias_gradient)
-            product(do, self.inputs[i].T, delta, matrix_gradient, self.pieces)
-            if i > 0:
-                layer = self.hidden[i - 1]
-                product(do, delta, weights.layers[i][1].T, layer.delta, self.pieces)
-                delta = layer.delta
-                self.activations[i - 1].backward(do, layer)
-                if masks and masks[i - 1] is not None:
-                    do(np.multiply, delta, masks[i - 1], delta)
+from rnnport.net.activations import ACTIVATIONS, Activation
+from rnnport.net.layout import Layer, Network
+from rnnport.net.losses import OUTPUTS, Output
+from rnnport.net.operations import (
+    affine,
+    affine_gradient,
+    each,
+    log_normalised,
+    product,
+    times,
+    total,
+)
 
 
-class Passes(dict[int, Pass]):
-    """A pass for each number of rows met: in practice a full block and a short last one."""
+class Formulas(NamedTuple):
+    """A network's elementwise functions: two for each hidden layer, and two for the output."""
 
-    def __init__(self, network: Network, dtype: DTypeLike, pieces: int = 1) -> None:
-        self.network, self.dtype, self.pieces = network, dtype, pieces
+    values: Sequence[Callable[[Array], Array]]
+    chains: Sequence[Callable[[Array, Array], Array]]
+    loss: Callable[[Array, Array], Array]
+    delta: Callable[[Array, Array], Array]
+    normalised: bool
 
-    def __missing__(self, n_rows: int) -> Pass:
-        self[n_rows] = Pass(self.network, n_rows, self.dtype, self.pieces)
-        return self[n_rows]
+    @classmethod
+    def of(cls, hidden: Sequence[Activation], output: Output) -> Self:
+        values, chains = [a.value for a in hidden], [a.chain for a in hidden]
+        return cls(values, chains, output.loss, output.delta, output.normalised)
+
+    @classmethod
+    def named_by(cls, network: Network) -> Self:
+        return cls.of([ACTIVATIONS[name] for name in network.activations], OUTPUTS[network.output])
+
+
+def dropped(a: Array, masks: Sequence[Array], i: int) -> Array:
+    return times(a, masks[i]) if len(masks) else a
+
+
+def forward(
+    f: Formulas, layers: Sequence[Layer], X: Array, masks: Sequence[Array] = ()
+) -> tuple[list[Array], Array]:
+    """Each hidden layer's values, and the logits."""
+    values = []
+    z = affine(X, layers[0])
+    for i in range(len(layers) - 1):
+        values.append(each(f.values[i], z))
+        z = affine(dropped(values[i], masks, i), layers[i + 1])
+    return values, z
+
+
+def backward(
+    f: Formulas,
+    layers: Sequence[Layer],
+    X: Array,
+    values: Sequence[Array],
+    delta: Array,
+    gradient: Sequence[Layer],
+    masks: Sequence[Array] = (),
+    adding: bool = False,
+) -> None:
+    """From `delta`, the loss's derivative in the logits, set `gradient` or add to it."""
+    for i in range(len(values) - 1, -1, -1):
+        affine_gradient(dropped(values[i], masks, i), delta, gradient[i + 1], adding)
+        upstream = dropped(product(delta, layers[i + 1].weights.T), masks, i)
+        delta = each(f.chains[i], values[i], upstream)
+    affine_gradient(X, delta, gradient[0], adding)
+
+
+def propagate(
+    f: Formulas,
+    layers: Sequence[Layer],
+    X: Array,
+    targets: Array,
+    row_weights: Array | None,
+    masks: Sequence[Array],
+    gradient: Sequence[Layer],
+    adding: bool,
+) -> tuple[float, Array]:
+    """The block's summed, unpenalised loss and its logits. An empty `gradient` is not wanted."""
+    values, logits = forward(f, layers, X, masks)
+    z = log_normalised(logits) if f.normalised else logits
+    if len(gradient):
+        delta = weighted(each(f.delta, z, targets), row_weights)
+        backward(f, layers, X, values, delta, gradient, masks, adding)
+    return total(weighted(each(f.loss, z, targets), row_weights)), logits
+
+
+def weighted(a: Array, row_weights: Array | None) -> Array:
+    return a if row_weights is None else times(a, row_weights)

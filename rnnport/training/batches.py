@@ -5,8 +5,30 @@ from collections.abc import Iterator
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.net.layout import Network
+from rnnport.training.rows import Rows
 
 PILE_ROWS = 2**16
+# A chunk of batches is trained on in one call, which must be short enough for Ctrl-C to be felt.
+CHUNK_WORK = 2 * 10**9
+CHUNK_VALUES = 2**20
+# Updating a weight takes as long as this many rows' arithmetic with it.
+UPDATE_ROWS = 30
+
+
+def row_work(network: Network, rows: Rows) -> int:
+    """The multiplications that send one row forward."""
+    return network.n_weights - (network.sizes[0] - rows.row_values) * network.sizes[1]
+
+
+def step_work(network: Network, rows: Rows, size: int) -> int:
+    return size * row_work(network, rows) + UPDATE_ROWS * network.n_weights
+
+
+def chunk_rows(network: Network, rows: Rows, size: int) -> int:
+    """The rows of a chunk: a whole number of batches of `size`."""
+    values = size * (rows.row_values + sum(network.sizes[1:]) // 2 + 8)
+    return size * max(1, min(CHUNK_WORK // step_work(network, rows, size), CHUNK_VALUES // values))
 
 
 def _piles(n_rows: int, rng: np.random.Generator) -> Iterator[Array]:
@@ -26,10 +48,10 @@ def _piles(n_rows: int, rng: np.random.Generator) -> Iterator[Array]:
         yield rng.permutation(pile[pile < n_rows])
 
 
-def chunks(n_rows: int, size: int, rng: np.random.Generator | None) -> Iterator[Array | slice]:
+def chunks(n_rows: int, size: int, rng: np.random.Generator | None) -> Iterator[Array]:
     """Runs of `size` rows and a short last one: shuffled, or in order if `rng` is None."""
     if rng is None:
-        yield from (slice(start, start + size) for start in range(0, n_rows, size))
+        yield from (np.arange(k, min(k + size, n_rows)) for k in range(0, n_rows, size))
         return
     waiting = np.empty(0, np.intp)
     for pile in _piles(n_rows, rng):

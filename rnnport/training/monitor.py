@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 
 from rnnport.arrays import Array
-from rnnport.net.layout import Weights
-from rnnport.net.objective import Summer
+from rnnport.training.objective import Summer
 
 
 class StopTraining(Exception):
@@ -13,7 +12,7 @@ class StopTraining(Exception):
 
 
 class Monitor:
-    """With a `patience`, it stops once the validation cost has not fallen by `tol` for so long."""
+    """It stops once the validation cost has not fallen by `tol` in more than `patience` epochs."""
 
     def __init__(
         self,
@@ -27,11 +26,13 @@ class Monitor:
         self.best: Array | None = None
         self.best_epoch, self.best_cost, self.waited = 0, math.inf, 0
 
-    def record(self, weights: Weights, cost: float, accuracy: float) -> None:
-        entry = {"cost": cost, "accuracy": accuracy}
+    def record(self, theta: Array, cost: float, accuracy: float | None) -> None:
+        entry = {"cost": cost} if accuracy is None else {"cost": cost, "accuracy": accuracy}
         if self.validation is not None:
-            sums, m = self.validation(weights, False), self.validation.total_weight
-            entry |= {"validation_cost": sums.loss / m, "validation_accuracy": sums.correct / m}
+            sums, m = self.validation(theta, False), self.validation.total_weight
+            entry["validation_cost"] = sums.loss / m
+            if accuracy is not None:
+                entry["validation_accuracy"] = sums.correct / m
         self.history.append(entry)
         self.report(entry)
         if self.patience is None:
@@ -39,7 +40,7 @@ class Monitor:
         held_out = entry["validation_cost"]
         self.waited = 0 if held_out < self.best_cost - self.tol else self.waited + 1
         if held_out < self.best_cost:
-            self.best, self.best_epoch = weights.flat.copy(), len(self.history)
+            self.best, self.best_epoch = theta.copy(), len(self.history)
             self.best_cost = held_out
-        if self.waited >= self.patience:
+        if self.waited > self.patience:
             raise StopTraining

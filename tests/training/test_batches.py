@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnnport.net.batches import PILE_ROWS, chunks
+from rnnport.training.batches import PILE_ROWS, chunks
 
 
 @pytest.mark.parametrize("n", [1, 1000, PILE_ROWS + 1, 4 * PILE_ROWS - 3])

@@ -1,0 +1,1 @@
+"""What makes `rnnport.net` fast: compiled kernels and threads. Only `threads` loads no Numba."""

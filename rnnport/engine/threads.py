@@ -1,0 +1,116 @@
+"""Sharing tasks between threads. A thread that must wait sleeps, and none waits for a late one."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
+
+CORES = os.cpu_count() or 1
+
+Task = Callable[[], None]
+
+_limiting = threading.Lock()
+_before_limit: list[int] = []
+
+
+@cache
+def _blas(with_scipy: bool) -> "ThreadpoolController":
+    """The argument renews the search once SciPy has loaded a BLAS of its own."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def allowed_threads() -> int:
+    """BLAS's number, so that OMP_NUM_THREADS, threadpoolctl and joblib limit ours too."""
+    libraries = _blas("scipy.linalg" in sys.modules).lib_controllers
+    return min(_before_limit[:] or [library.num_threads for library in libraries] or [CORES])
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, since its idle threads spin against ours.
+
+    The limit is process-wide and only the thread that set it can lift it, so one caller at a time
+    holds it, and any other goes on without.
+    """
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        _before_limit.append(allowed_threads())
+        with _blas("scipy.linalg" in sys.modules).limit(limits=1):
+            yield
+    finally:
+        _before_limit.clear()
+        _limiting.release()
+
+
+@cache
+def _helpers(process: int) -> SimpleQueue[Task]:
+    """One set for each process, since threads do not survive a fork.
+
+    They are daemons, which serve a fit that outlives the main thread as an executor would not.
+    """
+    requests: SimpleQueue[Task] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            requests.get()()
+
+    for _ in range(CORES - 1):
+        threading.Thread(target=serve, name="rnnport", daemon=True).start()
+    return requests
+
+
+class _Crew:
+    """Hands out tasks in order. Whichever thread ends a phase begins the next."""
+
+    def __init__(self, phases: Sequence[Sequence[Task]]) -> None:
+        self.phases, self.change = iter(phases), threading.Condition(threading.Lock())
+        self.waiting: list[tuple[int, Task]] = []
+        self.running: set[int] = set()  # of threads
+        self.errors: list[tuple[int, BaseException]] = []  # with the numbers of their tasks
+
+    def take(self) -> tuple[int, Task] | None:
+        with self.change:
+            self.running.discard(threading.get_ident())
+            while self.running and (self.errors or not self.waiting):
+                self.change.wait()
+            if self.errors or not self.waiting:
+                self.waiting = [] if self.errors else [*enumerate(next(self.phases, ()))][::-1]
+                self.change.notify_all()
+            if not self.waiting:
+                return None
+            self.running.add(threading.get_ident())
+            return self.waiting.pop()
+
+    def work(self) -> None:
+        number = 0
+        try:
+            while taken := self.take():
+                number, task = taken
+                task()
+        except BaseException as error:
+            self.errors.append((number if isinstance(error, Exception) else -1, error))
+            self.take()  # no task may outlive the call
+
+
+def share(*phases: Sequence[Task]) -> None:
+    """Run every task of one phase, on any threads, before any of the next.
+
+    Of several errors, Ctrl-C is raised, or else that of the earliest task.
+    """
+    crew, width = _Crew(phases), max(map(len, phases))
+    for _ in range(min(width, allowed_threads(), CORES) - 1 if width > 1 else 0):
+        _helpers(os.getpid()).put(crew.work)
+    crew.work()
+    if crew.errors:
+        raise min(crew.errors, key=lambda pair: pair[0])[1]

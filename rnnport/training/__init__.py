@@ -1,0 +1,1 @@
+"""The loops around `rnnport.net`: reading rows, summing blocks, epochs, stopping and Dask."""

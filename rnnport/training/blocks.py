@@ -1,0 +1,163 @@
+"""NumPy's way through a job: the passes of `rnnport.net`, called on one block after another."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.engine.threads import CORES, serial_blas, share
+from rnnport.net.dropout import Dropout, mask
+from rnnport.net.layout import Layer, Network
+from rnnport.net.losses import best_class
+from rnnport.net.operations import NARROW
+from rnnport.net.penalty import decay_vector, mean_gradient
+from rnnport.net.propagation import Formulas, propagate
+from rnnport.net.updates import RULES, Descent, State, Step
+from rnnport.training.rows import Features, Rows, block_rows, read_features, spans
+
+# Converted rows are kept between passes up to this size, and read afresh beyond it.
+KEEP_BYTES = 2**28
+
+
+class Sums(NamedTuple):
+    """Totals over rows, unpenalised. The gradient may be a buffer that the next call reuses."""
+
+    loss: float
+    correct: float
+    gradient: Array
+
+
+class Block(NamedTuple):
+    X: Features
+    y: Array
+    targets: Array  # numbers as they are, and classes one-hot
+    weights: Array | None  # a column
+
+
+def read_block(rows: Rows, where: slice | Array) -> Block:
+    where = rows.locate(where)
+    y = rows.y[where]
+    targets = y if y.ndim == 2 else (np.arange(rows.n_outputs)[:, None] == y).T
+    return Block(
+        read_features(rows.X, where, rows.dtype, rows.scaling),
+        y,
+        targets.astype(rows.dtype, "F" if rows.n_outputs < NARROW else "C"),
+        None if rows.weights is None else rows.weights[where, None].astype(rows.dtype),
+    )
+
+
+class _Passes:
+    def __init__(self, network: Network, rows: Rows, score: bool = True) -> None:
+        self.network, self.rows, self.formulas = network, rows, Formulas.named_by(network)
+        self.score = score and rows.y.ndim == 1
+
+    def masks(self, dropout: Dropout | None, span: slice) -> list[Array]:
+        if dropout is None:
+            return []
+        edges = list(accumulate(self.network.sizes[1:-1], initial=0))
+        draws = dropout.draws(span, edges[-1])
+        keep = np.array(dropout.keep, self.rows.dtype)
+        return [mask(draws[:, a:b], p) for (a, b), p in zip(pairwise(edges), keep, strict=True)]
+
+    def add(
+        self,
+        layers: Sequence[Layer],
+        block: Block,
+        masks: Sequence[Array],
+        gradient: Sequence[Layer],
+        adding: bool = False,
+    ) -> tuple[float, float]:
+        """The block's loss and its right answers."""
+        X, y, targets, weights = block
+        loss, logits = propagate(
+            self.formulas, layers, X, targets, weights, masks, gradient, adding
+        )
+        if not self.score:
+            return loss, 0.0
+        right = best_class(logits) == y
+        return loss, float(np.count_nonzero(right) if weights is None else right @ weights[:, 0])
+
+
+class BlockSum(_Passes):
+    """Sums over all the rows. `keep` holds them converted; `score` counts the right answers."""
+
+    def __init__(self, network: Network, rows: Rows, keep: bool, score: bool = True) -> None:
+        super().__init__(network, rows, score)
+        self.dtype, self.total_weight = rows.dtype, rows.total_weight()
+        itemsize, hidden = np.dtype(rows.dtype).itemsize, sum(network.sizes[1:])
+        # Every block writes the whole gradient, so a sparse one has as many values as columns.
+        step = block_rows((rows.row_values + 3 * hidden) * itemsize)
+        self.spans = spans(len(rows), max(step, network.sizes[0] // rows.row_values))
+        keep &= len(rows) * (rows.row_values + rows.n_outputs) * itemsize <= KEEP_BYTES
+        self.kept = [read_block(rows, span) for span in self.spans] if keep else None
+        # Each part has its own run of blocks and its own gradient, so that sums are repeatable.
+        self.parts = np.array_split(range(len(self.spans)), min(CORES, len(self.spans) // 2) or 1)
+        self.theta = np.zeros(network.n_weights, rows.dtype)
+        self.gradients = np.zeros((len(self.parts), network.n_weights), rows.dtype)
+        self.layers, self.slopes = (
+            network.layers(self.theta),
+            [*map(network.layers, self.gradients)],
+        )
+        self.totals = [(0.0, 0.0)] * len(self.spans)
+
+    def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
+        self.theta[:] = theta
+        if len(self.parts) == 1:
+            self._add_part(0, slope, dropout)
+            gradient = self.gradients[0]
+        else:
+            with serial_blas():
+                share([partial(self._add_part, k, slope, dropout) for k in range(len(self.parts))])
+            gradient = self.gradients.sum(axis=0)
+        loss, correct = map(sum, zip(*self.totals, strict=True))
+        return Sums(loss, correct, gradient)
+
+    @np.errstate(all="ignore")  # overflow is either harmless or shows in the cost
+    def _add_part(self, k: int, slope: bool, dropout: Dropout | None) -> None:
+        gradient = self.slopes[k] if slope else []
+        for n, i in enumerate(self.parts[k].tolist()):
+            block = self.kept[i] if self.kept else read_block(self.rows, self.spans[i])
+            masks = self.masks(dropout, self.spans[i])
+            self.totals[i] = self.add(self.layers, block, masks, gradient, n > 0)
+
+
+class Mover:
+    """Moves `theta` and `state` in place, by one step of the plan's rule."""
+
+    def __init__(self, network: Network, theta: Array, state: State, plan: Descent) -> None:
+        self.theta, self.state, self.rule = theta, state, RULES[plan.rule]
+        self.decay = decay_vector(network, plan.decay, theta.dtype)
+
+    def __call__(self, summed: Array, constants: Array) -> None:
+        theta, first, second, step = (
+            self.theta,
+            self.state.first,
+            self.state.second,
+            Step(*constants),
+        )
+        g = mean_gradient(summed, theta, step.share, self.decay)
+        theta[:], first[:], second[:] = self.rule(theta, g, first, second, step)
+
+
+class BlockSteps(_Passes):
+    """Mini-batch steps."""
+
+    def __init__(self, network: Network, rows: Rows, size: int, move: Mover) -> None:
+        super().__init__(network, rows)
+        self.size, self.move, self.gradient = size, move, np.zeros_like(move.theta)
+        self.layers, self.slopes = network.layers(move.theta), network.layers(self.gradient)
+
+    def __call__(self, order: Array, steps: Array, dropout: Dropout | None) -> Array:
+        """Step through the rows in `order`, and return their loss and right answers."""
+        totals = np.zeros(2)
+        for span, step in zip(spans(len(order), self.size), steps, strict=True):
+            block, masks = read_block(self.rows, order[span]), self.masks(dropout, span)
+            totals += self.add(self.layers, block, masks, self.slopes)
+            self.move(self.gradient, step)
+        return totals
+
+    def settle(self) -> None:
+        """The weights and the state are always current."""

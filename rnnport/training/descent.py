@@ -1,0 +1,110 @@
+"""Gradient descent, an epoch at a time: on the full batch, or on mini-batches."""
+
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.net.dropout import Dropout
+from rnnport.net.layout import Network
+from rnnport.net.penalty import mean_cost
+from rnnport.net.updates import Descent, State
+from rnnport.training.batches import chunk_rows, chunks
+from rnnport.training.blocks import BlockSteps, Mover
+from rnnport.training.objective import Objective, summer
+from rnnport.training.partitions import Data
+from rnnport.training.rows import Rows
+
+# A cost this many times the first one has diverged, though it has yet to overflow.
+EXPLOSION = 1e4
+
+Epoch = Callable[[int], tuple[float, float]]  # from its number to its cost and accuracy
+
+
+def epochs(
+    network: Network,
+    data: Data,
+    theta: Array,
+    state: State,
+    plan: Descent,
+    batch_size: int,
+    n_epochs: int,
+    rng: np.random.Generator,
+    passes: int | None = None,
+) -> Generator[tuple[float, float], None, None]:
+    """Move `theta` and `state` in place, and yield the cost and accuracy met in each epoch.
+
+    `passes` is as for `summer`, where the job is longer than these epochs.
+    """
+    move, passes = Mover(network, theta, state, plan), n_epochs if passes is None else passes
+    sample, start = data, theta.copy()
+    if isinstance(data, Rows) and batch_size < len(data):
+        run = _mini_batches(network, data, move, plan, batch_size, rng, passes)
+        sample = replace(data, subset=np.asarray(data.locate(np.arange(batch_size))))
+    else:
+        run = _full_batch(network, data, move, plan, rng, passes)
+
+    @cache
+    def first_cost() -> float:
+        rows = sample if sample.total_weight() else data
+        return Objective(summer(network, rows, 1), plan.decay)(start, False)[0]
+
+    for epoch in range(n_epochs):
+        with np.errstate(all="ignore"):
+            cost, accuracy = run(epoch)
+            stable = cost <= EXPLOSION or cost <= EXPLOSION * (1 + first_cost())
+        if not (stable and np.isfinite(theta).all()):
+            raise ValueError(
+                f"training diverged (the cost reached {cost:.3g}) with the learning rate "
+                f"{plan.rate:g}; lower learning_rate_init"
+            )
+        yield cost, accuracy
+
+
+def _dropout(plan: Descent, rng: np.random.Generator) -> Dropout | None:
+    return Dropout(plan.keep, int(rng.integers(2**62))) if min(plan.keep, default=1) < 1 else None
+
+
+def _full_batch(
+    network: Network, data: Data, move: Mover, plan: Descent, rng: np.random.Generator, passes: int
+) -> Epoch:
+    total = summer(network, data, passes)
+    share = 1 / total.total_weight
+
+    def run(epoch: int) -> tuple[float, float]:
+        sums = total(move.theta, True, _dropout(plan, rng))
+        cost = mean_cost(sums.loss, move.theta, share, move.decay)
+        move(sums.gradient, plan.schedule(move.state, epoch, np.array([share]))[0])
+        return cost, sums.correct * share
+
+    return run
+
+
+def _mini_batches(
+    network: Network,
+    rows: Rows,
+    move: Mover,
+    plan: Descent,
+    size: int,
+    rng: np.random.Generator,
+    passes: int,
+) -> Epoch:
+    train = BlockSteps(network, rows, size, move)
+    share, chunk = 1 / rows.total_weight(), chunk_rows(network, rows, size)
+
+    def run(epoch: int) -> tuple[float, float]:
+        totals = np.zeros(2)
+        try:
+            for order in chunks(len(rows), chunk, rng if plan.shuffle else None):
+                # Dividing by the weight expected of a batch, not by its own, is unbiased.
+                shares = len(rows) * share / np.minimum(size, np.arange(len(order), 0, -size))
+                steps = plan.schedule(move.state, epoch, shares)
+                totals += train(order, steps, _dropout(plan, rng))
+        finally:
+            train.settle()
+        loss, correct = totals.tolist()
+        return mean_cost(loss, move.theta, share, move.decay), correct * share
+
+    return run

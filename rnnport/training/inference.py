@@ -1,0 +1,62 @@
+"""Prediction, in memory bounded by the block size. It never starts Numba."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from rnnport.arrays import Array, surely_finite
+from rnnport.engine.threads import serial_blas, share
+from rnnport.net.layout import Network
+from rnnport.net.propagation import Formulas, forward
+from rnnport.training.rows import (
+    Features,
+    Scaling,
+    block_rows,
+    read_features,
+    require_finite_rows,
+    row_values,
+    spans,
+)
+
+Answer = Callable[[Array], Array]
+
+
+class Predictor:
+    """Sends rows forward, without dropout. Threads may share one."""
+
+    def __init__(self, network: Network, theta: Array, scaling: Scaling | None = None) -> None:
+        self.network, self.theta, self.scaling = network, theta, scaling
+        self.formulas, self.layers = Formulas.named_by(network), network.layers(theta)
+        self.units = sum(network.sizes[1:])
+
+    def __reduce__(self) -> tuple[type, tuple[Network, Array, Scaling | None]]:
+        # Pickled as they stand, the views of theta would become copies.
+        return Predictor, (self.network, self.theta, self.scaling)
+
+    def __call__(self, X: Features, answer: Answer, first_row: int = 0) -> Array:
+        """Join answer(logits) over the blocks of X."""
+        n_rows, step = X.shape[0], block_rows((row_values(X) + self.units) * self.theta.itemsize)
+        if n_rows <= step:
+            return self._block(X, slice(0, n_rows), answer, first_row)
+        sample = answer(np.zeros((1, self.network.sizes[-1]), self.theta.dtype))
+        result = np.empty((n_rows, *sample.shape[1:]), sample.dtype)
+
+        def fill(span: slice) -> None:
+            result[span] = self._block(X, span, answer, first_row)
+
+        with serial_blas():
+            share([partial(fill, span) for span in spans(n_rows, step)])
+        return result
+
+    @np.errstate(all="ignore")
+    def _block(self, X: Features, span: slice, answer: Answer, first_row: int) -> Array:
+        block = read_features(X, span, self.theta.dtype, self.scaling)
+        logits = forward(self.formulas, self.layers, block)[1]
+        # An activation that saturates would hide an infinite feature.
+        if not (isinstance(block, np.ndarray) and surely_finite(block) and surely_finite(logits)):
+            require_finite_rows(X[span], first_row + span.start)
+            if not (fine := np.isfinite(logits).all(1)).all():
+                row = first_row + span.start + fine.argmin() + 1
+                raise ValueError(f"row {row} of X is so large that the network overflows")
+        return answer(logits)
