@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnport import r
+from rnnport.r.formula import model_frame
+from rnnport.r.formula.contrasts import KNOWN
 from rnnport.r.text import number_text, quoted_name, valid_names
 from tests.cross.frames import PACKAGES, data_frames
 
@@ -32,7 +35,10 @@ FORMULAS = """y ~ .; ~ .
     y ~ factor(k) * scale(z); y ~ scale(x, scale = F) + scale(log(x)) + scale(z, FALSE)
     y ~ factor(f) + ordered(k) + as.factor(s); y ~ I(x > 5) + I(s == "a" | !l):z; y ~ I(l * 2)
     y ~ factor(x > 3); y ~ d + t + I(d); y ~ h * u; y ~ e; y ~ I(2^-x) + exp(z):abs(z)
-    y ~ (. - o - s - d - t - h - u)^2; y~x*f-f; y ~ x - (x - 1)"""
+    y ~ (. - o - s - d - t - h - u)^2; y~x*f-f; y ~ x - (x - 1)
+    y ~ poly(x, 2) * relevel(f, "v") + I(x^2L); y ~ poly(x, a.b, degree = 3):g - 1L
+    y ~ x + offset(z); cbind(y, z) ~ . - d; y ~ stats::poly(x, deg = 2); y ~ I(h) + factor(u)
+    y ~ I(s == "a\\tb" | x > 5)"""
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +67,27 @@ def frames(R, tmp_path_factory):
 @pytest.mark.parametrize("formula", [f.strip() for f in FORMULAS.replace("\n", ";").split(";")])
 def test_formula(matches, frames, formula):
     matches(formula, *frames)
+
+
+@pytest.mark.parametrize("name", [*KNOWN, "matrix"])
+def test_chosen_contrasts(R, frames, name):
+    theirs = "cbind(a = 1:4, b = c(0, 1, 0, 2))" if name == "matrix" else repr(name)
+    ours = pd.DataFrame({"a": [1, 2, 3, 4], "b": [0, 1, 0, 2]}) if name == "matrix" else name
+    expected = R(f"function(d) model.matrix(y ~ f * x, d, list(f = {theirs}))")(frames[1])
+    actual = r.model_matrix("y ~ f * x", frames[0], {"f": ours})
+    assert list(actual.columns) == list(R["colnames"](expected))
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-14)  # contr.poly follows the BLAS
+
+
+def test_model_frame(R, frames):
+    formula = "cbind(y, w = x) ~ scale(z) + s + offset(log(x)) + offset(a.b)"
+    ours = model_frame(formula, frames[0], rows=np.array([9, 2, 0, 0, 4, *range(12, 30)]))
+    theirs = R(f"function(d) model.frame({formula}, d, c(10, 3, 1, 1, 5, 13:30))")(frames[1])
+    np.testing.assert_array_equal(ours.x, R("function(m) model.matrix(terms(m), m)")(theirs))
+    np.testing.assert_array_equal(ours.response, R["model.response"](theirs))
+    np.testing.assert_array_equal(ours.offset[:, 0], R["model.offset"](theirs))
+    assert (list(ours.response), ours.response_class) == (["y", "w"], "nmatrix.2")
+    assert ours.omitted.tolist() == [2, 4]
 
 
 def joined(children):

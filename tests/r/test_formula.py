@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -30,7 +31,7 @@ def test_new_rows_use_what_was_learned(frame):
         pd.testing.assert_frame_equal(encoding.transform(new), expected.loc[["s", "p"]])
     with pytest.raises(ValueError, match="row s, column 's': the level 'z' was not seen"):
         fitted.transform(new.assign(s="z"))
-    with pytest.raises(TypeError, match="x must hold numbers"):
+    with pytest.raises(ValueError, match=r"scale\(x.*must hold numbers"):
         fitted.transform(new.assign(x="1"))
 
 
@@ -76,7 +77,18 @@ def test_thousands_of_terms():
         ("y ~ x s", "cannot read"),
         ("y ~ 2 * x", "inside I"),
         ("y ~ x^s", "power"),
-        ("y ~ poly(x, 2)", "not allowed"),
+        ("y ~ ns(x, 2)", "ns is not allowed"),
+        ("y ~ poly(x, 2)", "missing or infinite"),
+        ("y ~ poly(k, 2)", "less than the 2 distinct"),
+        ("y ~ poly(y, 1e9, raw = TRUE)", "at most"),
+        ("~ relevel(s, 'a')", "needs a factor"),
+        ("~ relevel(factor(s), 'z')", "ref must be a level"),
+        ("~ scale(x, centre = 1)", "not the argument centre"),
+        ("~ scale(x, k)", "k must be written out"),
+        ("~ factor(s, exclude = 'a')", "exclude"),
+        ("~ I(s > 'a')", "== and !="),
+        ("~ offset(x):s", "by itself"),
+        ("~ frame$x", "name each column"),
         ("y ~ factor(y > 0)", "has 1 level"),
         ("y ~ " + "(" * 500 + "x" + ")" * 500, "nested"),
         ("y ~ " + "I(" * 500 + "x" + ")" * 500, "nested"),
@@ -93,3 +105,73 @@ def test_an_identifier_is_refused_before_it_fills_memory():
     frame = pd.DataFrame({"id": np.arange(90_000).astype(str)})
     with pytest.raises(ValueError, match="id has 90000 levels"):
         r.model_matrix("~ .", frame)
+
+
+def test_thousands_of_long_names():
+    frame = pd.DataFrame(np.eye(2, 4000)).add_prefix("a long name " * 9)
+    formula = "~ " + " + ".join(f"`{name}`" for name in frame)
+    assert r.model_matrix(formula, frame).shape == (2, 4001)
+
+
+def test_a_column_comes_before_rs_constants():
+    frame = pd.DataFrame({"x": [1.0, 2], "T": [5.0, 6]})
+    encoding = r.Encoding.fit("~ I(x * T + pi * F)", frame)
+    assert list(encoding.inputs) == ["x", "T"]
+    assert encoding.design(frame.assign(F=1)).tolist() == [[5], [12]]
+
+
+def test_new_rows_keep_the_unit_of_time_and_the_codes_of_a_factor():
+    start = pd.to_datetime(["2020-01-01 09:00"] * 2)
+    frame = pd.DataFrame({"a": start, "b": start + pd.to_timedelta([4, 7], "D")})
+    frame["f"] = r.factor(["u", "v"])
+    encoding = r.Encoding.fit("~ I(b - a + 1) + as.numeric(f) + relevel(f, 'v')", frame)
+    new = pd.DataFrame({"a": start[:1], "b": start[:1] + pd.Timedelta(hours=6), "f": ["v"]})
+    assert encoding.design(new).tolist() == [[1.25, 2, 0]]
+
+
+def test_incomplete_rows_stay_in_place(frame):
+    encoding = r.Encoding.fit("~ poly(x, 2) + s + y:s", frame, strict=False)
+    new = frame.assign(s=["b", "new", "a", None])
+    matrix, gaps = encoding.design_and_gaps(new)
+    empty = [np.isnan(matrix[:, span]).all(axis=1).tolist() for span in encoding.spans]
+    assert empty == [[0, 0, 1, 0], [0, 1, 0, 1], [0, 1, 0, 1]]
+    assert [rows.tolist() for rows in gaps] == [[2], [1, 3], []]
+    assert [fault[:2] for fault in encoding.faults(new)] == [(1, "'s'"), (2, "'x'"), (3, "'s'")]
+    with pytest.raises(ValueError, match="'new' was not seen"):
+        encoding.design(new)
+
+
+def test_an_estimators_encoding_knows_only_the_levels_that_occur():
+    frame = pd.DataFrame({"f": pd.Categorical(["a", "c"], list("abc")), "none": [None, None]})
+    encoding = r.Encoding.fit("~ .", frame.astype({"none": "str"}).mask(frame.isna()), strict=False)
+    assert encoding.columns == ["(Intercept)", "fc"]
+    assert np.isnan(encoding.design(frame.assign(f="b"), unseen="missing")).all()
+
+
+@pytest.mark.parametrize(
+    ("label", "then"),
+    [
+        ("I(b - a)", 345600),
+        ("I(h + m)", 54),
+        ("I(d + h)", 18263 + 24),
+        ("log(x, 10)", np.log(1000) / np.log(10)),
+        ("scale(x, scale = FALSE, 5)", (1000 - 369.5) / 5),
+    ],
+)
+def test_format_1_means_what_it_meant(label, then):
+    a, hours = pd.to_datetime(["2020-01-01 09:00"]), pd.to_timedelta([24, 0.5], "h")
+    frame = pd.DataFrame({"a": a, "b": a + pd.Timedelta(days=4), "h": hours[:1], "m": hours[1:]})
+    frame = frame.assign(x=1000, d=pd.Timestamp("2020-01-02"))
+    kinds = {"a": "time", "b": "time", "h": "duration", "m": "duration", "d": "date", "x": "number"}
+    stored = {
+        "format": 1,
+        "variables": [{"label": label, "levels": None, "ordered": False, "contrasts": None}],
+        "terms": [[0]],
+        "intercept": True,
+        "inputs": kinds,
+        "units": {"a": "secs", "b": "secs", "h": "hours", "m": "mins", "d": "days"},
+        "scales": {"scale(x, scale = FALSE, 5)": [369.5, 5.0]},
+    }
+    opened = r.Encoding.from_json(json.dumps(stored))
+    for encoding in (opened, r.Encoding.from_json(opened.to_json())):
+        assert encoding.transform(frame)[label].tolist() == [then]

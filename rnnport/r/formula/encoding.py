@@ -2,30 +2,25 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
-from typing import Any, NamedTuple
+from itertools import accumulate, pairwise, product
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r.factors import NA_LEVEL, as_factor
-from rnnport.r.formula.evaluation import Evaluator, kind_of
-from rnnport.r.formula.syntax import Name, Node, deparse, names_in
-from rnnport.r.formula.terms import Terms, contrast_flags
-from rnnport.r.formula.variables import (
-    MAX_ORDERED_LEVELS,
-    MISSING,
-    UNSEEN,
-    Variable,
-    stored_contrasts,
-)
-from rnnport.r.text import suggestion
+from rnnport.r.formula import stored
+from rnnport.r.formula.contrasts import Contrasts
+from rnnport.r.formula.evaluation import Evaluator
+from rnnport.r.formula.learning import Lesson
+from rnnport.r.formula.syntax import Call, Name, Node, names_in
+from rnnport.r.formula.terms import contrast_flags
+from rnnport.r.formula.variables import UNSEEN, Variable
 
-FORMAT = 1
+FORMAT = 2
 MAX_COLUMNS = 100_000
 MAX_CELLS = 4 * 10**9
 
@@ -36,69 +31,49 @@ class Fault(NamedTuple):
     cause: str
 
 
-def model_matrix(formula: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """R's ``model.matrix``. Rows with a missing value are dropped; the index shows those kept.
-
-    >>> frame = pd.DataFrame({"x": [1, 2, None], "g": ["u", "v", "v"]})
-    >>> model_matrix("~ x * g", frame)
-       (Intercept)    x   gv  x:gv
-    0          1.0  1.0  0.0   0.0
-    1          1.0  2.0  1.0   2.0
-    """
-    encoding, values, kept = Encoding._fit(formula, frame, strict=True)
-    return encoding._frame(values, frame.index, kept)
-
-
 @dataclass
 class Encoding:
-    """What ``model_matrix`` learns from a frame: levels, contrasts and scales."""
+    """What ``model_matrix`` learns from a frame: levels, contrasts and constants."""
 
     variables: list[Variable]
-    terms: list[list[int]]
+    terms: list[list[int]]  # positions among the variables
     intercept: bool
     inputs: dict[str, str]  # the kind of each column that is read
     units: dict[str, str]  # what dates and times are counted in
-    scales: dict[str, list[float]]
+    offsets: list[int] = field(default_factory=list)
+    like_r: bool = True  # round as R does, rather than as fast as NumPy can
 
     @classmethod
     def fit(cls, formula: str, frame: pd.DataFrame, strict: bool = True) -> "Encoding":
-        """Learn the encoding. Unless `strict`, a factor with one level gives no column."""
-        return cls._fit(formula, frame, strict)[0]
+        """Learn the encoding, by R's rules if `strict`.
+
+        Otherwise incomplete rows count too, a level that no row has is left out, and a factor
+        with one level gives no column.
+        """
+        return cls.learn(Lesson(formula, frame, strict), {})[0]
 
     @classmethod
-    def _fit(
-        cls, formula: str, frame: pd.DataFrame, strict: bool
-    ) -> tuple["Encoding", list[Array], Array]:
-        terms = Terms(formula, _column_names(frame))
-        columns = _pick(frame, [name for node in terms.variables for name in names_in(node)])
-        notes = frame.attrs.get("r_columns", {})
-        kinds = {name: kind_of(column) for name, column in columns.items()}
-        units = {
-            name: {"date": "days", "time": "secs"}.get(kind) or _note(notes, name, "units")[0]
-            for name, kind in kinds.items()
-            if kind in ("date", "time", "duration")
-        }
-        evaluator = Evaluator(columns, units, {})
-        series = [evaluator.series(node) for node in terms.variables]
-        # Text is coded first, which finds its missing values far sooner than a search does.
-        coded = [as_factor(s) if kind_of(s) in ("text", "factor") else s for s in series]
-        kept = np.ones(len(frame), bool)
-        for column in coded:
-            kept &= ~np.asarray(column.isna())
-        used = sorted({v for term in terms.terms for v in term})
-        variables, values = [], []
-        for v in used:
-            variable, column = _learn(terms.variables[v], series[v], coded[v], kept, notes, strict)
-            variables.append(variable)
-            values.append(variable.read(evaluator) if column is None else column)
+    def learn(
+        cls, lesson: Lesson, contrasts: Mapping[str, Contrasts]
+    ) -> tuple["Encoding", list[Array]]:
+        """The encoding, and the values of its variables in the rows kept."""
+        terms = lesson.terms
+        if terms.offsets and not lesson.strict:
+            raise ValueError("this model has no use for an offset()")
+        used = sorted({v for term in [*terms.terms, terms.offsets] for v in term})
         place = {v: i for i, v in enumerate(used)}
-        inputs = {name: kinds[name] for v in used for name in names_in(terms.variables[v])}
-        numbered = [[place[v] for v in term] for term in terms.terms]
-        return (
-            cls(variables, numbered, terms.intercept, inputs, units, evaluator.scales),
-            values,
-            kept,
+        learned = [lesson.variable(v, contrasts) for v in used]
+        variables = [variable for variable, _ in learned]
+        encoding = cls(
+            variables,
+            [[place[v] for v in term] for term in terms.terms],
+            terms.intercept,
+            lesson.inputs(variables),
+            lesson.evaluator.units,
+            [place[v] for v in terms.offsets],
+            lesson.strict,
         )
+        return encoding, [values for _, values in learned]
 
     @cached_property
     def _layout(self) -> list[list[tuple[int, bool, list[str]]]]:
@@ -127,59 +102,150 @@ class Encoding:
             names += [":".join(reversed(cell)) for cell in product(*reversed(labels))]
         return names
 
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The columns of each term, counted without the intercept."""
+        widths = (math.prod(len(names) for *_, names in parts) for parts in self._layout)
+        return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
+
+    @property
+    def term_labels(self) -> list[str]:
+        return [":".join(self.variables[v].label for v in term) for term in self.terms]
+
+    @property
+    def term_inputs(self) -> list[list[str]]:
+        """The frame's columns that each term reads."""
+        read = ([n for v in term for n in names_in(self.variables[v].node)] for term in self.terms)
+        return [list(dict.fromkeys(names)) for names in read]
+
+    @property
+    def xlevels(self) -> dict[str, list[str]]:
+        """The levels of each variable that has them, as in R, which leaves logicals out."""
+        return {
+            v.label: v.levels
+            for v in self.variables
+            if v.levels is not None and (self._source(v) or v.levels != ["FALSE", "TRUE"])
+        }
+
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """The levels of each of the frame's columns that serves as a factor."""
+        return {name: v.levels for v in self.variables if v.levels and (name := self._source(v))}
+
+    def _source(self, variable: Variable) -> str | None:
+        """The column whose values are a variable's levels."""
+        node: Node = variable.node
+        if isinstance(node, Name) and self.inputs[node.text] == "logical":
+            return None
+        while isinstance(node, Call) and node.args:
+            same = ("I", "(", "factor", "as.factor", "ordered", "as.ordered")
+            if not (node.function == "relevel" or (node.function in same and not node.args[1:])):
+                return None
+            node = node.args[0]
+        return node.text if isinstance(node, Name) else None
+
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Encode rows, dropping those with a missing value. The response is not needed."""
-        values = self._read(frame)
-        for fault in self._faults(frame, values, unseen_only=True):
-            raise ValueError(f"row {frame.index[fault.row]}, column {fault.column}: {fault.cause}")
+        values = self._read(frame, refuse_unseen=True)
         kept = np.ones(len(frame), bool)
-        for column in values:
-            kept &= ~np.isnan(column) if column.dtype.kind == "f" else column != MISSING
-        return self._frame(values, frame.index, kept)
+        for variable, column in zip(self.variables, values, strict=True):
+            kept &= ~variable.missing(column)
+        if not kept.all():
+            values = [column[..., kept] for column in values]
+        matrix = self.fill(values, int(kept.sum()))
+        return pd.DataFrame(matrix, frame.index[kept], self.columns, copy=False)
+
+    def design(
+        self,
+        frame: pd.DataFrame,
+        intercept: bool = False,
+        unseen: Literal["error", "missing"] = "error",
+    ) -> Array:
+        """Encode every row in its place. A term with a missing value is NaN in all its columns.
+
+        With unseen="missing", an unseen level or an infinite value counts as missing.
+        """
+        return self.design_and_gaps(frame, intercept, unseen)[0]
+
+    def design_and_gaps(
+        self,
+        frame: pd.DataFrame,
+        intercept: bool = False,
+        unseen: Literal["error", "missing"] = "missing",
+    ) -> tuple[Array, list[Array]]:
+        """The design, and for each variable the positions of the rows in which it is missing."""
+        values = self._read(frame, refuse_unseen=unseen == "error")
+        gap = Variable.missing if unseen == "error" else Variable.unusable
+        gaps = [np.flatnonzero(gap(*pair)) for pair in zip(self.variables, values, strict=True)]
+        matrix = self.fill(values, len(frame))
+        features = matrix[:, self.intercept :]
+        for term, span in zip(self.terms, self.spans, strict=True):
+            for v in term:
+                features[gaps[v], span] = np.nan
+        return matrix if intercept else features, gaps
 
     def matrix(self, frame: pd.DataFrame, first_row: int = 0) -> Array:
         """Encode every row as an array, without the intercept. A row that cannot be is an error."""
         values = self._read(frame)
         for row, column, cause in self._faults(frame, values):
             raise ValueError(f"row {first_row + row + 1}, column {column}: {cause}")
-        return self._fill(values, len(frame))[self.intercept :].T
+        return self.fill(values, len(frame))[:, self.intercept :]
+
+    def offset(self, frame: pd.DataFrame) -> Array | None:
+        """The sum of the offset() terms, with a row for each of the frame's."""
+        return self.total_offset(self._read(frame)) if self.offsets else None
+
+    def total_offset(self, values: list[Array]) -> Array | None:
+        if any(self.variables[v].levels is not None for v in self.offsets):
+            raise ValueError("an offset() must hold numbers")
+        return np.transpose(sum(values[v] for v in self.offsets)) if self.offsets else None
 
     def faults(self, frame: pd.DataFrame) -> list[Fault]:
         """Every missing value, infinite value and unseen level, by row."""
         return sorted(self._faults(frame, self._read(frame)))
 
-    def _read(self, frame: pd.DataFrame) -> list[Array]:
-        evaluator = Evaluator(_pick(frame, list(self.inputs)), self.units, self.scales)
-        return [variable.read(evaluator) for variable in self.variables]
+    def _evaluator(self, frame: pd.DataFrame) -> Evaluator:
+        return Evaluator(frame, self.like_r, self.inputs, self.units)
+
+    def _read(self, frame: pd.DataFrame, refuse_unseen: bool = False) -> list[Array]:
+        evaluator = self._evaluator(frame)
+        values = [v.read(evaluator.evaluate(v.node)) for v in self.variables]
+        for fault in self._faults(frame, values, unseen_only=True) if refuse_unseen else ():
+            raise ValueError(f"row {frame.index[fault.row]}, column {fault.column}: {fault.cause}")
+        return values
 
     def _faults(
         self, frame: pd.DataFrame, values: list[Array], unseen_only: bool = False
     ) -> Iterator[Fault]:
+        evaluator = self._evaluator(frame)
         for variable, column in zip(self.variables, values, strict=True):
-            bad = ~np.isfinite(column) if variable.levels is None else column < 0
-            if unseen_only:
-                bad &= column == UNSEEN
-            if not bad.any():
+            if unseen_only and variable.levels is None:
                 continue
-            name = repr(variable.node.text) if isinstance(variable.node, Name) else variable.label
-            evaluator = Evaluator(_pick(frame, names_in(variable.node)), self.units, self.scales)
-            given = evaluator.series(variable.node).to_numpy(object)
-            for row in np.flatnonzero(bad).tolist():
-                cause = "the value is missing (NA or NaN)"
-                if np.isinf(column[row]):
+            rows = np.flatnonzero(column == UNSEEN if unseen_only else variable.unusable(column))
+            if not len(rows):
+                continue
+            # Where one column is behind the fault, it goes by that column's name.
+            names = set(names_in(variable.node))
+            missing = variable.missing(column)
+            blank = np.zeros(len(frame), bool)
+            if len(names) == 1:
+                blank = evaluator.evaluate(Name(*names)).series().isna().to_numpy()
+            plain = isinstance(variable.node, Name)
+            given = None
+            if variable.levels is not None:
+                given = evaluator.evaluate(variable.node).series().to_numpy(object)
+            for row in rows.tolist():
+                if missing[row]:
+                    cause = "the value is missing (NA or NaN)"
+                elif given is None:
                     cause = "the value is infinite"
-                elif column[row] == UNSEEN:
+                else:
                     cause = f"the level {given[row]!r} was not seen in training"
-                yield Fault(row, name, cause)
-
-    def _frame(self, values: list[Array], index: pd.Index, kept: Array) -> pd.DataFrame:
-        if not kept.all():
-            values, index = [column[kept] for column in values], index[kept]
-        return pd.DataFrame(self._fill(values, len(index)).T, index, self.columns, copy=False)
+                yield Fault(row, repr(*names) if plain or blank[row] else variable.label, cause)
 
     @np.errstate(invalid="ignore")
-    def _fill(self, values: list[Array], n_rows: int) -> Array:
-        """The matrix, one column a row. In an interaction the first variable changes fastest."""
+    def fill(self, values: list[Array], n_rows: int) -> Array:
+        """The matrix of the variables' values. In an interaction the first changes fastest."""
         if n_rows * len(self.columns) > MAX_CELLS:
             raise ValueError(f"the matrix would pass {MAX_CELLS} cells{self._widest()}")
         out = np.empty((len(self.columns), n_rows))
@@ -197,25 +263,25 @@ class Encoding:
                     np.multiply(so_far, columns[k], out[start + k * width :][:width])
                 width *= len(names)
             start += width
-        return out
+        return out.T
 
     def to_json(self) -> str:
-        fields = asdict(self)
-        for stored, variable in zip(fields["variables"], self.variables, strict=True):
-            if variable.levels:
-                stored["levels"] = [None if v is NA_LEVEL else v for v in variable.levels]
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        fields["variables"] = list(map(stored.written, self.variables))
         return json.dumps({"format": FORMAT, **fields})
 
     @classmethod
     def from_json(cls, text: str) -> "Encoding":
         try:
             fields = json.loads(text)
-            if (found := fields.pop("format")) != FORMAT:
-                raise ValueError(f"it has format {found!r}, and this rnnport reads {FORMAT}")
-            variables = [Variable(**stored) for stored in fields.pop("variables")]
-            for variable in variables:
-                if variable.levels:
-                    variable.levels = [NA_LEVEL if v is None else v for v in variable.levels]
+            if (found := fields.pop("format")) == 1:
+                scales, units = fields.pop("scales"), fields["units"]
+                for variable in fields["variables"]:
+                    variable["code"] = stored.upgraded(variable["label"], scales, units)
+                fields["like_r"] = False
+            elif found != FORMAT:
+                raise ValueError(f"it has format {found!r}, and this rnnport reads 1 and {FORMAT}")
+            variables = [stored.variable(**written) for written in fields.pop("variables")]
             encoding = cls(variables, **fields)
             if not {n for v in variables for n in names_in(v.node)} <= encoding.inputs.keys():
                 raise ValueError("a variable reads a column that is not listed")
@@ -223,57 +289,3 @@ class Encoding:
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise ValueError(f"this is not a stored encoding: {error}") from None
         return encoding
-
-
-def _column_names(frame: pd.DataFrame) -> list[str]:
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"expected a DataFrame; got a {type(frame).__name__}")
-    return [str(name) for name in frame.columns.tolist()]
-
-
-def _pick(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, pd.Series]:
-    places: dict[str, list[Any]] = {}
-    for name, label in zip(_column_names(frame), frame.columns.tolist(), strict=True):
-        places.setdefault(name, []).append(label)
-    for name in wanted:
-        if name not in places:
-            raise ValueError(f"the data have no column {name!r}{suggestion(name, places)}")
-        if len(places[name]) > 1:
-            raise ValueError(f"the data have {len(places[name])} columns named {name!r}")
-    bare = pd.DataFrame(frame, copy=False)  # without attrs, which pandas copies for each column
-    return {name: bare[places[name][0]] for name in wanted}
-
-
-def _note(notes: dict[str, Any], column: str, attribute: str) -> Any:
-    """An attribute that the column had in R."""
-    default = ["secs"] if attribute == "units" else None
-    return notes.get(column, {}).get("attributes", {}).get(attribute, default)
-
-
-def _learn(
-    node: Node, values: pd.Series, coded: Any, kept: Array, notes: dict[str, Any], strict: bool
-) -> tuple[Variable, Array | None]:
-    """A variable's levels and contrasts, with its codes if they are already at hand."""
-    variable = Variable(deparse(node))
-    variable.node = node
-    if not isinstance(coded, pd.Categorical):
-        if kind_of(values) == "logical":
-            variable.levels = ["FALSE", "TRUE"]
-        return variable, None
-    if not isinstance(values.dtype, pd.CategoricalDtype) and not kept.all():
-        # R makes text a factor after it has dropped rows.
-        counts = np.bincount(coded.codes[kept], minlength=len(coded.categories))
-        coded = coded.set_categories(coded.categories[counts > 0])
-    variable.levels, variable.ordered = list(coded.categories), bool(coded.ordered)
-    n = len(variable.levels)
-    if n < 2 and strict:
-        raise ValueError(f"{variable.label} has {n} level; a factor needs two or more, so drop it")
-    if n > MAX_ORDERED_LEVELS and variable.ordered:
-        raise ValueError(
-            f"the ordered factor {variable.label} has {n} levels; as in R, "
-            f"{MAX_ORDERED_LEVELS} is the most"
-        )
-    if isinstance(node, Name) and (own := _note(notes, node.text, "contrasts")):
-        variable.ordered &= own != ["contr.treatment"]
-        variable.contrasts = stored_contrasts(own, n)
-    return variable, coded.codes

@@ -1,28 +1,29 @@
-"""R expressions as trees: formulaic's tokeniser and parser, given R's table of operators.
+"""R expressions as trees, read from text and written back. Nothing here evaluates them."""
 
-formulaic would evaluate a call such as log(x) as Python. Here calls are only ever trees.
-"""
-
+import math
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-from formulaic.errors import FormulaicError
-from formulaic.parser.algos import tokenize, tokens_to_ast
-from formulaic.parser.types import Operator, OperatorResolver, Token
+from collections.abc import Callable
+from typing import NamedTuple
 
 from rnnport.r.text import number_text, quoted_name
 
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = 10_000_000
 MAX_DEPTH = 100
 
-# From the loosest to the tightest. "call" joins a function's name to its arguments.
-_PRECEDENCE = ", = ~ | & ! <,>,<=,>=,==,!= +,- *,/ in : sign ^ call"
-_LEVELS = [level.split(",") if level != "," else [","] for level in _PRECEDENCE.split()]
-_RANK = {symbol: rank for rank, level in enumerate(_LEVELS) for symbol in level}
-_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# From the loosest to the tightest. "sign" is a leading + or -, and "%%" any operator like %in%.
+_LEVELS = "~ ; | ; & ; ! ; < > <= >= == != ; + - ; * / ; %% ; : ; sign ; ^"
+_RANK = {s: rank for rank, level in enumerate(_LEVELS.split(";")) for s in level.split()}
 _UNSPACED = {"^", ":", "/"}
-_CONSTANTS = {"TRUE": True, "FALSE": False}
+_CONSTANTS = {"TRUE": True, "FALSE": False, "NA": None, "Inf": math.inf, "NaN": math.nan}
+_ESCAPES = dict(zip("abfnrtv\\\"'`", "\a\b\f\n\r\t\v\\\"'`", strict=True))
+_ESCAPED = {ord(char): "\\" + letter for letter, char in _ESCAPES.items() if char not in "'`"}
+_TOKEN = re.compile(
+    r"""(?:0[xX][0-9a-fA-F]+ | (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?) L?
+      | (?:\w+::)? (?:[^\W\d_]|\.) [\w.]*
+      | `(?:[^`\\]|\\.)++` | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+'
+      | %[^%\s]*% | \*\* | <- | [<>=!]= | \S""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 class Name(NamedTuple):
@@ -30,179 +31,188 @@ class Name(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A function, an operator or "(", with its arguments."""
+    """A function, an operator or "(", with its arguments. `name = value` is a call of "="."""
 
     function: str
-    args: tuple[Any, ...]
+    args: tuple["Node", ...]
 
 
 class Sum(NamedTuple):
     """a + b - c, kept flat because formulas chain thousands of terms."""
 
-    parts: tuple[tuple[str, Any], ...]
+    parts: tuple[tuple[str, "Node"], ...]
 
 
-Node = Name | Call | Sum | float | bool | str
+Node = Name | Call | Sum | float | int | bool | str | None  # None is NA
 
 
-class _Grammar(OperatorResolver):
-    @property
-    def operators(self) -> list[Operator]:
-        infix = [
-            Operator(s, arity=2, precedence=rank, associativity="right" if s == "^" else "left")
-            for s, rank in _RANK.items()
-            if s not in ("!", "sign")
-        ]
-        # A prefix operator is marked with x, or with xx in an exponent, where it binds tighter.
-        prefix = {"~x": "~", "!x": "!", "-x": "sign", "+x": "sign", "-xx": "^", "+xx": "^"}
-        return infix + [
-            Operator(s, arity=1, precedence=_RANK[level], fixity="prefix")
-            for s, level in prefix.items()
-        ]
+def call(function: str, *args: Node, **named: Node) -> Call:
+    return Call(function, (*args, *(Call("=", (Name(k), v)) for k, v in named.items())))
 
 
 def parse(text: str) -> Node:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"a formula may have {MAX_CHARACTERS} characters; got {len(text)}")
     try:
-        return _node(tokens_to_ast(_marked(_tokens(text, 0)), _Grammar()), 0)
-    except (FormulaicError, IndexError) as error:
-        cause = str(error).splitlines()[0]
-        raise ValueError(f"cannot read the formula {text!r:.200}: {cause}") from None
+        parser = _Parser(text)
+        tree = parser.expression(0, 0)
+        parser.expect("")
+        check_depth(tree)
+    except ValueError as error:
+        raise ValueError(f"cannot read the formula {text!r:.200}: {error}") from None
+    return tree
 
 
-def _operator(symbol: str) -> Token:
-    return Token(symbol, kind="operator")
-
-
-def _tokens(text: str, depth: int) -> Iterator[Token]:
-    """formulaic's tokens, with its opaque calls opened up. Values are still in R's spelling."""
-    _check_depth(depth)
-    for token in tokenize(text):
-        word, start = token.token, text[token.source_start or 0]
-        if start == "`":
-            yield Token(_unescaped(word), kind="name")
-        elif token.kind is Token.Kind.PYTHON:
-            function, _, inside = word.partition("(")
-            if start == "{" or not word.endswith(")") or "[" in function:
-                raise ValueError(f"a formula cannot hold {word!r:.80}")
-            yield from (Token(function, kind="name"), Token("(", kind="context"))
-            yield from _tokens(inside[:-1], depth + 1)
-            yield Token(")", kind="context")
-        elif token.kind is Token.Kind.OPERATOR and start != "%":
-            # formulaic runs neighbouring operators together.
-            for symbol in re.findall(r"\*\*|[<>=!]=|.", word):
-                yield _operator("^" if symbol == "**" else symbol)
-        elif token.kind in (Token.Kind.NAME, Token.Kind.VALUE):
-            literal = _NUMBER.match(word) or start in "'\"" or word in _CONSTANTS
-            yield Token(word, kind="value" if literal else "name")
-        else:
-            yield token
-
-
-def _marked(tokens: Iterator[Token]) -> list[Token]:
-    """Mark prefix operators and calls, and mend numbers such as 1e-3."""
-    out: list[Token] = []
-    for token in tokens:
-        after_operand = bool(out) and (
-            out[-1].kind in (Token.Kind.NAME, Token.Kind.VALUE) or out[-1].token == ")"
-        )
-        if token.kind is Token.Kind.CONTEXT and token.token in "[]":
-            raise ValueError("a formula cannot hold square brackets")
-        if token.kind is Token.Kind.CONTEXT and token.token == "(":
-            # R keeps parentheses in a column's name, so they stay in the tree as a call.
-            out += [*([] if after_operand else [Token("(", kind="name")]), _operator("call")]
-        elif token.kind is Token.Kind.OPERATOR and not after_operand and token.token in "~!+-":
-            token = _operator(token.token + ("xx" if out and out[-1].token == "^" else "x"))
-        elif token.kind is Token.Kind.VALUE and len(out) > 1 and out[-2].kind is token.kind:
-            number = out[-2].token + out[-1].token + token.token
-            if _NUMBER.fullmatch(number):
-                token, out[-2:] = Token(number, kind="value"), []
-        out.append(token)
-    return out
-
-
-def _unescaped(text: str) -> str:
-    return re.sub(r"\\(.)", lambda match: {"n": "\n", "t": "\t"}.get(match[1], match[1]), text)
-
-
-def _check_depth(depth: int) -> None:
+def check_depth(node: Node, depth: int = 0) -> None:
     if depth > MAX_DEPTH:
-        raise ValueError(f"a formula may be nested at most {MAX_DEPTH} deep")
+        raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+    for child in children(node):
+        check_depth(child, depth + 1)
 
 
-def _chain(tree: Any, symbols: tuple[str, ...]) -> list[tuple[str, Any]]:
-    """The operands of a run of left-associative operators, each with the one before it."""
-    parts = []
-    while not isinstance(tree, Token) and tree.operator.symbol in symbols:
-        parts.append((tree.operator.symbol, tree.args[1]))
-        tree = tree.args[0]
-    return [(symbols[0], tree), *reversed(parts)]
+def _rank(symbol: str) -> int:
+    return _RANK.get("%%" if len(symbol) > 1 and symbol[0] == "%" else symbol, -1)
 
 
-def _node(tree: Any, depth: int) -> Node:
-    _check_depth(depth)
-    if tree is None:
-        raise ValueError("the formula is empty")
-    if isinstance(tree, Token):
-        return Name(tree.token) if tree.kind is Token.Kind.NAME else _literal(tree.token)
-    symbol = tree.operator.symbol
-    if symbol in ("+", "-"):
-        return Sum(tuple((s, _node(part, depth + 1)) for s, part in _chain(tree, ("+", "-"))))
-    if symbol != "call":
-        return Call(symbol.rstrip("x"), tuple(_node(arg, depth + 1) for arg in tree.args))
-    function, args = tree.args
-    if not isinstance(function, Token):
-        raise ValueError("an operator is missing before a parenthesis in the formula")
-    return Call(function.token, tuple(_node(arg, depth + 1) for _, arg in _chain(args, (",",))))
+class _Parser:
+    """Precedence climbing over a stack of tokens, which ends in empty ones."""
+
+    def __init__(self, text: str) -> None:
+        self.tokens = ["", "", *("^" if t == "**" else t for t in reversed(_TOKEN.findall(text)))]
+
+    def take(self, token: str) -> bool:
+        return self.tokens[-1] == token and self.tokens.pop() == token
+
+    def expect(self, token: str) -> None:
+        if not self.take(token):
+            raise _unexpected(self.tokens[-1])
+
+    def expression(self, loosest: int, depth: int) -> Node:
+        left = self.operand(depth)
+        while (rank := _rank(symbol := self.tokens[-1])) >= loosest and symbol not in ("!", "sign"):
+            if symbol in ("+", "-"):
+                parts = [("+", left)]
+                while self.tokens[-1] in ("+", "-"):
+                    parts.append((self.tokens.pop(), self.expression(rank + 1, depth + 1)))
+                left = Sum(tuple(parts))
+            else:
+                self.tokens.pop()  # only ^ groups from the right
+                left = call(symbol, left, self.expression(rank + (symbol != "^"), depth + 1))
+        return left
+
+    def operand(self, depth: int) -> Node:
+        check_depth(None, depth)
+        token = self.tokens.pop()
+        if token in ("~", "!", "+", "-"):
+            rank = _RANK["sign" if token in "+-" else token]
+            return call(token, self.expression(rank, depth + 1))
+        if token == "(":
+            inner = self.expression(0, depth + 1)
+            self.expect(")")
+            return call("(", inner)  # R keeps parentheses in a column's name
+        atom = _atom(token)
+        if not (isinstance(atom, Name) and self.take("(")):
+            return atom
+        args: list[Node] = []
+        while not self.take(")"):
+            if args:
+                self.expect(",")
+            args.append(self.argument(depth + 1))
+        return Call(atom.text, tuple(args))
+
+    def argument(self, depth: int) -> Node:
+        match self.expression(0, depth):
+            case Name(name) | str(name) if self.take("="):
+                return call("=", Name(name), self.expression(0, depth))
+            case value:
+                return value
 
 
-def _literal(word: str) -> Node:
-    if word in _CONSTANTS:
-        return _CONSTANTS[word]
-    if word[0] in "'\"":
-        return _unescaped(word[1:-1])
-    if not _NUMBER.fullmatch(word):
-        raise ValueError(f"{word!r} is neither a number nor a name; put a name in backticks")
-    return float(word)
+def _unexpected(token: str) -> ValueError:
+    if not token:
+        return ValueError("it ends too soon")
+    hint = "; name each column by itself" if token in "$[" else "; put an odd name in backticks"
+    return ValueError(f"{token!r:.40} is unexpected{hint}")
 
 
-def deparse(node: Node) -> str:
-    """Write a tree as R does in the names of columns.
+def _atom(token: str) -> Node:
+    if token in _CONSTANTS:
+        return _CONSTANTS[token]
+    if len(token) > 1 and token[0] in "`'\"":
+        text = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescape, token[1:-1], flags=re.DOTALL)
+        return Name(text) if token[0] == "`" else text
+    if re.match(r"\.?[0-9]", token):
+        digits = token.removesuffix("L")
+        value = float.fromhex(digits) if digits[1:2] in ("x", "X") else float(digits)
+        return int(value) if token != digits and value.is_integer() and value < 2**31 else value
+    if not re.match(r"[^\W_]|\.", token):
+        raise _unexpected(token)
+    return Name(token)
 
-    >>> deparse(parse("I((a+`b c`) ^ 2/1e-3*-x)"))
-    'I((a + `b c`)^2/0.001 * -x)'
+
+def _unescape(match: re.Match[str]) -> str:
+    if len(match[1]) > 1:
+        return chr(int(match[1][1:], 16))
+    if match[1] not in _ESCAPES:
+        raise ValueError(f"the escape {match[0]} is not known; write the character itself")
+    return _ESCAPES[match[1]]
+
+
+def deparse(node: Node, exact: bool = False) -> str:
+    """Write a tree as R does in the names of columns, or so that `parse` gives it back exactly.
+
+    >>> deparse(parse("I((a+`b c`) ^ 2L/1e-3*-x)")), deparse(parse("x^2L"), exact=True)
+    ('I((a + `b c`)^2/0.001 * -x)', 'x^2L')
     """
     match node:
         case Name(text):
             return quoted_name(text)
         case Sum(parts):
-            return "".join(f" {sign} {deparse(part)}" for sign, part in parts)[3:]
-        case Call(symbol, (only,)) if symbol in _RANK:
-            return symbol + deparse(only)
-        case Call(symbol, (left, right)) if symbol in _RANK:
+            return "".join(f" {sign} {deparse(part, exact)}" for sign, part in parts)[3:]
+        case Call("~" | "!" | "+" | "-" as symbol, (only,)):
+            return symbol + deparse(only, exact)
+        case Call(symbol, (left, right)) if symbol == "=" or _rank(symbol) >= 0:
             gap = "" if symbol in _UNSPACED else " "
-            return gap.join([deparse(left), "%in%" if symbol == "in" else symbol, deparse(right)])
+            return gap.join([deparse(left, exact), symbol, deparse(right, exact)])
         case Call(function, args):
-            return f"{function.strip('(')}({', '.join(map(deparse, args))})"
+            return f"{function.strip('(')}({', '.join(deparse(arg, exact) for arg in args)})"
+        case None:
+            return "NA"
         case bool():
             return str(node).upper()
+        case int():
+            return f"{node}L" if exact else str(node)
         case str():
-            return '"' + node.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    return number_text(node)
+            return f'"{node.translate(_ESCAPED)}"'
+    text = number_text(node)
+    return repr(node) if exact and math.isfinite(node) and float(text) != node else text
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    """The expressions directly inside one. An argument's name is not among them."""
+    match node:
+        case Sum(parts):
+            return tuple(part for _, part in parts)
+        case Call(function, args):
+            return args[function == "=" :]
+    return ()
+
+
+def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The same expression, with `change` applied to each of its children."""
+    match node:
+        case Sum(parts):
+            return Sum(tuple((sign, change(part)) for sign, part in parts))
+        case Call(function, args):
+            return Call(function, (*args[: function == "="], *map(change, children(node))))
+    return node
 
 
 def names_in(node: Node) -> list[str]:
-    """The columns that an expression reads."""
+    """The names that an expression reads, but for a T or F that sets an option."""
     match node:
         case Name(text):
             return [text]
-        case Sum(parts):
-            return [name for _, part in parts for name in names_in(part)]
         case Call("=", (_, Name("T" | "F"))):
             return []
-        case Call("=", (_, value)):
-            return names_in(value)
-        case Call(_, args):
-            return [name for arg in args for name in names_in(arg)]
-    return []
+    return [name for child in children(node) for name in names_in(child)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from rnnport.r.formula.syntax import Call, Name, Node, Sum, deparse, names_in, parse
+from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, names_in, parse, rebuilt
 
 MAX_TERMS = 100_000
 
@@ -28,17 +28,32 @@ class Terms:
         self._dot = [Name(column) for column in columns if column not in on_left]
         response = [self._variable(node) for node in left]
         terms = [term for term in self._expand(right, True) if term not in response]
+        self.offsets = [v for v, node in enumerate(self.variables) if _is_offset(node)]
+        for v in self.offsets:
+            if [term for term in terms if v in term] != [{v}]:
+                raise ValueError(f"{deparse(self.variables[v])} must be a term by itself")
+            terms.remove(frozenset([v]))
         self.terms = [tuple(sorted(term)) for term in sorted(terms, key=len)]
+        self._tree = tree
+
+    def expanded(self) -> Node:
+        """The formula with the columns written out in place of its dot."""
+        listed = Sum(tuple(("+", name) for name in self._dot)) if self._dot else 1.0
+
+        def written(node: Node) -> Node:
+            return call("(", listed) if node == Name(".") else rebuilt(node, written)
+
+        return rebuilt(self._tree, lambda side: listed if side == Name(".") else written(side))
 
     def _variable(self, node: Node) -> Term:
-        place = self._places.setdefault(deparse(node), len(self.variables))
+        place = self._places.setdefault(deparse(node, exact=True), len(self.variables))
         if place == len(self.variables):
             self.variables.append(node)
         return frozenset([place])
 
     def _expand(self, node: Node, adding: bool) -> list[Term]:
         match node:
-            case float() if node in (0, 1):
+            case float() | int() if node in (0, 1):
                 self.intercept = adding == (node == 1)
                 return []
             case Name("."):
@@ -51,7 +66,7 @@ class Terms:
                 return self._expand(inner, adding)
             case Call("^", (base, power)):
                 return self._power(self._expand(base, adding), power)
-            case Call(":" | "*" | "/" | "in" as symbol, (left, right)):
+            case Call(":" | "*" | "/" | "%in%" as symbol, (left, right)):
                 return _combine(symbol, self._expand(left, adding), self._expand(right, adding))
             case Name() | Call():
                 return [self._variable(node)]
@@ -69,12 +84,16 @@ class Terms:
         return list(terms)
 
     def _power(self, base: list[Term], power: Node) -> list[Term]:
-        if not (isinstance(power, float) and power.is_integer() and power >= 1):
+        if not (isinstance(power, float | int) and power % 1 == 0 and power >= 1):
             raise ValueError(f"the power in a formula must be 1, 2, 3...; got {deparse(power)}")
         terms = base
         for _ in range(min(int(power), len(base) + 1) - 1):
             terms = _combine(":", base, terms)
         return terms
+
+
+def _is_offset(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "offset"
 
 
 def _check_count(count: int) -> None:
@@ -83,7 +102,7 @@ def _check_count(count: int) -> None:
 
 
 def _combine(symbol: str, left: list[Term], right: list[Term]) -> list[Term]:
-    if symbol == "in":
+    if symbol == "%in%":
         left, right = left, [frozenset().union(*right)]
     outer = [frozenset().union(*left)] if symbol == "/" else left
     terms = dict.fromkeys({"*": left + right, "/": left}.get(symbol, []) if left else [])

@@ -1,54 +1,46 @@
 """One variable of a formula, and the columns that it becomes."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.factors import NA_LEVEL, distinct, level_text, recoded
-from rnnport.r.formula.evaluation import Evaluator
-from rnnport.r.formula.syntax import Node, parse
+from rnnport.r.formula import polynomials
+from rnnport.r.formula.contrasts import Contrasts, Table, polynomial_suffixes, table_of
+from rnnport.r.formula.syntax import Node
+from rnnport.r.formula.values import Value
 from rnnport.r.text import number_text
 
 MISSING, UNSEEN = -1, -2
-MAX_ORDERED_LEVELS = 95
-
-
-@cache
-def polynomial(n: int) -> Array:
-    """``contr.poly``: orthonormal polynomials of degree 1 to n - 1 on n even steps, one a row."""
-    # R factorises a table of powers, which loses digits as n grows. This recurrence does not.
-    x = np.arange(n) - (n - 1) / 2
-    basis = np.full((n, n), n**-0.5)
-    for degree in range(1, n):
-        row = x * basis[degree - 1]
-        for _ in range(2):
-            row -= (basis[:degree] @ row) @ basis[:degree]
-        basis[degree] = row / np.linalg.norm(row)
-    return basis[1:]
 
 
 @dataclass
 class Variable:
     label: str  # R's spelling of the expression
-    levels: list[str] | None = None  # None for a number
+    node: Node  # what is evaluated: the expression, with the constants that it learned
+    levels: list[str] | None = None  # None for numbers
     ordered: bool = False
-    contrasts: list[tuple[str, list[float]]] | None = None  # a factor's own, from R
+    contrasts: Table | None = None  # None for treatment contrasts, or exact polynomials if ordered
+    names: list[str] | None = None  # a matrix's column names, "" where it has none
 
-    @cached_property
-    def node(self) -> Node:
-        return parse(self.label)
-
-    def read(self, evaluator: Evaluator) -> Array:
-        """Numbers with NaN where missing, or codes with MISSING and UNSEEN."""
+    def set_contrasts(self, contrasts: Contrasts) -> None:
         if self.levels is None:
-            with np.errstate(all="ignore"):
-                return evaluator.numbers(self.node)
-        values = evaluator.series(self.node)
-        codes, found = distinct(values)
+            raise ValueError(f"contrasts apply to factors, and {self.label} is not one")
+        if isinstance(contrasts, str) and contrasts == "contr.treatment":
+            self.contrasts, self.ordered = None, False
+        else:
+            self.contrasts = table_of(contrasts, self.suffixes(False), self.label)
+
+    def read(self, value: Value) -> Array:
+        """Numbers with NaN where missing, one column a row; or codes with MISSING and UNSEEN."""
+        if self.levels is None:
+            try:
+                return value.floats(times=True).reshape(len(self.suffixes(False)), -1)
+            except ValueError as error:
+                raise ValueError(f"{self.label}: {error}") from None
+        codes, found = distinct(value.series())
         texts, levels = [level_text(value) for value in found], self.levels
         if not set(texts) <= set(levels):
             # Whole numbers may arrive as floats, and 100000 is "100000" or "1e+05" by its type.
@@ -58,25 +50,33 @@ class Variable:
                 texts = [by_value.get(_as_number(text), text) for text in texts]
         return recoded(codes, texts, levels, UNSEEN)
 
+    def missing(self, values: Array) -> Array:
+        return np.asarray(np.isnan(values).any(0) if self.levels is None else values == MISSING)
+
+    def unusable(self, values: Array) -> Array:
+        """For each row, whether its value is missing, infinite or unseen."""
+        return np.asarray(~np.isfinite(values).all(0) if self.levels is None else values < 0)
+
     def suffixes(self, contrast: bool) -> list[str]:
         if self.levels is None:
-            return [""]
+            if self.names is None or len(self.names) == 1:
+                return [""]
+            return self.names if any(self.names) else [str(k + 1) for k in range(len(self.names))]
         names = ["NA" if level is NA_LEVEL else level for level in self.levels]
         if not contrast:
             return names
         if self.contrasts:
             return [name for name, _ in self.contrasts]
-        if self.ordered:
-            return [".L", ".Q", ".C", *(f"^{k}" for k in range(4, len(names)))][: len(names) - 1]
-        return names[1:]
+        return polynomial_suffixes(len(names)) if self.ordered else names[1:]
 
-    def columns(self, values: Array, contrast: bool, out: Any = None) -> Array:
+    def columns(self, values: Array, contrast: bool, out: Array | None = None) -> Array:
         """The variable's columns, one a row."""
         if self.levels is None:
-            return np.positive(values[None], out)
+            return np.positive(values, out)
         n = len(self.levels)
         if contrast and (self.contrasts or self.ordered):
-            table = np.array([row for _, row in self.contrasts or ()] or polynomial(n))
+            rows = [row for _, row in self.contrasts or ()]
+            table = np.array(rows, float) if rows else polynomials.contrasts(n, like_r=False)
             return table.take(values, axis=1, out=out, mode="clip")
         return np.equal(values, np.arange(int(contrast), n, dtype=values.dtype)[:, None], out)
 
@@ -86,26 +86,3 @@ def _as_number(text: str) -> str:
         return number_text(float(text))
     except ValueError:
         return text
-
-
-def stored_contrasts(attribute: Any, n_levels: int) -> list[tuple[str, list[float]]] | None:
-    """Read the contrasts attribute that a factor had in R: a matrix, or a function's name."""
-    n = n_levels
-    match attribute:
-        case {"values": values, "attributes": {"dim": [rows, width]}} if rows == n:
-            table = np.array(values, float).reshape(width, n)
-            names = attribute["attributes"].get("dimnames", {"items": [None, None]})["items"][1]
-        case ["contr.treatment"]:
-            return None
-        case ["contr.poly"]:
-            table, names = polynomial(n), Variable("", [""] * n, True).suffixes(True)
-        case ["contr.sum"]:
-            table, names = np.eye(n)[:-1] - np.eye(n)[-1], None
-        case ["contr.helmert"]:
-            table, names = (np.diag(np.arange(n)) - np.tri(n, k=-1))[1:], None
-        case [str(name)]:
-            raise NotImplementedError(f"the contrasts {name!r}, set in R, are not implemented")
-        case _:
-            return None
-    names = names or [str(k + 1) for k in range(len(table))]
-    return list(zip(names, table.tolist(), strict=True))
