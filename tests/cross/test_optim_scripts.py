@@ -1,4 +1,4 @@
-"""Whole R scripts beside their ports. Each side computes its own function and draws its own data."""
+"""Whole R scripts beside their ports. Each side has its own function and its own data."""
 
 import numpy as np
 import pytest

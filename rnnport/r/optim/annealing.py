@@ -6,7 +6,7 @@ from collections.abc import Callable
 from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
 from rnnport.r.optim.problem import Counts, Outcome, Value, big_if_not_finite
-from rnnport.r.random import stream
+from rnnport.r.random import SHARED, Stream
 
 
 def anneal(
@@ -19,21 +19,37 @@ def anneal(
     lowest = f
     if c.trace:
         print(f"sann objective function values\ninitial       value {f:f}")
+    draws = _Draws()
     for trial in range(1, c.maxit):
         temperature = c.temp / math.log(1 + c.tmax * ((trial - 1) // c.tmax) + 1.7182818)
-        if propose:
-            point = propose(x)
-        else:
-            point = x + 1 / c.temp * temperature * stream.rnorm(len(x))
+        spread = 1 / c.temp * temperature
+        point = propose(x) if propose else x + draws.stream().rnorm(len(x), 0, spread)
         there = value(point)
-        if there <= f or stream.runif(1)[0] < math.exp((f - there) / temperature):
+        if there <= f or draws.stream().runif(1)[0] < math.exp((f - there) / temperature):
             x, f = point, there
             if f <= lowest:
                 best, lowest = x, f
         cools = trial % c.tmax == 0 or trial == c.maxit - 1
         if c.trace and cools and math.ceil(trial / c.tmax) % c.REPORT == 0:
             print(f"iter {trial:8d} value {lowest:f}")
+    SHARED.assign(draws.stream())
     if c.trace:
         print(f"final         value {lowest:f}")
         print(f"sann stopped after {max(c.maxit - 1, 0)} iterations")
     return Outcome(best, lowest, Counts(c.maxit, None), 0)
+
+
+class _Draws:
+    """SANN draws from a copy of the shared stream, as R does.
+
+    Whenever the user's functions draw, the copy goes back to where they left the original.
+    """
+
+    def __init__(self) -> None:
+        self.copy, self.uses = SHARED.copy(), SHARED.uses
+
+    def stream(self) -> Stream:
+        if SHARED.uses != self.uses:
+            self.copy.assign(SHARED)
+            self.uses = SHARED.uses
+        return self.copy

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rnnport.r.arguments import flag, numeric
 from rnnport.r.optim.problem import Function, one_number
 
 GOLDEN = (3 - math.sqrt(5)) / 2
@@ -43,7 +44,7 @@ def optimize(
     """
     if interval is None and (lower is None or upper is None):
         raise TypeError("optimize needs an interval, or both lower and upper")
-    ends = np.asarray(interval, float)
+    ends, maximum = numeric(interval, "interval"), flag(maximum, "maximum")
 
     def value(x: float) -> float:
         # A NumPy number gives Inf and NaN where R does; Python's would raise or turn complex.
@@ -57,7 +58,7 @@ def optimize(
 
 def brent(function: Callable[[float], float], a: float, b: float, tol: float) -> float:
     """Where `function` is least between `a` and `b`. x1, x2 and x3 are the best points so far."""
-    a, b = one_number(a), one_number(b)
+    a, b, tol = one_number(a), one_number(b), one_number(tol)
     if not -math.inf < a < b < math.inf:
         raise ValueError(f"lower and upper must be finite, with lower < upper; got {a} and {b}")
     if not 0 < tol < math.inf:

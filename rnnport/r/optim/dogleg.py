@@ -125,11 +125,12 @@ class _Search:
         self.x, self.f = problem.start, problem.value(problem.start)
         require_finite_start(self.f)
         self.n_values, self.n_gradients = 1, 0
-        self.diagonal = scale * scale  # of the Hessian
+        # Differences need the Hessian's diagonal, which only the dense factor shows.
+        dense = len(scale) <= DENSE_UP_TO or not problem.gr
+        self.factor = (TriangularFactor if dense else PairedFactor)(scale)
         self.g = np.zeros(len(scale))
         self.g = self.gradient(self.x, self.f)
         self.radius = settings["step.min"]
-        self.factor = (TriangularFactor if len(scale) <= DENSE_UP_TO else PairedFactor)(scale)
         self.probed: float | None = None
 
     def run(self) -> NlminbResult:
@@ -161,8 +162,9 @@ class _Search:
         if self.problem.gr:
             g, calls = self.problem.gradient(x), 1
         else:
-            noise = self.settings["diff.g"]
-            g, calls = stewart(self.problem.value, x, f, self.g, self.diagonal, self.scale, noise)
+            assert isinstance(self.factor, TriangularFactor)
+            noise, diagonal = self.settings["diff.g"], (self.factor.matrix**2).sum(1)
+            g, calls = stewart(self.problem.value, x, f, self.g, diagonal, self.scale, noise)
         self.n_gradients += calls
         return g
 
@@ -276,5 +278,3 @@ class _Search:
             y, ys = theta * y + (1 - theta) * Hs, 0.1 * h
         if h > 0:
             self.factor.update(y / (np.sqrt(h) * np.sqrt(ys)) - Hs / h, w)
-            if not self.problem.gr:
-                self.diagonal = np.maximum(self.diagonal + y * y / ys - Hs * Hs / h, TINY)

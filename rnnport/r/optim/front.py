@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
+from rnnport.r.arguments import choice, flag
 from rnnport.r.optim import differences
-from rnnport.r.optim.annealing import anneal
 from rnnport.r.optim.bfgs import bfgs
 from rnnport.r.optim.brent import brent
 from rnnport.r.optim.conjugate import conjugate_gradients
@@ -53,7 +53,9 @@ def optim(
     >>> fit.par.round(6).tolist(), fit.convergence
     ([1.0, 2.0], 0)
     """
-    method = _full_name(method)
+    if not isinstance(method, str):  # R hands a fourth argument on to fn
+        raise TypeError(f"method must be a string; got {method!r:.80}. Pass fn's arguments by name")
+    method, hessian = choice(method, METHODS, "method"), flag(hessian, "hessian")
     if method == "Brent" and np.size(par) == 1:  # type: ignore[arg-type]
         par = 0.0  # Brent ignores the start, and R scripts often give NA
     problem = Problem(par, fn, gr, args)
@@ -88,17 +90,6 @@ def optimHess(
     problem = Problem(par, fn, gr, args)
     controls = read_controls(control, "BFGS", len(problem.start))
     return _Scaled(problem, controls).hessian(problem.start)
-
-
-def _full_name(method: str) -> str:
-    if not isinstance(method, str):
-        raise TypeError(
-            f"method must be a string; got {method!r:.80}. Pass arguments for fn by name, as in x=x"
-        )
-    matches = [name for name in METHODS if name.startswith(method)]
-    if len(matches) != 1:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}; got {method!r}")
-    return matches[0]
 
 
 class _Scaled:
@@ -154,6 +145,8 @@ def _run(method: str, scaled: _Scaled, c: Controls, lower: Array, upper: Array) 
     if method == "CG":
         return conjugate_gradients(value, scaled.gradient(), x, c)
     if method == "SANN":
+        from rnnport.r.optim.annealing import anneal  # it loads the random stream
+
         return anneal(value, scaled.candidate if scaled.problem.gr else None, x, c)
     if method == "L-BFGS-B":
         from rnnport.r.optim.lbfgsb import lbfgsb  # it loads SciPy's LAPACK

@@ -133,11 +133,17 @@ class _Search:
         x, g = self.x, self.g
         free = ~(((x <= self.lower) & (g >= 0)) | ((x >= self.upper) & (g <= 0)))
         d = np.where(free, -g, 0)
+        rooms, slope, curvature = self.rooms(x, d), d.dot(d), d.dot(self.memory.times(d))
+        if not slope:
+            return x.copy(), free
+        if (
+            curvature > 0 and slope / curvature < rooms.min()
+        ):  # the usual case: before the first bend
+            return x + slope / curvature * d, free
         moving = d.nonzero()[0]
-        rooms = self.rooms(x, d)[moving]
-        order = rooms.argsort(kind="stable")
-        passed, t = self.memory.descend(moving[order], d[moving[order]], rooms[order])
-        held = moving[order[:passed]]
+        moving = moving[rooms[moving].argsort(kind="stable")]
+        passed, t = self.memory.descend(moving, d[moving], rooms[moving])
+        held = moving[:passed]
         z = x + t * d
         z[held], free[held] = self.ahead(d)[held], False
         return z, free

@@ -42,7 +42,8 @@ class Memory:
         self.rho = np.empty(0)  # s . y of each pair
         self.free = np.ones(n, bool)  # at the last Cauchy point
         # Y Y' over the free parameters, S S' over the held ones, and the mixed products C.
-        self.tables = np.zeros((3, 0, 0))
+        self.tables = np.zeros((3, capacity, capacity))
+        self.below = np.tri(capacity, k=-1, dtype=bool)
         self.forget()
 
     @property
@@ -60,22 +61,21 @@ class Memory:
             old = slice(int(self.dropped), None)
             self.S, self.Y = np.concatenate([self.S[old], [s]]), np.concatenate([self.Y[old], [y]])
             self.rho, self.theta = np.append(self.rho[old], rho), y.dot(y) / rho
-            self.W = np.concatenate([self.Y, self.theta * self.S])
-            if (more := self.size - self.tables.shape[1]) > 0:
-                self.tables = np.pad(self.tables, [(0, 0), (0, more), (0, more)])
-            self.below = np.tri(self.size, k=-1, dtype=bool)
+            self.W, self.D = np.concatenate([self.Y, self.theta * self.S]), np.diag(self.rho)
             self._middle: Saddle | None = None
 
     @property
     def middle(self) -> Saddle:
         """M."""
         if self._middle is None:
-            L, G = self.S.dot(self.Y.T) * self.below, self.theta * self.S.dot(self.S.T)
-            self._middle = Saddle(np.diag(self.rho), L, G)
+            k, products = self.size, self.S.dot(self.W.T)
+            self._middle = Saddle(self.D, products[:, :k] * self.below[:k, :k], products[:, k:])
         return self._middle
 
     def times(self, v: Array) -> Array:
         """B v."""
+        if not self.size:
+            return v
         return self.theta * v - self.middle.solve(self.W.dot(v)).dot(self.W)
 
     def descend(self, moving: Array, d: Array, rooms: Array) -> tuple[int, float]:
@@ -84,8 +84,6 @@ class Memory:
         The parameters `moving` stop in turn, each when the multiple of `d` reaches its entry in
         `rooms`. Returns how many have stopped, and the multiple. All segments are judged at once.
         """
-        if not len(d):
-            return 0, 0.0
         segments = min(len(d), int(rooms.searchsorted(math.inf)) + 1)
         starts = np.append(0, rooms[: segments - 1])
         lengths = rooms[:segments] - starts
@@ -111,7 +109,7 @@ class Memory:
         k, theta = self.size, self.theta
         self._revise_tables(self.free if free is None else free)
         P, Q, C = self.tables[:, :k, :k]
-        K = Saddle(np.diag(self.rho) + P / theta, C, theta * Q)
+        K = Saddle(self.D + P / theta, C, theta * Q)
         r = r * self.free
         return (r + K.solve(self.W.dot(r)).dot(self.W) / theta) / theta * self.free
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, require_finite
+from rnnport.r.arguments import numeric
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,9 +71,8 @@ class Problem:
                     "Pass further arguments by name"
                 )
         self.fn, self.gr = partial(fn, **args), gr and partial(gr, **args)
-        self.start, self.names = _numbers(start, name), _names(start)
-        self.shape = self.start.shape
-        self.start = self.start.ravel("F")
+        self.names, given = _names(start), _numbers(start, name)
+        self.start, self.shape = given.ravel("F"), given.shape
         if not self.start.size:
             raise ValueError(f"{name} must hold at least one number")
         require_finite(self.start, name)
@@ -167,20 +167,16 @@ def trace_end(f: float, iterations: int, converged: bool) -> None:
 
 
 def _numbers(values: object, name: str) -> Array:
-    try:
-        return np.array(
-            [*values.values()] if isinstance(values, Mapping) else values, float, ndmin=1
-        )
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a vector of numbers; got {values!r:.80}") from error
+    given = list(values.values()) if isinstance(values, Mapping) else values
+    return np.array(numeric(given, name), ndmin=1)
 
 
 def _names(start: Start) -> "pd.Index | None":
     """The keys of a dict, or the index of a Series."""
-    if not hasattr(start, "keys"):
+    if not hasattr(start, "items"):
         return None
     import pandas as pd
 
-    if np.ndim(list(start.values()) if isinstance(start, Mapping) else start) != 1:
+    if any(np.ndim(value) for _, value in start.items()):
         raise ValueError(f"each name must stand for one number; got {start!r:.80}")
-    return pd.Index(start.keys())
+    return pd.Index([name for name, _ in start.items()])
