@@ -23,8 +23,12 @@ def bfgs(
     reltol: float = 2**-26,
     abstol: float = -math.inf,
     report: int = 0,
+    storage: type[DenseInverse] | None = None,
 ) -> Outcome:
-    """Minimise from `x`. With `report`, print R's trace at every such number of iterations."""
+    """Minimise from `x`. With `report`, print R's trace at every such number of iterations.
+
+    `storage` holds the inverse Hessian. By default the number of parameters decides how.
+    """
     f = latest = value(x)
     if maxit <= 0:
         return Outcome(x, f, Counts(0, 0), 0)
@@ -32,7 +36,7 @@ def bfgs(
     if report:
         print(f"initial  value {f:f} ")
     n = len(x)
-    identity = DenseInverse if n <= DENSE_UP_TO else PairedInverse
+    identity = storage or (DenseInverse if n <= DENSE_UP_TO else PairedInverse)
     g = gradient(x)
     inverse, updates, direction = identity(n), 0, -g
     n_values = n_gradients = 1
