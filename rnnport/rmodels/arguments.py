@@ -1,0 +1,103 @@
+"""What the model functions check alike: numbers, switches, matrices and the rows of a formula."""
+
+import math
+import numbers
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rnnport.arrays import Array, require_finite
+from rnnport.r.arguments import flag, numeric
+from rnnport.r.factors import as_factor
+from rnnport.r.formula import ModelFrame, model_frame
+from rnnport.r.formula.contrasts import Contrasts
+from rnnport.r.indexing import rows
+from rnnport.r.text import suggestion
+
+
+def real(value: object, name: str) -> float:
+    """Any number but NaN."""
+    if not isinstance(value, numbers.Real) or math.isnan(value):
+        raise ValueError(f"{name} must be a number; got {value!r:.60}")
+    return float(value)
+
+
+def require_switches(**switches: object) -> None:
+    """In Python the text "FALSE" would be true."""
+    for name, value in switches.items():
+        flag(value, name)
+
+
+def matrix(values: ArrayLike, name: str) -> Array:
+    """Numbers as a float matrix, with NaN where missing. A vector is one column."""
+    array = numeric(values, name)
+    if array.ndim > 2:
+        raise ValueError(f"{name} must be a vector or a matrix; got shape {array.shape}")
+    return array if array.ndim == 2 else array.reshape(-1, 1)
+
+
+def column_names(values: object) -> list[str] | None:
+    return [str(name) for name in values.columns] if isinstance(values, pd.DataFrame) else None
+
+
+def columns_named(data: pd.DataFrame, names: list[str]) -> Array:
+    known = list(map(str, data.columns))
+    for name in names:
+        if name not in known:
+            raise ValueError(f"the data have no column {name!r}{suggestion(name, known)}")
+        if known.count(name) > 1:
+            raise ValueError(f"the data have {known.count(name)} columns named {name!r}")
+    return matrix(data.iloc[:, [known.index(name) for name in names]], "data")
+
+
+def vector(values: ArrayLike, length: int, name: str, each: str) -> Array:
+    """A new array of `length` finite numbers. A matrix is read by column, as in R."""
+    flat = matrix(values, name).flatten("F")
+    if len(flat) != length:
+        raise ValueError(f"{name} must have {length} values, one for each {each}; got {len(flat)}")
+    require_finite(flat, name)
+    return flat
+
+
+def weighted_frame(
+    formula: str,
+    data: pd.DataFrame,
+    weights: str | ArrayLike | None,
+    subset: ArrayLike | None,
+    na_action: str,
+    contrasts: Mapping[str, Contrasts] | None,
+) -> tuple[ModelFrame, Array | None]:
+    """The rows that R would fit, and their case weights. A missing weight drops its row."""
+    if not isinstance(data, pd.DataFrame):
+        raise TypeError(f"a formula needs data, as a DataFrame; got {data!r:.60}")
+    chosen = np.arange(len(data)) if subset is None else rows(np.arange(len(data)), subset)
+    if isinstance(weights, str):
+        weights = columns_named(data, [weights])
+    cases = None
+    if weights is not None:
+        cases = matrix(weights, "weights").ravel()
+        if len(cases) != len(data):
+            raise ValueError(f"there are {len(cases)} weights for the {len(data)} rows of data")
+        if na_action != "na.fail":
+            chosen = chosen[~np.isnan(cases[chosen])]
+    whole = subset is None and len(chosen) == len(data)
+    frame = model_frame(formula, data, contrasts, None if whole else chosen, na_action)
+    if frame.response is None:
+        raise ValueError(f"the formula {formula!r} needs a response before its ~")
+    if not len(frame.rows):
+        raise ValueError("no row is left to fit: there are none, or each has a missing value")
+    return frame, None if cases is None else cases[frame.rows]
+
+
+def occurring(response: pd.Series) -> tuple[Array, list[str]]:
+    """A response's codes and levels, without the levels that no row has."""
+    factor = as_factor(response)
+    levels = np.array(factor.categories, object)
+    used = np.bincount(factor.codes, minlength=len(levels)) > 0
+    if not used.all():
+        empty = ", ".join(map(repr, levels[~used]))
+        warnings.warn(f"no row has the class {empty}, so it is left out", stacklevel=4)
+    return (used.cumsum() - 1)[factor.codes], levels[used].tolist()

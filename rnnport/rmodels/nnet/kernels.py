@@ -1,0 +1,282 @@
+"""The loops that Numba compiles for nnet.
+
+A fit is chaotic, so only R's order of arithmetic gives R's weights. Loops may be interchanged, but
+each sum keeps its order and each bracket matters. Never turn on fastmath here.
+
+Rows come in blocks. `units` is (blocks, units, rows of a block), with units numbered as in
+`Wiring`, and `deltas` holds the same for the hidden units and outputs alone.
+"""
+
+import decimal
+import math
+import sys
+from itertools import accumulate
+
+import numba
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.rmodels.nnet.wiring import CUT_OFF
+
+compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+MODES = ("logistic", "linout", "entropy", "softmax", "censored")
+LOGISTIC, LINOUT, ENTROPY, SOFTMAX, CENSORED = range(len(MODES))
+TINY = 1e-80  # keeps the entropy of a saturated output finite
+IMPOSSIBLE = 1000.0  # stands for -log(0)
+
+REACH, STEPS = 20, 128  # the table holds exp at every 1 / STEPS from -REACH to REACH
+# Linux's exp errs by at most 0.011 of a unit before it rounds (2.5e-18), and the series by 1.5e-18.
+# No such bound is known for other systems, so there every value is in doubt.
+DOUBT = 5e-18 if sys.platform == "linux" else 1.0
+
+
+def _table() -> tuple[Array, Array]:
+    """Each exponential as the nearest double, and what that leaves over."""
+    with decimal.localcontext(decimal.Context(prec=50)):
+        step = int((1 / decimal.Decimal(STEPS)).exp() * 2**128)
+        first = int(decimal.Decimal(-REACH).exp() * 2**128)
+    exact = list(accumulate([step] * (2 * REACH * STEPS), lambda a, b: a * b >> 128, initial=first))
+    return np.array(exact, float) / 2.0**128, np.array(
+        [e - int(float(e)) for e in exact], float
+    ) / 2.0**128
+
+
+HEADS, TAILS = _table()
+
+
+@compiled
+def weighted_sum(out: Array, weights: Array, rows: Array, which: Array) -> None:
+    """out = the sum over k of weights[k] * rows[which[k]], from first to last."""
+    for i in range(len(out)):
+        out[i] = 0.0
+    fours = len(weights) // 4 * 4
+    for k in range(0, fours, 4):
+        a, b, c, d = rows[which[k]], rows[which[k + 1]], rows[which[k + 2]], rows[which[k + 3]]
+        wa, wb, wc, wd = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
+        for i in range(len(out)):
+            out[i] = out[i] + wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
+    for k in range(fours, len(weights)):
+        a, wa = rows[which[k]], weights[k]
+        for i in range(len(out)):
+            out[i] += wa * a[i]
+
+
+@compiled
+def add_products(out: Array, factor: Array, rows: Array, which: Array) -> None:
+    """out[k] += the sum over i of factor[i] * rows[which[k], i], from first to last."""
+    # Each sum waits on its own last addition, so six run abreast. Spare ones repeat the last.
+    last = len(out) - 1
+    for k in range(0, len(out), 6):
+        k1, k2, k3 = min(k + 1, last), min(k + 2, last), min(k + 3, last)
+        k4, k5 = min(k + 4, last), min(k + 5, last)
+        a, b, c = rows[which[k]], rows[which[k1]], rows[which[k2]]
+        d, e, f = rows[which[k3]], rows[which[k4]], rows[which[k5]]
+        sa, sb, sc, sd, se, sf = out[k], out[k1], out[k2], out[k3], out[k4], out[k5]
+        for i in range(len(factor)):
+            by = factor[i]
+            sa, sb, sc = sa + by * a[i], sb + by * b[i], sc + by * c[i]
+            sd, se, sf = sd + by * d[i], se + by * e[i], sf + by * f[i]
+        out[k], out[k1], out[k2], out[k3], out[k4], out[k5] = sa, sb, sc, sd, se, sf
+
+
+@compiled
+def exponentials(out: Array, x: Array) -> None:
+    """The C library's exp, bit for bit, in half its time.
+
+    A table and a series give each value with digits to spare, in a loop that vectorises. Where
+    those digits leave no doubt how it rounds, the library would agree. It is asked for the rest.
+    """
+    for i in range(len(x)):
+        known = abs(x[i]) <= REACH
+        k = np.rint(x[i] * STEPS) if known else 0.0
+        r, at = x[i] - k / STEPS, np.uint32(np.int32(k + REACH * STEPS))
+        series = r + r * r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720)))))
+        head = HEADS[at]
+        tail = TAILS[at] + head * series
+        high, low = head + (tail + head * DOUBT), head + (tail - head * DOUBT)
+        out[i] = high if known and high == low else -1.0
+    for i in range(len(x)):
+        if out[i] < 0:
+            out[i] = math.exp(x[i])
+
+
+@compiled
+def _logistic(a: Array, e: Array) -> None:
+    """In place. `e` is room to work in."""
+    for i in range(len(a)):
+        a[i] = -REACH if a[i] > CUT_OFF else REACH if a[i] < -CUT_OFF else -a[i]
+    exponentials(e, a)
+    for i in range(len(a)):
+        a[i] = 1.0 if a[i] == -REACH else 0.0 if a[i] == REACH else 1 / (1 + e[i])
+
+
+@compiled
+def _softmax(a: Array, shifted: Array) -> None:
+    """In place, on (outputs, rows). `shifted` is room to work in."""
+    top, total = a[0].copy(), np.zeros(len(shifted))
+    for k in range(len(a)):
+        row = a[k]
+        for i in range(len(row)):
+            top[i] = max(top[i], row[i])
+    for k in range(len(a)):
+        row = a[k]
+        for i in range(len(row)):
+            shifted[i] = row[i] - top[i]
+        exponentials(row, shifted)
+        for i in range(len(row)):
+            total[i] += row[i]
+    for k in range(len(a)):
+        row = a[k]
+        for i in range(len(row)):
+            row[i] /= total[i]
+
+
+@compiled
+def _allowed(o: Array, t: Array, i: int) -> float:
+    """The probability of the classes that a censored row may belong to."""
+    total = 0.0
+    for k in range(len(o)):
+        if t[k, i] == 1:
+            total += o[k, i]
+    return total
+
+
+@compiled
+def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
+    """Add the loss of outputs o for targets t, both (outputs, rows), with case weights c."""
+    for i in range(len(c)):
+        if mode == CENSORED:
+            allowed = _allowed(o, t, i)
+            total += -c[i] * math.log(allowed) if allowed > 0 else c[i] * IMPOSSIBLE
+            continue
+        for k in range(len(o)):
+            out, target = o[k, i], t[k, i]
+            if mode == SOFTMAX:
+                if target > 0:
+                    total += -(c[i] * target) * math.log(out) if out > 0 else c[i] * IMPOSSIBLE
+            elif mode == ENTROPY:
+                loss = 0.0
+                if target > 0:
+                    loss -= target * math.log((out + TINY) / target)
+                if target < 1:
+                    loss -= (1 - target) * math.log(((1 - out) + TINY) / (1 - target))
+                total += c[i] * loss
+            else:
+                total += c[i] * ((out - target) * (out - target))
+    return total
+
+
+@compiled
+def _output_deltas(deltas: Array, o: Array, t: Array, n_rows: int, mode: int) -> None:
+    for i in range(n_rows):
+        total = _allowed(o, t, i) if mode == CENSORED else 0.0
+        if mode == SOFTMAX:
+            for k in range(len(o)):
+                total += t[k, i]
+        for k in range(len(o)):
+            out, target = o[k, i], t[k, i]
+            if mode == LOGISTIC:
+                deltas[k, i] = (2 * (out - target)) * (out * (1 - out))
+            elif mode == LINOUT:
+                deltas[k, i] = 2 * (out - target)
+            elif mode == ENTROPY:
+                deltas[k, i] = out - target
+            elif mode == SOFTMAX:
+                deltas[k, i] = total * out - target
+            else:
+                deltas[k, i] = out - out / total if target == 1 else out
+
+
+@compiled
+def value(
+    w: Array,
+    decay: Array,
+    conn: Array,
+    nconn: Array,
+    units: Array,
+    targets: Array,
+    cases: Array,
+    first_hidden: int,
+    mode: int,
+    ceiling: float,
+) -> float:
+    """The penalised loss, or inf once it has passed `ceiling`. It fills in `units`."""
+    n_blocks, n_units, width = units.shape
+    first_output = n_units - targets.shape[1]
+    total, penalty, room = 0.0, 0.0, np.empty(width)
+    for k in range(len(w)):
+        penalty += (decay[k] * w[k]) * w[k]
+    for b in range(n_blocks):
+        if total + penalty > ceiling:  # no row's loss is negative
+            return math.inf
+        block, c = units[b], cases[b * width : (b + 1) * width]
+        for u in range(first_hidden, n_units):
+            start, stop = nconn[u], nconn[u + 1]
+            weighted_sum(block[u], w[start:stop], block, conn[start:stop])
+            if u < first_output or mode in (LOGISTIC, ENTROPY):
+                _logistic(block[u], room)
+        if mode >= SOFTMAX:
+            _softmax(block[first_output:], room)
+        total = _add_loss(total, block[first_output:], targets[b], c, mode)
+    return total + penalty
+
+
+@compiled
+def gradient(
+    w: Array,
+    decay: Array,
+    conn: Array,
+    nconn: Array,
+    units: Array,
+    targets: Array,
+    cases: Array,
+    first_hidden: int,
+    mode: int,
+) -> Array:
+    """The gradient at w, where `value` must last have been called."""
+    n_blocks, n_units, width = units.shape
+    q = targets.shape[1]
+    first_output = n_units - q
+    g, deltas, delta = np.empty(len(w)), np.zeros((q, width)), np.empty(width)
+    for k in range(len(w)):
+        g[k] = (2 * decay[k]) * w[k]
+    backwards, onward = np.empty(q, np.int64), np.empty(q)
+    for b in range(n_blocks):
+        block, c = units[b], cases[b * width : (b + 1) * width]
+        _output_deltas(deltas, block[first_output:], targets[b], len(c), mode)
+        for u in range(first_hidden, n_units):
+            if u < first_output:
+                for k in range(q):  # R sums a hidden unit's delta from the last output to the first
+                    backwards[k] = q - 1 - k
+                    onward[k] = w[nconn[n_units - 1 - k] + 1 + u - first_hidden]
+                weighted_sum(delta, onward, deltas, backwards)
+                z = block[u]
+                for i in range(len(c)):
+                    delta[i] = c[i] * (delta[i] * (z[i] * (1 - z[i])))
+            else:
+                own = deltas[u - first_output]
+                for i in range(len(c)):
+                    delta[i] = c[i] * own[i]
+            start, stop = nconn[u], nconn[u + 1]
+            add_products(g[start:stop], delta[: len(c)], block, conn[start:stop])
+    return g
+
+
+@compiled
+def dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@compiled
+def grow(matrix: Array, s: Array, w: Array, kappa: float, rho: float) -> None:
+    """`DenseInverse.grow`, without its temporary matrices."""
+    for i in range(len(s)):
+        row, si, wi = matrix[i], s[i], w[i]
+        for j in range(len(s)):
+            below = (kappa * si) * s[j] - wi * s[j] - si * w[j]
+            above = (kappa * s[j]) * si - w[j] * si - s[j] * wi
+            row[j] += (below if j <= i else above) / rho
