@@ -16,7 +16,7 @@ from rnnport.r.formula import stored
 from rnnport.r.formula.contrasts import Contrasts
 from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.learning import Lesson
-from rnnport.r.formula.syntax import Call, Name, Node, names_in
+from rnnport.r.formula.syntax import Name, names_in
 from rnnport.r.formula.terms import contrast_flags
 from rnnport.r.formula.variables import UNSEEN, Variable
 
@@ -42,6 +42,7 @@ class Encoding:
     units: dict[str, str]  # what dates and times are counted in
     offsets: list[int] = field(default_factory=list)
     like_r: bool = True  # round as R does, rather than as fast as NumPy can
+    guessed: list[str] = field(default_factory=list)  # inputs whose kind a saved R model lacks
 
     @classmethod
     def fit(cls, formula: str, frame: pd.DataFrame, strict: bool = True) -> "Encoding":
@@ -121,28 +122,16 @@ class Encoding:
     @property
     def xlevels(self) -> dict[str, list[str]]:
         """The levels of each variable that has them, as in R, which leaves logicals out."""
-        return {
-            v.label: v.levels
-            for v in self.variables
-            if v.levels is not None and (self._source(v) or v.levels != ["FALSE", "TRUE"])
-        }
+        return {v.label: v.levels for v in self.variables if v.levels and v.kind != "logical"}
 
     @property
     def levels(self) -> dict[str, list[str]]:
         """The levels of each of the frame's columns that serves as a factor."""
-        return {name: v.levels for v in self.variables if v.levels and (name := self._source(v))}
-
-    def _source(self, variable: Variable) -> str | None:
-        """The column whose values are a variable's levels."""
-        node: Node = variable.node
-        if isinstance(node, Name) and self.inputs[node.text] == "logical":
-            return None
-        while isinstance(node, Call) and node.args:
-            same = ("I", "(", "factor", "as.factor", "ordered", "as.ordered")
-            if not (node.function == "relevel" or (node.function in same and not node.args[1:])):
-                return None
-            node = node.args[0]
-        return node.text if isinstance(node, Name) else None
+        found = {}
+        for variable in self.variables:
+            if variable.levels and variable.kind != "logical" and (name := variable.source):
+                found[name] = variable.levels
+        return found
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Encode rows, dropping those with a missing value. The response is not needed."""
@@ -205,7 +194,8 @@ class Encoding:
         return sorted(self._faults(frame, self._read(frame)))
 
     def _evaluator(self, frame: pd.DataFrame) -> Evaluator:
-        return Evaluator(frame, self.like_r, self.inputs, self.units)
+        known = {name: kind for name, kind in self.inputs.items() if name not in self.guessed}
+        return Evaluator(frame, self.like_r, known, self.units)
 
     def _read(self, frame: pd.DataFrame, refuse_unseen: bool = False) -> list[Array]:
         evaluator = self._evaluator(frame)

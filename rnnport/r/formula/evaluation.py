@@ -8,7 +8,7 @@ import pandas as pd
 
 from rnnport.r.formula import operators
 from rnnport.r.formula.arguments import BUILT_IN, Arguments
-from rnnport.r.formula.functions import FUNCTIONS, Context, elapsed
+from rnnport.r.formula.functions import FUNCTIONS, Context, Unsupported, elapsed
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, rebuilt
 from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
 from rnnport.r.text import suggestion
@@ -58,7 +58,8 @@ class Evaluator:
             if value.is_constant:
                 raise ValueError("it uses no column")
         except ValueError as error:
-            raise ValueError(f"{deparse(node):.80} in the formula: {error}") from None
+            same = Unsupported if isinstance(error, Unsupported) else ValueError
+            raise same(f"{deparse(node):.80} in the formula: {error}") from None
         return value
 
     def settled(self, node: Node) -> Node:
@@ -78,17 +79,23 @@ class Evaluator:
                 kind = trained
             if kind != trained and trained not in WORDS:
                 raise ValueError(f"column {name!r} held a {trained} in training; got a {kind}")
-            self.units.setdefault(name, self._unit(name, kind))
+            if trained in WORDS:  # its levels are dates as text
+                return Value("text", column=column)
+            if name not in self.units:
+                self.units[name] = self._unit(name, kind, column)
         elif trained in TIMES and column.isna().all():
             return Value(trained, np.full(len(column), np.nan), column, self.units[name])
         elif trained in TIMES and kind in ("number", "logical"):  # R would count as they stand
             return replace(Value.of_column(column, kind), kind=trained, unit=self.units[name])
         return Value.of_column(column, kind, self.units.get(name, ""))
 
-    def _unit(self, name: str, kind: str) -> str:
+    def _unit(self, name: str, kind: str, column: pd.Series) -> str:
         match kind, self.attribute(name, "units"):
             case "duration", [str(unit)]:
                 return unit
+        if kind != "date" and not self.context.learning and not getattr(column.dtype, "tz", None):
+            lacking = "time zone" if kind == "time" else "unit"
+            raise ValueError(f"column {name!r} has no {lacking}, and the model did not keep one")
         return "days" if kind == "date" else "secs"
 
     def _value(self, node: Node) -> Value:
@@ -121,7 +128,7 @@ class Evaluator:
             case Call(function, args):
                 name = function.removeprefix("base::").removeprefix("stats::")
                 if name not in FUNCTIONS:
-                    raise ValueError(
+                    raise Unsupported(
                         f"{function} is not allowed; add the result as a column. Formulas may use "
                         f"arithmetic, comparisons and {', '.join(FUNCTIONS)}"
                     )

@@ -23,6 +23,10 @@ ROUNDED = ("log", "log2", "log10", "log1p", "exp", "expm1", "sin", "cos", "tan",
 EXACT = {"sqrt": np.sqrt, "abs": np.abs, "sign": np.sign, "floor": np.floor, "ceiling": np.ceil}
 
 
+class Unsupported(ValueError):
+    """An expression that no rows could make good."""
+
+
 class Context(NamedTuple):
     value: Callable[[Node], Value]
     learning: bool
@@ -30,7 +34,7 @@ class Context(NamedTuple):
 
     def learn(self, what: str) -> None:
         if not self.learning:
-            raise ValueError(f"it needs {what} of the training rows, which the model did not keep")
+            raise Unsupported(f"it needs {what} of the training rows, which the model did not keep")
 
     def column(self, node: Node) -> Value:
         if (value := self.value(node)).is_constant:

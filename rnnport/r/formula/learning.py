@@ -40,7 +40,8 @@ class Lesson:
     def variable(self, v: int, contrasts: Mapping[str, Contrasts]) -> tuple[Variable, Array]:
         """A variable with its levels and contrasts, and its values in the rows kept."""
         node, value, coded = self.terms.variables[v], self.values[v], self._coded[v]
-        variable = Variable(deparse(node), self.evaluator.settled(node), names=value.names)
+        variable = Variable(deparse(node), self.evaluator.settled(node), value.kind)
+        variable.names = value.names
         if coded is not None:
             coded = coded[self.kept]
             if value.kind == "text" or not self.strict:  # R makes it a factor after dropping rows

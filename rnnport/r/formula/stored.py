@@ -21,10 +21,13 @@ def variable(
     levels: list[str | None] | None,
     ordered: bool,
     contrasts: Table | None,
+    kind: str = "",
     names: list[str] | None = None,
 ) -> Variable:
     found = None if levels is None else [NA_LEVEL if v is None else v for v in levels]
-    return Variable(label, parse(code), found, ordered, contrasts, names)
+    # Format 1 kept no kinds.
+    kind = kind or ("factor" if found not in (None, ["FALSE", "TRUE"]) else "logical" if found else "number")
+    return Variable(label, parse(code), kind, found, ordered, contrasts, names)
 
 
 def upgraded(label: str, scales: Mapping[str, list[float]], times: Collection[str]) -> str:

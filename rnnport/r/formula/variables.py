@@ -9,7 +9,7 @@ from rnnport.arrays import Array
 from rnnport.r.factors import NA_LEVEL, distinct, level_text, recoded
 from rnnport.r.formula import polynomials
 from rnnport.r.formula.contrasts import Contrasts, Table, polynomial_suffixes, table_of
-from rnnport.r.formula.syntax import Node
+from rnnport.r.formula.syntax import Call, Name, Node
 from rnnport.r.formula.values import Value
 from rnnport.r.text import number_text
 
@@ -20,10 +20,22 @@ MISSING, UNSEEN = -1, -2
 class Variable:
     label: str  # R's spelling of the expression
     node: Node  # what is evaluated: the expression, with the constants that it learned
+    kind: str  # of its values; see kind_of
     levels: list[str] | None = None  # None for numbers
     ordered: bool = False
     contrasts: Table | None = None  # None for treatment contrasts, or exact polynomials if ordered
     names: list[str] | None = None  # a matrix's column names, "" where it has none
+
+    @property
+    def source(self) -> str | None:
+        """The frame's column whose values are this variable's levels, if there is one."""
+        node = self.node
+        while isinstance(node, Call) and node.args:
+            same = ("I", "(", "factor", "as.factor", "ordered", "as.ordered")
+            if not (node.function == "relevel" or (node.function in same and not node.args[1:])):
+                return None
+            node = node.args[0]
+        return node.text if isinstance(node, Name) else None
 
     def set_contrasts(self, contrasts: Contrasts) -> None:
         if self.levels is None:
@@ -37,9 +49,12 @@ class Variable:
         """Numbers with NaN where missing, one column a row; or codes with MISSING and UNSEEN."""
         if self.levels is None:
             try:
-                return value.floats(times=True).reshape(len(self.suffixes(False)), -1)
+                rows = np.atleast_2d(value.floats(times=True))
             except ValueError as error:
                 raise ValueError(f"{self.label}: {error}") from None
+            if len(rows) != len(self.names or [""]):
+                raise ValueError(f"{self.label} gives {len(rows)} columns, unlike in training")
+            return rows
         codes, found = distinct(value.series())
         texts, levels = [level_text(value) for value in found], self.levels
         if not set(texts) <= set(levels):
