@@ -11,7 +11,7 @@ from rnnport.training.rows import Rows
 PILE_ROWS = 2**16
 # A chunk of batches is trained on in one call, which must be short enough for Ctrl-C to be felt.
 CHUNK_WORK = 2 * 10**9
-CHUNK_VALUES = 2**20
+CHUNK_VALUES = 2**22
 # Updating a weight takes as long as this many rows' arithmetic with it.
 UPDATE_ROWS = 30
 

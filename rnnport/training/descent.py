@@ -13,7 +13,7 @@ from rnnport.net.penalty import mean_cost
 from rnnport.net.updates import Descent, State
 from rnnport.training.batches import chunk_rows, chunks
 from rnnport.training.blocks import BlockSteps, Mover
-from rnnport.training.objective import Objective, summer
+from rnnport.training.objective import Objective, is_long, summer
 from rnnport.training.partitions import Data
 from rnnport.training.rows import Rows
 
@@ -49,7 +49,7 @@ def epochs(
     @cache
     def first_cost() -> float:
         rows = sample if sample.total_weight() else data
-        return Objective(summer(network, rows, 1), plan.decay)(start, False)[0]
+        return Objective(summer(network, rows, 0), plan.decay)(start, False)[0]
 
     for epoch in range(n_epochs):
         with np.errstate(all="ignore"):
@@ -91,7 +91,13 @@ def _mini_batches(
     rng: np.random.Generator,
     passes: int,
 ) -> Epoch:
-    train = BlockSteps(network, rows, size, move)
+    train: BlockSteps | CompiledSteps
+    if is_long(network, rows, passes, size):
+        from rnnport.training.compiled import CompiledSteps
+
+        train = CompiledSteps(network, rows, size, move, plan)
+    else:
+        train = BlockSteps(network, rows, size, move)
     share, chunk = 1 / rows.total_weight(), chunk_rows(network, rows, size)
 
     def run(epoch: int) -> tuple[float, float]:

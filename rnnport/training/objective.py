@@ -9,12 +9,15 @@ from rnnport.arrays import Array
 from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.net.penalty import decay_vector, mean_cost, mean_gradient
+from rnnport.training.batches import UPDATE_ROWS, row_work
 from rnnport.training.blocks import BlockSum, Sums
 from rnnport.training.partitions import Data, Partitions, PartitionSum
 from rnnport.training.rows import Rows
 
 # Numba takes about this long to start, once its code is cached.
 COMPILE_SECONDS = 0.5
+# NumPy's time for the calls of one pass, and for each byte of a weight times a row.
+CALL_SECONDS, BYTE_SECONDS = 40e-6, 2e-11
 
 
 class Summer(Protocol):
@@ -27,13 +30,20 @@ class Summer(Protocol):
 
 def is_long(network: Network, rows: Rows, passes: int, batch_size: int) -> bool:
     """Whether to compile: a rough estimate of NumPy's time, from the job's sizes alone."""
-    return False
+    steps = -(-len(rows) // batch_size)
+    work = len(rows) * row_work(network, rows) + steps * UPDATE_ROWS * network.n_weights
+    seconds = steps * CALL_SECONDS + work * np.dtype(rows.dtype).itemsize * BYTE_SECONDS
+    return passes * seconds > COMPILE_SECONDS
 
 
 def summer(network: Network, data: Data, passes: int, score: bool = True) -> Summer:
     """`passes` is how often the whole job expects to sum such rows. At 0 it is never compiled."""
     if isinstance(data, Partitions):
         return PartitionSum(network, data)
+    if is_long(network, data, passes, len(data)):
+        from rnnport.training.compiled import CompiledSum
+
+        return CompiledSum(network, data)
     return BlockSum(network, data, passes != 1, score)
 
 

@@ -1,0 +1,217 @@
+"""The innermost loops. Matrices are padded, so that a row is a whole number of vectors.
+
+A product is `out = start + a @ b`. `start` has as many rows as `out`, or one for all, or none.
+"""
+
+import operator
+from collections.abc import Iterator
+
+import numpy as np
+from llvmlite import ir
+
+from rnnport.engine.vectors import I32, I64, REGISTERS, Cell, Code, Grid, Value, kernel
+from rnnport.net.activations import ACTIVATIONS
+from rnnport.net.dropout import mask
+from rnnport.net.losses import OUTPUTS
+from rnnport.net.penalty import mean_gradient
+from rnnport.net.updates import RULES, Step
+
+# Compiled code knows a formula by its position here.
+UNARY = [activation.value for activation in ACTIVATIONS.values()]
+FORMULAS = [operator.mul, *UNARY, *(activation.chain for activation in ACTIVATIONS.values())]
+FORMULAS += [formula for output in OUTPUTS.values() for formula in (output.loss, output.delta)]
+
+# The rows of a model's memory. The gradients follow.
+THETA, FIRST, SECOND, GRADIENTS = range(4)
+
+# For each byte, the positions of its set bits.
+SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, 1, "stable").astype(np.int32)
+
+
+def _panels(code: Code, matrix: Grid, widest: int) -> Iterator[list[Value]]:
+    """The first columns of each run of up to `widest` vectors."""
+    for j in code.loop(0, matrix.shape[1], widest * code.lanes):
+        left = (matrix.shape[1] - j + (code.lanes - 1)) // code.lanes
+        for width in code.cases(np.minimum(left, widest), range(1, widest + 1)):
+            yield [j + k * code.lanes for k in range(width)]
+
+
+def _vectors(code: Code, matrix: Grid) -> Iterator[tuple[Value, Value]]:
+    for j in code.loop(0, matrix.shape[1], code.lanes):
+        for i in code.loop(0, matrix.shape[0]):
+            yield i, j
+
+
+def _starting(code: Code, start: Grid, places: list[tuple[Value, Value]]) -> list[Cell]:
+    sums = [Cell(code.zeros) for _ in places]
+    with code.when(start.shape[0] > 0):
+        for cell, (i, j) in zip(sums, places, strict=True):
+            cell.value = start[np.minimum(i, start.shape[0] - 1), j]
+    return sums
+
+
+@kernel
+def dense_product(code: Code, out: Grid, a: Grid, b: Grid, start: Grid) -> None:
+    """A tile of `out` fills three quarters of the registers. `a` may have any strides."""
+    for columns in _panels(code, out, REGISTERS // 8):
+        height = min(8, REGISTERS * 3 // 4 // len(columns))
+        for top in code.loop(0, out.shape[0], height):
+            # A tile that overhangs does the last row several times, to the same result.
+            rows = [np.minimum(top + r, out.shape[0] - 1) for r in range(height)]
+            places = [(i, j) for i in rows for j in columns]
+            sums = _starting(code, start, places)
+            for k in code.loop(0, a.shape[1]):
+                right, cells = [b[k, j] for j in columns], iter(sums)
+                for left in (a.one(i, k) for i in rows):
+                    for vector in right:
+                        next(cells).value += left * vector
+            for place, cell in zip(places, sums, strict=True):
+                out[place] = cell.value
+
+
+@kernel
+def sparse_product(
+    code: Code, out: Grid, bounds: Grid, indices: Grid, values: Grid, b: Grid, start: Grid
+) -> None:
+    """`a` is a CSR matrix. Part of a row of `out` stays in registers while its values pass."""
+    for columns in _panels(code, out, 8):
+        turns = max(1, 6 // len(columns))  # separate sums, so that no addition waits for the last
+        for i in code.loop(0, out.shape[0]):
+            first, stop = bounds.one(i), bounds.one(i + 1)
+            sums = [_starting(code, start, [(i, j) for j in columns])]
+            sums += [[Cell(code.zeros) for _ in columns] for _ in range(1, turns)]
+            even = first + (stop - first) // turns * turns
+            for low, high, step in [(first, even, turns), (even, stop, 1)][:turns]:
+                for p in code.loop(low, high, step):
+                    for turn in range(step):
+                        k, left = indices.one(p + turn), values.one(p + turn)
+                        for cell, j in zip(sums[turn], columns, strict=True):
+                            cell.value += left * b[k, j]
+            for j, *cells in zip(columns, *sums, strict=True):
+                out[i, j] = sum(cell.value for cell in cells)
+
+
+@kernel
+def scatter(code: Code, out: Grid, bounds: Grid, indices: Grid, values: Grid, b: Grid) -> None:
+    """out += a.T @ b, for the CSR matrix `a`."""
+    for columns in _panels(code, out, 4):
+        for k in code.loop(0, b.shape[0]):
+            right = [b[k, j] for j in columns]
+            for p in code.loop(bounds.one(k), bounds.one(k + 1)):
+                i, left = indices.one(p), values.one(p)
+                for j, vector in zip(columns, right, strict=True):
+                    out[i, j] += left * vector
+
+
+@kernel
+def transpose(code: Code, out: Grid, a: Grid) -> None:
+    """A square of vectors at a time, by perfect shuffles. `out` has rows to spare."""
+    n = code.lanes
+    halves = np.arange(2 * n).reshape(2, n).T.reshape(2, n)
+    for i in code.loop(0, a.shape[0], n):
+        for j in code.loop(0, a.shape[1], n):
+            rows = [a[np.minimum(i + r, a.shape[0] - 1), j] for r in range(n)]
+            for _ in range(n.bit_length() - 1):
+                rows = [rows[r].shuffle(rows[r + n // 2], h) for r in range(n // 2) for h in halves]
+            for r in range(n):
+                out[j + r, i] = rows[r]
+
+
+@kernel
+def column_sums(code: Code, out: Grid, a: Grid, start: Grid) -> None:
+    for columns in _panels(code, out, 4):
+        sums = _starting(code, start, [(out.shape[0] - 1, j) for j in columns])
+        for i in code.loop(0, a.shape[0]):
+            for cell, j in zip(sums, columns, strict=True):
+                cell.value += a[i, j]
+        for cell, j in zip(sums, columns, strict=True):
+            out[0, j] = cell.value
+
+
+@kernel
+def elementwise(code: Code, out: Grid, which: Value, a: Grid, b: Grid) -> None:
+    """The padding is zeroed, so that the weights in it never move."""
+    for n in code.cases(which, range(len(FORMULAS))):
+        for at in _vectors(code, out):
+            result = FORMULAS[n](a[at]) if 0 < n <= len(UNARY) else FORMULAS[n](a[at], b[at])
+            out[at] = np.where(out.within(at[1]), result, 0)
+
+
+@kernel
+def log_normalise(code: Code, out: Grid, z: Grid) -> None:
+    """In short loops over the rows, so that the processor can work on several rows at once."""
+    last = (z.shape[1] - 1) // code.lanes * code.lanes
+    for reduce, formula, then in ((np.maximum, np.positive, np.positive), (np.add, np.exp, np.log)):
+        for i in code.loop(0, z.shape[0]):
+            found = Cell(formula(np.where(z.within(last), z[i, last], -np.inf)))
+            for j in code.loop(0, last, code.lanes):
+                found.value = reduce(found.value, formula(z[i, j]))
+            shift = then(found.value.across(reduce))
+            for j in code.loop(0, z.shape[1], code.lanes):
+                out[i, j] = z[i, j] - shift
+        z = out
+
+
+@kernel
+def update(
+    code: Code, memory: Grid, start: Value, stop: Value, rule: Value, step: Grid, decay: Grid
+) -> None:
+    """One step on a run of weights that share a decay."""
+    constants, penalty = Step(*map(step.one, range(len(Step._fields)))), decay.one(0)
+    for n in code.cases(rule, range(len(RULES))):
+        for j in code.loop(start, stop, code.lanes):
+            summed = Cell(memory[GRADIENTS, j])
+            for part in code.loop(GRADIENTS + 1, memory.shape[0]):
+                summed.value += memory[part, j]
+            g = mean_gradient(summed.value, memory[THETA, j], constants.share, penalty)
+            memory[THETA, j], memory[FIRST, j], memory[SECOND, j] = [*RULES.values()][n](
+                memory[THETA, j], g, memory[FIRST, j], memory[SECOND, j], constants
+            )
+
+
+@kernel
+def read_rows(code: Code, out: Grid, X: Grid, order: Grid, scaling: Grid) -> None:
+    """(X[order] - scaling[0]) * scaling[1]. X alone is not padded."""
+    whole = X.shape[1] // code.lanes * code.lanes
+    for i in code.loop(0, out.shape[0]):
+        row = order.one(i)
+        for j in code.loop(0, whole, code.lanes):
+            out[i, j] = (X[row, j] - scaling[0, j]) * scaling[1, j]
+        with code.when(whole < X.shape[1]):
+            out[i, whole] = (X.ending(row, whole) - scaling[0, whole]) * scaling[1, whole]
+
+
+@kernel
+def read_answers(code: Code, targets: Grid, weights: Grid, y: Grid, w: Grid, hot: Value) -> None:
+    """`y` is a column of classes if `hot`, and otherwise numbers. `w` may be one for all."""
+    for classes in code.cases(hot, (0, 1)):
+        for i, j in _vectors(code, targets):
+            targets[i, j] = code.lane_numbers + j == y.one(i, 0) if classes else y.ending(i, j)
+            weights[i, j] = w.one(np.minimum(i, w.shape[0] - 1))
+
+
+@kernel
+def read_mask(code: Code, out: Grid, draws: Grid, keep: Grid) -> None:
+    """`draws` has columns to spare."""
+    for at in _vectors(code, out):
+        out[at] = mask(draws[at] * 1.0, keep.one(0))
+
+
+@kernel
+def find_values(code: Code, a: Grid, bounds: Grid, indices: Grid, set_bits: Grid) -> None:
+    """The bounds and indices of `a` as a CSR matrix, eight entries at a time and with no branch."""
+    emit, eight, count = code.emit, ir.VectorType(I32, 8), Cell(Value(code, I64(0)))
+    size = min(8, code.lanes)
+    for i in code.loop(0, a.shape[0]):
+        offset = Cell(Value(code, eight(0)))
+        for j in code.loop(0, a.shape[1], code.lanes):
+            bits = emit.zext(emit.bitcast((a[i, j] != 0).llvm, ir.IntType(code.lanes)), I64)
+            for shift in range(0, code.lanes, size):
+                byte = Value(code, emit.lshr(bits, I64(shift))) & 255
+                found = emit.load(set_bits.address((byte, 0), 8), align=4)
+                emit.store(
+                    emit.add(found, offset.value.llvm), indices.address((count.value,), 8), 4
+                )
+                offset.value = Value(code, emit.add(offset.value.llvm, eight(size)))
+                count.value += code.call("ctpop.i64", I64, [byte.llvm])
+        emit.store(count.value.llvm, bounds.address((i + 1,)))

@@ -1,0 +1,247 @@
+"""SIMD vectors that obey NumPy's syntax.
+
+A `kernel` is a Python function that runs once, while Numba compiles. Its arithmetic on `Value`s
+and its `Code.loop`s are emitted as instructions; its ordinary Python loops are thereby unrolled.
+So the formulas of `rnnport.net` become vector code just by being called. LLVM splits a vector that
+the processor cannot hold, so the width affects only speed.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.extending import intrinsic
+
+from rnnport.engine.elementary import COMPOSED
+
+_FEATURES = config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
+VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
+REGISTERS = 16 if "+sse" in _FEATURES and VECTOR_BYTES < 64 else 32
+
+I32, I64 = ir.IntType(32), ir.IntType(64)
+COMPARISONS = {np.less: "<", np.less_equal: "<=", np.greater: ">", np.greater_equal: ">="}
+COMPARISONS |= {np.equal: "==", np.not_equal: "!="}
+ARITHMETIC = {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide: "div"}
+LOGIC = {np.bitwise_and: "and_", np.bitwise_or: "or_"}
+BUILT_IN = {np.sqrt: "sqrt", np.absolute: "fabs", np.rint: "rint"}
+
+Operand: TypeAlias = "Value | float"
+
+
+class Value(np.lib.mixins.NDArrayOperatorsMixin):
+    """One integer, or a vector of reals or of truths."""
+
+    def __init__(self, code: "Code", llvm: ir.Value) -> None:
+        self.code, self.llvm, self.dtype = code, llvm, code.dtype
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *given: Operand, out: tuple["Value", ...] = ()
+    ) -> "Value":
+        result = self.code.apply(ufunc, *given) if method == "__call__" else NotImplemented
+        for target in out:  # as in x *= y
+            target.llvm = result.llvm
+        return out[0] if out else result
+
+    def __array_function__(
+        self, function: Callable, _: object, given: tuple, named: dict[str, object]
+    ) -> "Value":
+        if function is np.where:
+            condition, *choices = given
+            return self.code.select(condition, *map(self.code.real, choices))
+        return COMPOSED[function](*given, **named) if function in COMPOSED else NotImplemented
+
+    def __bool__(self) -> bool:
+        raise TypeError("a formula cannot branch on an array; use np.where")
+
+    def clip(self, low: Operand, high: Operand) -> "Value":
+        return np.clip(self, low, high)
+
+    def shuffle(self, other: "Value", lanes: Iterable[int]) -> "Value":
+        picks = ir.Constant(ir.VectorType(I32, self.code.lanes), [int(k) for k in lanes])
+        return Value(self.code, self.code.emit.shuffle_vector(self.llvm, other.llvm, picks))
+
+    def across(self, ufunc: np.ufunc) -> "Value":
+        """The sum or maximum of all the lanes, in every lane."""
+        x, lanes = self, np.arange(self.code.lanes)
+        for bit in range(self.code.lanes.bit_length() - 1):
+            x = ufunc(x, x.shuffle(x, lanes ^ 1 << bit))
+        return x
+
+    def power_of_two(self) -> "Value":
+        """2 to this whole number: 0 just below the exponent's range, and inf just above it."""
+        code, info = self.code, np.finfo(self.dtype)
+        # Adding 2 ** nmant leaves the biased exponent in the lowest bits.
+        bits = code.emit.bitcast((self + (2**info.nmant + info.maxexp - 1)).llvm, code.bits)
+        return Value(
+            code, code.emit.bitcast(code.emit.shl(bits, code.bits(info.nmant)), code.reals)
+        )
+
+    def exponent(self) -> "Value":
+        """floor(log2(x)), for positive x."""
+        code, info = self.code, np.finfo(self.dtype)
+        bits = code.emit.lshr(code.emit.bitcast(self.llvm, code.bits), code.bits(info.nmant))
+        return Value(code, code.emit.sitofp(bits, code.reals)) - (info.maxexp - 1)
+
+
+class Cell:
+    """A variable that a loop may change. LLVM keeps it in a register."""
+
+    def __init__(self, first: Value) -> None:
+        self.code, self.place = first.code, cgutils.alloca_once(first.code.emit, first.llvm.type)
+        self.value = first
+
+    @property
+    def value(self) -> Value:
+        return Value(self.code, self.code.emit.load(self.place))
+
+    @value.setter
+    def value(self, value: Value) -> None:
+        self.code.emit.store(value.llvm, self.place)
+
+
+class Grid:
+    """An array. `grid[i, j]` is the vector that starts there, and no bound is checked."""
+
+    def __init__(self, code: "Code", kind: types.Array, llvm: ir.Value) -> None:
+        array = code.context.make_array(kind)(code.context, code.emit, llvm)
+        self.code, self.data = code, array.data
+        self.item = code.context.get_data_type(kind.dtype)
+        self.shape, self.strides = (
+            [Value(code, n) for n in cgutils.unpack_tuple(code.emit, sizes)]
+            for sizes in (array.shape, array.strides)
+        )
+
+    def address(self, at: tuple[Operand, ...], lanes: int = 0) -> ir.Value:
+        emit, kind = self.code.emit, ir.VectorType(self.item, lanes) if lanes else self.item
+        offset = sum(k * stride for k, stride in zip(at, self.strides, strict=True))
+        start = emit.bitcast(self.data, ir.IntType(8).as_pointer())
+        return emit.bitcast(emit.gep(start, [self.code.whole(offset)]), kind.as_pointer())
+
+    def __getitem__(self, at: tuple[Operand, ...]) -> Value:
+        return Value(self.code, self.code.emit.load(self.address(at, self.code.lanes), align=1))
+
+    def __setitem__(self, at: tuple[Operand, ...], value: Value) -> None:
+        self.code.emit.store(self.code.real(value), self.address(at, self.code.lanes), align=1)
+
+    def one(self, *at: Operand) -> Value:
+        """One entry: an integer as it is, or a real in every lane."""
+        code, llvm = self.code, self.code.emit.load(self.address(at))
+        if isinstance(self.item, ir.IntType):
+            return Value(code, code.emit.sext(llvm, I64))
+        return Value(code, code.spread(llvm))
+
+    def ending(self, i: Operand, j: Operand) -> Value:
+        """As `grid[i, j]`, but with zeros for what lies past the row's end, which is not read."""
+        code = self.code
+        given = [self.address((i, j), code.lanes), I32(1), self.within(j).llvm, code.real(0)]
+        return code.call(f"masked.load.{code.suffix}.p0", code.reals, given)
+
+    def within(self, j: Operand) -> Value:
+        """Which lanes of the vector at column j lie inside the row."""
+        return self.code.lane_numbers < self.shape[1] - j
+
+
+class Code:
+    """The function being emitted."""
+
+    def __init__(self, context: BaseContext, emit: ir.IRBuilder, real: types.Float) -> None:
+        self.context, self.emit, self.scalar, self.dtype = context, emit, real, np.dtype(real.name)
+        self.lanes = VECTOR_BYTES // self.dtype.itemsize
+        self.reals = ir.VectorType(context.get_value_type(real), self.lanes)
+        self.bits = ir.VectorType(ir.IntType(real.bitwidth), self.lanes)
+        self.suffix = f"v{self.lanes}f{real.bitwidth}"
+        self.lane_numbers = Value(self, self.reals([float(k) for k in range(self.lanes)]))
+        self.zeros = Value(self, self.real(0))
+
+    def whole(self, x: Operand) -> ir.Value:
+        return x.llvm if isinstance(x, Value) else I64(int(x))
+
+    def real(self, x: Operand) -> ir.Value:
+        if not isinstance(x, Value):
+            return self.reals([float(x)] * self.lanes)
+        if x.llvm.type == I64:
+            return self.spread(self.emit.sitofp(x.llvm, self.reals.element))
+        return x.llvm if x.llvm.type == self.reals else self.emit.uitofp(x.llvm, self.reals)
+
+    def spread(self, scalar: ir.Value) -> ir.Value:
+        first = Value(self, self.emit.insert_element(self.real(0), scalar, I32(0)))
+        return first.shuffle(first, [0] * self.lanes).llvm
+
+    def select(self, condition: Value, yes: ir.Value, no: ir.Value) -> Value:
+        return Value(self, self.emit.select(condition.llvm, yes, no))
+
+    def call(self, name: str, result: ir.Type, given: list[ir.Value]) -> Value:
+        kind = ir.FunctionType(result, [x.type for x in given])
+        function = cgutils.get_or_insert_function(self.emit.module, kind, f"llvm.{name}")
+        return Value(self, self.emit.call(function, given))
+
+    def apply(self, ufunc: np.ufunc, *given: Operand) -> Value:
+        if ufunc in COMPOSED:
+            return COMPOSED[ufunc](*given)
+        if ufunc is np.power and type(n := given[1]) is int and n > 0:
+            return math.prod([given[0]] * n)
+        emit = self.emit
+        if ufunc in LOGIC:
+            return Value(self, getattr(emit, LOGIC[ufunc])(*map(self.whole, given)))
+        whole = all(x.llvm.type == I64 if isinstance(x, Value) else type(x) is int for x in given)
+        xs = [*map(self.whole if whole else self.real, given)]
+        if ufunc in COMPARISONS:
+            real = emit.fcmp_unordered if ufunc is np.not_equal else emit.fcmp_ordered
+            return Value(self, (emit.icmp_signed if whole else real)(COMPARISONS[ufunc], *xs))
+        if ufunc in (np.maximum, np.minimum):  # a NaN in the first is kept
+            a, b = given
+            return self.select(a < b if ufunc is np.maximum else a > b, xs[1], xs[0])
+        if whole:
+            return Value(self, getattr(emit, ARITHMETIC.get(ufunc, "sdiv"))(*xs))
+        if ufunc in ARITHMETIC:
+            return Value(self, getattr(emit, "f" + ARITHMETIC[ufunc])(*xs, flags=["contract"]))
+        if ufunc in BUILT_IN:
+            return self.call(f"{BUILT_IN[ufunc]}.{self.suffix}", self.reals, xs)
+        return self.lane_by_lane(ufunc, *given)
+
+    def lane_by_lane(self, ufunc: np.ufunc, *given: Operand) -> Value:
+        """Any other ufunc that Numba knows: right, but no faster than on single numbers."""
+        signature = self.scalar(*[self.scalar] * len(given))
+        function, result = self.context.get_function(ufunc, signature), self.real(0)
+        for k in map(I32, range(self.lanes)):
+            lane = function(self.emit, [self.emit.extract_element(self.real(x), k) for x in given])
+            result = self.emit.insert_element(result, lane, k)
+        return Value(self, result)
+
+    def loop(self, start: Operand, stop: Operand, step: int = 1) -> Iterator[Value]:
+        with cgutils.for_range_slice(self.emit, *map(self.whole, (start, stop, step))) as (k, _):
+            yield Value(self, k)
+
+    def when(self, condition: Value) -> Iterable[None]:
+        return self.emit.if_then(condition.llvm)
+
+    def cases(self, chosen: Value, options: Iterable[int]) -> Iterator[int]:
+        """Emit the loop's body for each option. Only that of the chosen one will run."""
+        for option in options:
+            with self.when(chosen == option):
+                yield option
+
+
+def kernel(function: Callable[..., None]) -> Callable[..., None]:
+    """Make function(code, *arrays and integers) callable from Numba, in its first array's type."""
+
+    def call(typing: object, *kinds: types.Type) -> tuple[object, Callable]:
+        def emit(context: BaseContext, builder: ir.IRBuilder, _: object, packed: list) -> object:
+            code = Code(context, builder, kinds[0].dtype)
+            given = [
+                Grid(code, kind, x)
+                if isinstance(kind, types.Array)
+                else Value(code, context.cast(builder, x, kind, types.int64))
+                for kind, x in zip(kinds, cgutils.unpack_tuple(builder, packed[0]), strict=True)
+            ]
+            function(code, *given)
+            return context.get_dummy_value()
+
+        return types.none(types.StarArgTuple.from_types(kinds)), emit
+
+    return intrinsic(call)

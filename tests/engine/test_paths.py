@@ -1,0 +1,139 @@
+"""The compiled path against NumPy's, for every activation, output and rule that net/ names."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
+
+from rnnport.net.activations import ACTIVATIONS
+from rnnport.net.dropout import Dropout
+from rnnport.net.initial import initial_weights
+from rnnport.net.layout import Network
+from rnnport.net.losses import OUTPUTS
+from rnnport.net.updates import Descent, State
+from rnnport.training import blocks, compiled
+from rnnport.training.descent import epochs
+from rnnport.training.objective import summer
+from rnnport.training.rows import Rows, Scaling
+
+LONG = 10**9
+each_type = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+
+
+def problem(sizes, n=70, name="tanh", output="softmax", dtype=np.float64, share=1.0):
+    rng, k = np.random.default_rng(0), sizes[-1]
+    network = Network(sizes, (name,) * (len(sizes) - 2), output)
+    X = rng.normal(size=(n, sizes[0])) * (rng.random((n, sizes[0])) < share)
+    y = rng.normal(size=(n, k)) if output == "linear" else rng.integers(k, size=n)
+    theta = initial_weights(network, "xavier", rng).astype(dtype)
+    return network, Rows(X.astype(dtype), y, k, dtype, rng.random(n)), theta
+
+
+def assert_close(found, expected, dtype):
+    """Measured: the paths differ by at most 20 rounding units of the largest value."""
+    bound = 100 * np.finfo(dtype).eps * np.abs(expected).max()
+    np.testing.assert_allclose(found, expected, rtol=0, atol=bound)
+
+
+def assert_same_sums(network, rows, theta, dropout=None, reference=None):
+    plain, fast = summer(network, reference or rows, 0), summer(network, rows, LONG)
+    assert isinstance(plain, blocks.BlockSum)
+    assert isinstance(fast, compiled.CompiledSum)
+    expected = plain(theta, True, dropout)
+    assert fast(theta, False, dropout).loss == fast(theta, True, dropout).loss
+    for found in (fast(theta, True, dropout), summer(network, rows, 1)(theta, True, dropout)):
+        for a, b in zip(found, expected, strict=True):
+            assert_close(a, b, rows.dtype)
+
+
+@each_type
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_every_formula(name, output, dtype):
+    network, rows, theta = problem((5, 19, 7, 3), name=name, output=output, dtype=dtype)
+    assert_same_sums(network, rows, theta)
+    assert_same_sums(network, rows, theta, Dropout((0.7, 1), 3))
+
+
+@each_type
+@given(
+    st.tuples(st.integers(1, 300), st.lists(st.integers(1, 150), max_size=2), st.integers(2, 40)),
+    st.integers(1, 400),
+    st.sampled_from([0.02, 0.2, 1]),
+    st.sampled_from([np.asarray, np.asfortranarray, csr_array]),
+    st.booleans(),
+)
+def test_any_shape_and_storage(dtype, sizes, n, share, store, scaled):
+    network, rows, theta = problem((sizes[0], *sizes[1], sizes[2]), n, dtype=dtype, share=share)
+    if scaled:
+        mean, scale = np.random.default_rng(0).uniform(0.5, 2, (2, sizes[0])).astype(dtype)
+        rows = replace(rows, scaling=Scaling(mean - 0.5, scale + 0.5))
+    rows = replace(rows, subset=np.arange(n)[::-2], weights=rows.weights if n % 2 else None)
+    assert_same_sums(network, replace(rows, X=store(rows.X)), theta, reference=rows)
+
+
+@pytest.mark.parametrize(("kind", "offset"), [(np.uint8, 0), (np.float64, 1e9), (np.float32, 1e6)])
+def test_conversion_and_a_large_mean_among_zeros(kind, offset):
+    network, rows, theta = problem((80, 8, 3), dtype=np.float32, share=0.1)
+    X = np.abs(rows.X * 3).round().astype(kind)
+    X[:, 0] += kind(offset)
+    scaling = Scaling(
+        X.mean(axis=0).astype(kind if offset else np.float32), np.ones(80, np.float32)
+    )
+    assert_same_sums(network, replace(rows, X=X, scaling=scaling), theta)
+
+
+@pytest.mark.parametrize("store", [np.asarray, csr_array])
+def test_many_chunks_and_parts(store, monkeypatch):
+    monkeypatch.setattr(compiled, "CHUNK_WORK", 10**7)
+    monkeypatch.setattr(compiled, "KEEP_BYTES", 0)
+    network, rows, theta = problem((100, 90, 4), 9001, share=0.2)
+    assert_same_sums(network, replace(rows, X=store(rows.X)), theta, Dropout((0.5,), 1))
+
+
+def test_saturated_logits():
+    for output in ("logistic", "softmax"):
+        network, rows, theta = problem((5, 4, 3), name="logistic", output=output)
+        network.layers(theta)[-1].bias[:] = 1000, -1000, 40
+        assert_same_sums(network, rows, theta)
+
+
+def train(network, rows, theta, plan, size, passes):
+    theta, state = theta.copy(), State(network, rows.dtype)
+    history = [
+        *epochs(network, rows, theta, state, plan, size, 2, np.random.default_rng(0), passes)
+    ]
+    return theta, state.first, state.second, np.array(history)
+
+
+@pytest.mark.parametrize(("solver", "nesterov"), [("adam", False), ("sgd", False), ("sgd", True)])
+@pytest.mark.parametrize(
+    ("sizes", "size", "share"),
+    [
+        ((9, 20, 3), 16, 1),
+        ((300, 200, 3), 128, 1),
+        ((300, 200, 3), 128, 0.1),
+        ((9000, 40, 2), 64, 0),
+    ],
+)
+def test_every_rule(solver, nesterov, sizes, size, share):
+    network, rows, theta = problem(sizes, 257, share=share or 0.01)  # the last batch has one row
+    rows = rows if share else replace(rows, X=csr_array(rows.X))
+    plan = Descent(solver, 0.01, 0.01, (0.8,), True, 0.9, nesterov, epsilon=1e-3)
+    fast = train(network, rows, theta, plan, size, LONG)
+    for found, expected in zip(fast, train(network, rows, theta, plan, size, 0), strict=True):
+        assert_close(found, expected, rows.dtype)
+
+
+@pytest.mark.parametrize("size", [128, 2000])
+def test_the_same_call_gives_the_same_bits_on_any_number_of_threads(size):
+    network, rows, theta = problem((300, 200, 3), 2000, dtype=np.float32)
+    results = []
+    for threads in (1, 2, 2, 4):
+        with threadpool_limits(threads):
+            results.append(train(network, rows, theta, Descent("adam", 0.01, 0, (1,)), size, LONG))
+    assert len({result[0].tobytes() for result in results}) == 1
