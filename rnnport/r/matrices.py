@@ -25,17 +25,17 @@ class Scaled(np.ndarray):
 def column_center(column: Array) -> float:
     """The mean of the values that are not NaN, to R's last bit."""
     seen = column[~np.isnan(column)]
-    return float(_total(seen) / len(seen)) if len(seen) else np.nan
+    return float(total(seen) / len(seen)) if len(seen) else np.nan
 
 
 def column_scale(centered: Array) -> float:
     """The root of the sum of squares over n - 1, without NaN, to R's last bit."""
     seen = centered[~np.isnan(centered)]
-    return float(np.sqrt(float(_total(seen * seen)) / max(1, len(seen) - 1)))
+    return float(np.sqrt(float(total(seen * seen)) / max(1, len(seen) - 1)))
 
 
-def _total(values: Array) -> np.longdouble:
-    # R adds from first to last in extended precision; NumPy's sum adds in pairs.
+def total(values: Array) -> np.longdouble:
+    """R's ``sum``, from first to last in extended precision. NumPy's adds in pairs."""
     return values.cumsum(dtype=np.longdouble)[-1] if len(values) else np.longdouble(0)
 
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, whole_number
 from rnnport.r.arguments import flag, number, numeric, single
-from rnnport.r.factors import as_factor, as_vector, collated, distinct
+from rnnport.r.collation import collated
+from rnnport.r.factors import as_factor, as_vector, distinct
 from rnnport.r.random import SHARED, Stream
 
 

@@ -174,3 +174,60 @@ def test_rows(R):
             assert_equal(r.rows(given, i), expected)
         for given in (x[:, 0], x[:, 0].tolist(), pd.Series(x[:, 0], range(8, 0, -1))):
             assert_equal(r.rows(given, i), expected[:, 0])
+
+
+def vector(rng, n):
+    """Values as a user may hold them, and the pool that they come from."""
+    pool = pick(
+        rng,
+        ["b", "B", "a", "10", "9", "", "NA", "é", "_x"],
+        [3, 10, 0, 1, -2, 100000],
+        [0.1 + 0.2, 0.3, 1e5, -0.0, 1 / 3, 1e-5, np.inf, 2.0],
+        [True, False],
+    )
+    values = [pick(rng, *pool, *pick(rng, [], [None])) for _ in range(n)]
+    values[0] = pool[0]
+    if rng.random() < 0.3:
+        return r.factor(values, ordered=pick(rng, True, False)), pool
+    return np.array(values) if None not in values and rng.random() < 0.5 else values, pool
+
+
+def some_of(rng, pool):
+    shuffled = [pool[i] for i in rng.permutation(len(pool)) if pool[i] not in (0.3, 0.1 + 0.2)]
+    return shuffled[: rng.integers(1, len(pool))] + pick(rng, [], [], [None])
+
+
+def test_factor(both):
+    for rng in generators(3 * CASES):
+        x, pool = vector(rng, pick(rng, 1, 6, 30, 30, 1100))
+        levels = pick(rng, some_of(rng, pool), *[[1, 0]] * (x[0] is True))
+        options = pick(rng, {}, {"levels": levels}, {"levels": levels})
+        options |= pick(rng, {}, {}, {"exclude": some_of(rng, pool)}, {"exclude": []})
+        options |= pick(rng, {}, {"ordered": True}, {"ordered": False})
+        count = len(r.factor(x, **options).categories)
+        names = rng.choice(["u", "v", "w"], count).tolist()
+        options |= pick(rng, {}, {"labels": "L"}, {"labels": names}) if count else {}
+        then = "list(as.double(x) - 1, ifelse(is.na(levels(x)), '<NA>', levels(x)), is.ordered(x))"
+        ours, (codes, levels, ordered) = both(rng, "factor", x, then=then, **options)
+        assert_equal(ours.codes, np.nan_to_num(codes, nan=-1))
+        assert (list(ours.categories), ours.ordered) == (list(levels), ordered[0])
+
+
+def test_table(both):
+    for rng in generators(2 * CASES):
+        n = pick(rng, 1, 6, 40)
+        given, pools = zip(*(vector(rng, n) for _ in range(rng.integers(1, 5))), strict=True)
+        options = pick(rng, {}, {}, {"useNA": "ifany"}, {"useNA": "a"}, {"exclude": []})
+        if len(given) == 1:
+            options = pick(rng, options, {"exclude": some_of(rng, pools[0])})
+        then = "list(x, lapply(dimnames(x), function(n) ifelse(is.na(n), '<NA>', n)))"
+        ours, (counts, levels) = both(rng, "table", *given, then=then, **options)
+        assert_equal(ours.to_numpy(), counts)
+        axes = ours.axes if len(given) < 3 else ours.indexes.values()
+        assert list(map(list, axes)) == list(map(list, levels))
+
+
+def test_complete_cases(both):
+    for rng in generators(20):
+        matrix = rng.choice([1, 2, 3, np.nan], (9, 2))
+        assert_equal(*both(rng, "complete.cases", matrix, vector(rng, 9)[0]))

@@ -1,0 +1,93 @@
+"""Counting rows: by their levels, and by whether they are complete."""
+
+import math
+from collections.abc import Sequence, Sized
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rnnport.arrays import Array
+from rnnport.r.arguments import choice
+from rnnport.r.factors.levels import NA_LEVEL, as_factor, factor, level_texts
+from rnnport.r.factors.vectors import flattened
+
+if TYPE_CHECKING:
+    from xarray import DataArray
+
+_UNSET = np.empty(0)  # None is R's NULL, which means something else
+
+
+def complete_cases(frame: ArrayLike, *others: ArrayLike) -> Array:
+    """For each row, whether none of its values is missing, in any of the tables or vectors."""
+    whole = [pd.DataFrame(x).notna().to_numpy(bool).all(axis=1) for x in (frame, *others)]
+    _require_one_length(whole)
+    return np.all(whole, axis=0)
+
+
+def table(
+    *vectors: ArrayLike,
+    exclude: ArrayLike | None = _UNSET,
+    useNA: str | None = None,
+    dnn: Sequence[str] | None = None,
+    **named: ArrayLike,
+) -> "pd.Series | pd.DataFrame | DataArray":
+    """R's ``table``: counts by one vector in a Series, two in a DataFrame, or more in a DataArray.
+
+    As in R, missing values are left out and a factor's unused levels are kept. A frame stands for
+    its columns. `dnn`, or else the keywords, name the axes.
+    """
+    given = [(getattr(x, "name", None), x) for x in vectors] + list(named.items())
+    if len(given) == 1 and isinstance(only := given[0][1], pd.DataFrame | dict):
+        given = list(only.items())
+    if not given:
+        raise TypeError("table needs at least one vector")
+    names = [name for name, _ in given] if dnn is None else level_texts(dnn)
+    if len(names) != len(given):
+        raise ValueError(f"dnn must hold a name for each of {len(given)} axes; got {len(names)}")
+    if useNA is None:
+        keeps = exclude is None or (exclude is not _UNSET and NA_LEVEL not in level_texts(exclude))
+        useNA = "ifany" if keeps else "no"
+    use_na = choice(useNA, ("no", "ifany", "always"), "useNA")
+    factors = [_axis(values, exclude, use_na) for _, values in given]
+    _require_one_length(factors)
+    counts = _counts(factors)
+    axes = [f.categories.rename(name) for f, name in zip(factors, names, strict=True)]
+    if len(axes) < 3:
+        return (pd.Series if len(axes) == 1 else pd.DataFrame)(counts, *axes)
+    from xarray import DataArray
+
+    dims = [n if n and names.count(n) == 1 else f"Var{i}" for i, n in enumerate(names, 1)]
+    return DataArray(counts, [(d, a.to_numpy(object)) for d, a in zip(dims, axes, strict=True)])
+
+
+def _axis(values: object, exclude: ArrayLike | None, use_na: str) -> pd.Categorical:
+    result = as_factor(flattened(values))
+    if exclude is _UNSET and use_na == "no":
+        return result
+    levels = list(result.categories)
+    dropped = [] if exclude is None or exclude is _UNSET else level_texts(exclude)
+    if use_na != "no" and NA_LEVEL in dropped:
+        raise ValueError(f"exclude leaves out the missing values that useNA={use_na!r} counts")
+    if NA_LEVEL not in levels and (use_na == "always" or (use_na != "no" and result.isna().any())):
+        levels.append(NA_LEVEL)
+    return factor(result, levels, exclude=dropped)
+
+
+def _counts(factors: list[pd.Categorical]) -> Array:
+    shape = [len(f.categories) for f in factors]
+    if (size := math.prod(shape)) >= 2**31:
+        raise ValueError(f"the table would have {size:,} cells; the limit is {2**31 - 1:,}")
+    cells, whole = factors[0].codes.astype(np.intp), factors[0].codes >= 0
+    for f, n in zip(factors[1:], shape[1:], strict=True):
+        cells *= n
+        cells += f.codes
+        whole &= f.codes >= 0
+    return np.bincount(cells if whole.all() else cells[whole], minlength=size).reshape(shape)
+
+
+def _require_one_length(vectors: Sequence[Sized]) -> None:
+    if len({len(vector) for vector in vectors}) > 1:
+        lengths = " and ".join(str(len(vector)) for vector in vectors)
+        raise ValueError(f"all arguments must be equally long; got {lengths}")
