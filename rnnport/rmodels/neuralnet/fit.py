@@ -65,6 +65,16 @@ class NeuralnetFit:
             results.append(slopes.reshape(len(o), -1))
         return results
 
+    def repetition(self, rep: int) -> list[Array]:
+        """One repetition's weights. `rep` counts from 1."""
+        if not self.weights:
+            raise ValueError(
+                "the fit did not converge; raise stepmax or threshold, or scale the data"
+            )
+        if (rep := whole_number(rep, "rep")) > len(self.weights):
+            raise ValueError(f"rep must be from 1 to {len(self.weights)}; got {rep}")
+        return self.weights[rep - 1]
+
     def _training(self) -> pd.DataFrame:
         if self.covariate is None:
             raise ValueError("this model was read without its training rows; use predict")
@@ -86,13 +96,7 @@ class NeuralnetFit:
     @np.errstate(over="ignore", invalid="ignore")
     def _units(self, newdata: pd.DataFrame | ArrayLike, rep: int) -> list[Array]:
         """The inputs, each hidden layer's values and the outputs."""
-        if not self.weights:
-            raise ValueError(
-                "the fit did not converge; raise stepmax or threshold, or scale the data"
-            )
-        if (rep := whole_number(rep, "rep")) > len(self.weights):
-            raise ValueError(f"rep must be from 1 to {len(self.weights)}; got {rep}")
-        layers = [Layer(weights[:1], weights[1:]) for weights in self.weights[rep - 1]]
+        layers = [Layer(weights[:1], weights[1:]) for weights in self.repetition(rep)]
         formulas = Formulas.of([ACT_FCTS[self.act_fct]] * (len(layers) - 1), OUTPUTS["linear"])
         x = self._inputs(newdata)
         values, z = forward(formulas, layers, x)

@@ -46,6 +46,7 @@ def _of_block(wiring: Wiring, wts: Array, x: Array, y: Array, cases: Array) -> A
     return total
 
 
+@np.errstate(invalid="ignore")  # NaN, as in R, where a censored row is impossible
 def _loss_derivatives(wiring: Wiring, o: Array, t: Array) -> tuple[Array, Array]:
     """First (rows, outputs) and second (rows, outputs, outputs) derivatives in the sums a."""
     eye, slope = np.eye(o.shape[1]), o * (1 - o)
