@@ -244,7 +244,8 @@ def _poly(context: Context, args: Arguments) -> Value:
     degree_node = args.given.get("degree", 1)
     if len(inputs) == 2 and not names_in(inputs[1]):
         degree_node = inputs.pop()
-    rows = [row for x in inputs for row in np.atleast_2d(context.column(x).floats(times=True))]
+    values = list(map(context.column, inputs))
+    rows = [row for value in values for row in np.atleast_2d(value.floats(times=True))]
     degree = numbers(degree_node)[0]
     if not (degree >= 1 and degree % 1 == 0 and (degree + 1) ** len(rows) <= MAX_POWERS):
         raise ValueError(f"the degree must be 1, 2, 3... and give at most {MAX_POWERS} powers")
@@ -262,6 +263,8 @@ def _poly(context: Context, args: Arguments) -> Value:
             bases = list(map(polynomials.evaluated, rows, coefs))
         lists = [call("list", alpha=_vector(c.alpha), norm2=_vector(c.norm2)) for c in coefs]
         written = lists[0] if len(lists) == 1 else call("list", *lists)
+        if len(rows) == 1 and values[0].names:  # or R's predict would fail on poly(scale(x))
+            inputs = [call("as.numeric", *inputs)]
         args.learned = call("poly", *inputs, degree=float(degree), coefs=written)
     # Every product of one polynomial from each column whose degrees add up to `degree` at most.
     grid = [p[::-1] for p in product(range(degree + 1), repeat=len(rows)) if 0 < sum(p) <= degree]

@@ -42,6 +42,10 @@ class Lesson:
         node, value, coded = self.terms.variables[v], self.values[v], self._coded[v]
         variable = Variable(deparse(node), self.evaluator.settled(node), value.kind)
         variable.names = value.names
+        if isinstance(node, Name) and value.kind == "number":
+            match self.evaluator.attribute(node.text, "dim"):
+                case [_, 1]:  # R's predict tells a column that scale() made from a plain one
+                    variable.names = [""]
         if coded is not None:
             coded = coded[self.kept]
             if value.kind == "text" or not self.strict:  # R makes it a factor after dropping rows

@@ -25,17 +25,19 @@ def logical(truth: Array, missing: Array, *sources: Value) -> Value:
     return Value("logical", np.where(missing, np.nan, truth), names=matrix_names(*sources))
 
 
+def power(x: Array, y: Array) -> Array:
+    """R squares by a product, and otherwise calls the C library's pow, as float_power does."""
+    if y.ndim == 0 and y == 2:
+        return x * x
+    result = np.where(y == 2, x * x, np.float_power(x, y))
+    return np.where(np.isneginf(x) & (y % 1 != 0), np.nan, result)
+
+
 def arithmetic(symbol: str, a: Value, b: Value, like_r: bool) -> Value:
     if a.kind in TIMES or b.kind in TIMES:
         return _on_times(symbol, a, b)
     x, y = a.floats(), b.floats()
-    # R squares by a product, and otherwise calls the C library's pow, as float_power does.
-    if symbol == "^" and like_r:
-        result = (
-            x * x if b.is_constant and y == 2 else np.where(y == 2, x * x, np.float_power(x, y))
-        )
-    else:
-        result = ARITHMETIC[symbol](x, y)
+    result = power(x, y) if symbol == "^" and like_r else ARITHMETIC[symbol](x, y)
     integer = symbol in "+-*" and a.is_whole and b.is_whole
     return Value("number", result, names=matrix_names(a, b), integer=integer)
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.r.formula.operators import power
+from rnnport.r.matrices import total
 
 MOST_ROUNDED = 22  # levels; beyond them R's table of powers loses rank
 
@@ -17,14 +19,9 @@ class Coefs(NamedTuple):
     norm2: list[float]
 
 
-def _total(values: Array) -> Array:
-    """Sums along the last axis as R makes them: in order, in extended precision."""
-    return np.cumsum(values, axis=-1, dtype=np.longdouble)[..., -1]
-
-
 def powers(x: Array, degree: int) -> Array:
     """x to the powers 0 to `degree`, one a row, rounded as R's ^ rounds."""
-    return np.array([x * x if k == 2 else np.float_power(x, k) for k in range(degree + 1)])
+    return np.array([power(x, np.array(k)) for k in range(degree + 1)])
 
 
 def fitted(x: Array, degree: int) -> tuple[Array, Coefs]:
@@ -33,12 +30,12 @@ def fitted(x: Array, degree: int) -> tuple[Array, Coefs]:
         raise ValueError("it cannot be fitted to missing or infinite values; drop those rows first")
     if degree >= len(np.unique(x)):
         raise ValueError(f"its degree must be less than the {len(np.unique(x))} distinct values")
-    rough = _total(x) / len(x)
-    mean = float(rough + _total(x - rough) / len(x))
+    rough = total(x) / len(x)
+    mean = float(rough + total(x - rough) / len(x))
     centred = x - mean
     basis = _orthogonal(powers(centred, degree))
-    norm2 = _total(basis * basis).astype(float)
-    alpha = _total(centred * (basis * basis)).astype(float) / norm2 + mean
+    norm2 = np.array([total(row * row) for row in basis], float)
+    alpha = np.array([total(centred * (row * row)) for row in basis], float) / norm2 + mean
     return (basis / np.sqrt(norm2)[:, None])[1:], Coefs(alpha[:-1].tolist(), [1.0, *norm2.tolist()])
 
 
