@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, require_finite
 from rnnport.r.arguments import flag, numeric
-from rnnport.r.factors import as_factor
 from rnnport.r.formula import ModelFrame, model_frame
 from rnnport.r.formula.contrasts import Contrasts
 from rnnport.r.indexing import rows
@@ -92,9 +91,8 @@ def weighted_frame(
     return frame, None if cases is None else cases[frame.rows]
 
 
-def occurring(response: pd.Series) -> tuple[Array, list[str]]:
+def occurring(factor: pd.Categorical) -> tuple[Array, list[str]]:
     """A response's codes and levels, without the levels that no row has."""
-    factor = as_factor(response)
     levels = np.array(factor.categories, object)
     used = np.bincount(factor.codes, minlength=len(levels)) > 0
     if not used.all():

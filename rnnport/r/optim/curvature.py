@@ -60,15 +60,12 @@ class DenseInverse:
     def times(self, x: Array) -> Array:
         return (self.matrix * x).cumsum(1)[:, -1]
 
-    def grow(self, s: Array, w: Array, kappa: float, rho: float) -> None:
-        cross = np.outer(w, s)
-        change = (np.outer(kappa * s, s) - cross - cross.T) / rho
-        self.matrix += np.where(self.lower, change, change.T)
-
     def update(self, s: Array, y: Array, rho: float, g: Array, old_direction: Array) -> Array:
         """Take in a step, and return the next direction."""
         w = self.times(y)
-        self.grow(s, w, 1 + self.dot(w, y) / rho, rho)
+        cross = np.outer(w, s)
+        change = (np.outer((1 + self.dot(w, y) / rho) * s, s) - cross - cross.T) / rho
+        self.matrix += np.where(self.lower, change, change.T)
         return -self.times(g)
 
 

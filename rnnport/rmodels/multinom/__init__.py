@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
+from rnnport.r.factors import as_factor
 from rnnport.r.formula.contrasts import Contrasts
 from rnnport.r.text import number_text
 from rnnport.rmodels import arguments
@@ -92,7 +93,7 @@ def _targets(response: pd.Series | pd.DataFrame) -> tuple[Array, list[str]]:
     """One column for two classes, and otherwise one for each class; and the classes."""
     if response.ndim == 2 and response.shape[1] > 1:
         return response.to_numpy(), [name or str(k + 1) for k, name in enumerate(response.columns)]
-    codes, lev = arguments.occurring(response)
+    codes, lev = arguments.occurring(as_factor(response))
     if len(lev) < 2:
         raise ValueError(f"multinom needs two or more classes; every row is {lev[0]!r}")
     return codes[:, None] if len(lev) == 2 else np.eye(len(lev))[codes], lev

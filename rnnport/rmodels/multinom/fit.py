@@ -13,7 +13,7 @@ from rnnport.arrays import Array
 from rnnport.r.arguments import choice
 from rnnport.r.formula import Encoding
 from rnnport.r.text import number_text
-from rnnport.rmodels.nnet.fit import NnetFit
+from rnnport.rmodels.nnet.fit import NnetFit, choose_classes
 from rnnport.rmodels.printing import table_lines
 
 # A Series for two classes. Otherwise a row for each class but the first.
@@ -70,10 +70,12 @@ class MultinomFit(NnetFit):
     ) -> pd.DataFrame | pd.Series:
         """The classes, or with ``type="probs"`` their probabilities: of two, the second's."""
         type = choice(type, ("class", "probs"), "type")
-        outputs = self._labelled_outputs(newdata)
+        outputs, index = self._outputs_and_index(newdata)
         if type == "class":
-            return self._classes(outputs)
-        return outputs if self.softmax else outputs.iloc[:, 0].rename(None)
+            return pd.Series(choose_classes(outputs, self.lev or []), index)
+        if self.softmax:
+            return pd.DataFrame(outputs, index, self.lev, copy=False)
+        return pd.Series(outputs[:, 0], index)
 
     def _table(self, values: Array) -> Table:
         if self.lab is None:

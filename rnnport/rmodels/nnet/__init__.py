@@ -94,7 +94,7 @@ def nnet(
     examples = Examples.of(x, y, weights, frame)
     shape = (examples.x.shape[1], size, examples.y.shape[1])
     wiring = Wiring(shape, bool(skip), _mode(linout, entropy, softmax, censored))
-    outputs = arguments.column_names(y)
+    outputs = lev if lev and shape[2] > 1 else arguments.column_names(y)
     if lev is None and (wiring.entropy or wiring.softmax):
         lev = outputs if shape[2] > 1 else ["0", "1"]
     fit = NnetFit(
@@ -119,10 +119,10 @@ def _mode(linout: bool, entropy: bool | None, softmax: bool | None, censored: bo
     return "entropy" if entropy else "linout" if linout else "logistic"
 
 
-def _class_targets(response: pd.Series) -> tuple[Array | pd.DataFrame, list[str]]:
+def _class_targets(response: pd.Series) -> tuple[Array, list[str]]:
     """Two declared levels share one output. Otherwise each level that occurs has its own."""
     factor = as_factor(response)
     if len(factor.categories) == 2:
         return factor.codes[:, None], list(factor.categories)
-    codes, lev = arguments.occurring(response)
-    return pd.DataFrame(np.eye(len(lev))[codes], columns=lev), lev
+    codes, lev = arguments.occurring(factor)
+    return np.eye(len(lev))[codes], lev

@@ -22,10 +22,14 @@ from rnnport.rmodels.printing import Printed, formatted, vector_lines
 
 def choose_classes(outputs: Array, lev: list[str]) -> pd.Categorical:
     """R's choice for each row. Near-ties between several outputs draw random numbers."""
+    return from_codes(_codes(outputs), lev)
+
+
+def _codes(outputs: Array) -> Array:
     known = ~np.isnan(outputs).any(1)
     codes = np.full(len(outputs), -1)
     codes[known] = outputs[known, 0] > 0.5 if outputs.shape[1] == 1 else max_col(outputs[known]) - 1
-    return from_codes(codes, lev)
+    return codes
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -90,29 +94,28 @@ class NnetFit:
         """The (rows, outputs) array behind `predict`."""
         return self.wiring.outputs(self.wts, self.inputs(newdata))
 
-    def _labelled_outputs(self, newdata: pd.DataFrame | ArrayLike | None) -> pd.DataFrame:
+    def _outputs_and_index(
+        self, newdata: pd.DataFrame | ArrayLike | None
+    ) -> tuple[Array, pd.Index | None]:
         if newdata is not None:
-            index = newdata.index if isinstance(newdata, pd.DataFrame) else None
-            return pd.DataFrame(self.outputs(newdata), index, self.output_names, copy=False)
+            return self.outputs(newdata), newdata.index if isinstance(
+                newdata, pd.DataFrame
+            ) else None
         if self.fitted_values is None:
             raise ValueError("this model was saved without its fitted values; give newdata")
-        return self.fitted_values.copy()
-
-    def _classes(self, outputs: pd.DataFrame) -> pd.Series:
-        if self.lev is None:
-            raise ValueError("this network was not fitted to classes; use type='raw'")
-        return pd.Series(choose_classes(outputs.to_numpy(), self.lev), outputs.index)
+        return self.fitted_values.to_numpy(copy=True), self.fitted_values.index
 
     def predict(
         self, newdata: pd.DataFrame | ArrayLike | None = None, type: str = "raw"
     ) -> pd.DataFrame | pd.Series:
         """The outputs, or with ``type="class"`` the classes as text, for new or training rows."""
         type = choice(type, ("raw", "class"), "type")
-        outputs = self._labelled_outputs(newdata)
+        outputs, index = self._outputs_and_index(newdata)
         if type == "raw":
-            return outputs
-        classes = self._classes(outputs)
-        return classes.astype(classes.cat.categories.dtype)
+            return pd.DataFrame(outputs, index, self.output_names, copy=False)
+        if self.lev is None:
+            raise ValueError("this network was not fitted to named classes; use type='raw'")
+        return pd.Series(np.array([*self.lev, None], object)[_codes(outputs)], index)
 
     def coef(self) -> pd.Series | pd.DataFrame:
         """The weights, named like ``i2->h1``: from input 2 to hidden unit 1."""

@@ -12,13 +12,11 @@ import math
 import sys
 from itertools import accumulate
 
-import numba
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.engine.caching import cached
 from rnnport.rmodels.nnet.wiring import CUT_OFF
-
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 MODES = ("logistic", "linout", "entropy", "softmax", "censored")
 LOGISTIC, LINOUT, ENTROPY, SOFTMAX, CENSORED = range(len(MODES))
@@ -45,11 +43,9 @@ def _table() -> tuple[Array, Array]:
 HEADS, TAILS = _table()
 
 
-@compiled
-def weighted_sum(out: Array, weights: Array, rows: Array, which: Array) -> None:
-    """out = the sum over k of weights[k] * rows[which[k]], from first to last."""
-    for i in range(len(out)):
-        out[i] = 0.0
+@cached
+def add_rows(out: Array, weights: Array, rows: Array, which: Array) -> None:
+    """out += the sum over k of weights[k] * rows[which[k]], from first to last."""
     fours = len(weights) // 4 * 4
     for k in range(0, fours, 4):
         a, b, c, d = rows[which[k]], rows[which[k + 1]], rows[which[k + 2]], rows[which[k + 3]]
@@ -62,7 +58,7 @@ def weighted_sum(out: Array, weights: Array, rows: Array, which: Array) -> None:
             out[i] += wa * a[i]
 
 
-@compiled
+@cached
 def add_products(out: Array, factor: Array, rows: Array, which: Array) -> None:
     """out[k] += the sum over i of factor[i] * rows[which[k], i], from first to last."""
     # Each sum waits on its own last addition, so six run abreast. Spare ones repeat the last.
@@ -80,7 +76,7 @@ def add_products(out: Array, factor: Array, rows: Array, which: Array) -> None:
         out[k], out[k1], out[k2], out[k3], out[k4], out[k5] = sa, sb, sc, sd, se, sf
 
 
-@compiled
+@cached
 def exponentials(out: Array, x: Array) -> None:
     """The C library's exp, bit for bit, in half its time.
 
@@ -101,7 +97,7 @@ def exponentials(out: Array, x: Array) -> None:
             out[i] = math.exp(x[i])
 
 
-@compiled
+@cached
 def _logistic(a: Array, e: Array) -> None:
     """In place. `e` is room to work in."""
     for i in range(len(a)):
@@ -111,7 +107,7 @@ def _logistic(a: Array, e: Array) -> None:
         a[i] = 1.0 if a[i] == -REACH else 0.0 if a[i] == REACH else 1 / (1 + e[i])
 
 
-@compiled
+@cached
 def _softmax(a: Array, shifted: Array) -> None:
     """In place, on (outputs, rows). `shifted` is room to work in."""
     top, total = a[0].copy(), np.zeros(len(shifted))
@@ -132,7 +128,7 @@ def _softmax(a: Array, shifted: Array) -> None:
             row[i] /= total[i]
 
 
-@compiled
+@cached
 def _allowed(o: Array, t: Array, i: int) -> float:
     """The probability of the classes that a censored row may belong to."""
     total = 0.0
@@ -142,7 +138,7 @@ def _allowed(o: Array, t: Array, i: int) -> float:
     return total
 
 
-@compiled
+@cached
 def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
     """Add the loss of outputs o for targets t, both (outputs, rows), with case weights c."""
     for i in range(len(c)):
@@ -167,7 +163,7 @@ def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
     return total
 
 
-@compiled
+@cached
 def _output_deltas(deltas: Array, o: Array, t: Array, n_rows: int, mode: int) -> None:
     for i in range(n_rows):
         total = _allowed(o, t, i) if mode == CENSORED else 0.0
@@ -188,7 +184,7 @@ def _output_deltas(deltas: Array, o: Array, t: Array, n_rows: int, mode: int) ->
                 deltas[k, i] = out - out / total if target == 1 else out
 
 
-@compiled
+@cached
 def value(
     w: Array,
     decay: Array,
@@ -213,7 +209,8 @@ def value(
         block, c = units[b], cases[b * width : (b + 1) * width]
         for u in range(first_hidden, n_units):
             start, stop = nconn[u], nconn[u + 1]
-            weighted_sum(block[u], w[start:stop], block, conn[start:stop])
+            block[u] = 0.0
+            add_rows(block[u], w[start:stop], block, conn[start:stop])
             if u < first_output or mode in (LOGISTIC, ENTROPY):
                 _logistic(block[u], room)
         if mode >= SOFTMAX:
@@ -222,7 +219,7 @@ def value(
     return total + penalty
 
 
-@compiled
+@cached
 def gradient(
     w: Array,
     decay: Array,
@@ -250,7 +247,8 @@ def gradient(
                 for k in range(q):  # R sums a hidden unit's delta from the last output to the first
                     backwards[k] = q - 1 - k
                     onward[k] = w[nconn[n_units - 1 - k] + 1 + u - first_hidden]
-                weighted_sum(delta, onward, deltas, backwards)
+                delta[:] = 0.0
+                add_rows(delta, onward, deltas, backwards)
                 z = block[u]
                 for i in range(len(c)):
                     delta[i] = c[i] * (delta[i] * (z[i] * (1 - z[i])))
@@ -263,7 +261,7 @@ def gradient(
     return g
 
 
-@compiled
+@cached
 def dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -271,12 +269,20 @@ def dot(a: Array, b: Array) -> float:
     return total
 
 
-@compiled
-def grow(matrix: Array, s: Array, w: Array, kappa: float, rho: float) -> None:
-    """`DenseInverse.grow`, without its temporary matrices."""
-    for i in range(len(s)):
-        row, si, wi = matrix[i], s[i], w[i]
-        for j in range(len(s)):
+@cached
+def update(matrix: Array, step: Array, y: Array, rho: float, g: Array) -> Array:
+    """`DenseInverse.update`, on a symmetric matrix whose rows are padded with zeros."""
+    n, width = matrix.shape
+    s, w, direction = np.zeros(width), np.zeros(width), np.zeros(width)
+    for i in range(n):
+        s[i] = step[i]
+    add_rows(w, y, matrix, np.arange(n))
+    kappa = 1 + dot(y, w) / rho
+    for i in range(n):
+        row, si, wi, gi = matrix[i], s[i], w[i], g[i]
+        for j in range(width):
             below = (kappa * si) * s[j] - wi * s[j] - si * w[j]
             above = (kappa * s[j]) * si - w[j] * si - s[j] * wi
             row[j] += (below if j <= i else above) / rho
+            direction[j] -= gi * row[j]
+    return direction[:n]

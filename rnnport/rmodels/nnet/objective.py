@@ -11,6 +11,7 @@ from rnnport.rmodels.nnet import kernels
 from rnnport.rmodels.nnet.wiring import Wiring
 
 BLOCK_ROWS = 256
+STRIDE = 32  # the compiled loops take so many values a turn, and are slow on any left over
 
 
 class CompiledInverse(DenseInverse):
@@ -19,15 +20,11 @@ class CompiledInverse(DenseInverse):
     dot = staticmethod(kernels.dot)
 
     def __init__(self, n: int) -> None:
-        self.matrix, self.rows = np.eye(n), np.arange(n)
+        self.matrix = _zeros(n, _padded(n))
+        np.fill_diagonal(self.matrix, 1)
 
-    def times(self, x: Array) -> Array:
-        out = np.empty(len(x))
-        kernels.weighted_sum(out, x, self.matrix, self.rows)  # W is symmetric
-        return out
-
-    def grow(self, s: Array, w: Array, kappa: float, rho: float) -> None:
-        kernels.grow(self.matrix, s, w, kappa, rho)
+    def update(self, s: Array, y: Array, rho: float, g: Array, old_direction: Array) -> Array:
+        return kernels.update(self.matrix, s, y, rho, g)
 
 
 class Objective:
@@ -82,12 +79,23 @@ class Objective:
         return blocks.swapaxes(1, 2).reshape(-1, self.n_outputs)[: self.n_rows].copy()
 
 
+def _padded(n: int) -> int:
+    return -(-n // STRIDE) * STRIDE
+
+
+def _zeros(*shape: int) -> Array:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape)
+    spare = np.zeros(size + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
+
+
 def _in_blocks(matrix: Array, height: int, first: int) -> Array:
     """(blocks, height, rows of a block), with the matrix's columns from `first` and 0 elsewhere."""
     n_rows, n_columns = matrix.shape
     n_blocks = -(-n_rows // BLOCK_ROWS)
-    width = -(-n_rows // (32 * n_blocks)) * 32  # whole vectors, with little left over
-    blocks = np.zeros((-(-n_rows // width), height, width))
+    width = _padded(-(-n_rows // n_blocks))
+    blocks = _zeros(-(-n_rows // width), height, width)
     for b, block in enumerate(blocks):
         rows = matrix[b * width : (b + 1) * width]
         block[first : first + n_columns, : len(rows)] = rows.T
