@@ -1,50 +1,116 @@
 """A description of an object, in the manner of R's ``str``."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from rnnport.r import files
 from rnnport.r.factors import level_text
+from rnnport.r.files.labels import value_labels
+from rnnport.r.files.matrix_package import is_sparse
+from rnnport.r.files.notes import column_keys, series_note
+from rnnport.r.files.time_series import TIME
 from rnnport.r.text import number_text
 
-MAX_ITEMS = 99
+MAX_ITEMS, MAX_LEVELS, MAX_CODE = 99, 4, 70
 _TYPES = {"i": "int", "u": "int", "f": "num", "b": "logi", "c": "cplx", "m": "difftime"}
+_EVIDENT = ("factor", "ordered", "Date", "POSIXct", "difftime", "AsIs")  # from the type shown
 
 
-def structure(value: Any) -> list[str]:
-    """The lines of the description.
+def structure(value: object, levels: int = MAX_LEVELS) -> list[str]:
+    """The lines of the description. Lists within `levels` others are only counted.
 
     >>> structure(pd.DataFrame({"x": [1.5, None]}))
     ["'data.frame': 2 obs. of 1 variable:", ' $ x: num  1.5 NA  (1 missing)']
     """
     if value is None:
         return ["NULL"]
+    if isinstance(value, files.RObject):
+        return [_code(value)]
     if isinstance(value, pd.DataFrame):
-        rows, columns = value.shape
-        kind = "matrix" if "r_array" in value.attrs else "'data.frame'"
-        head = f"{kind}: {rows} obs. of {columns} variable{'s' * (columns != 1)}:"
-        return [head, *_members(list(pd.DataFrame(value).items()))]
+        return _frame(value, levels)
+    if isinstance(value, pd.Series) and series_note(value).get("type") == "list":
+        return [f"List of {len(value)}", *_members(list(value.items()), levels)]
     if isinstance(value, dict | list):
         items = value.items() if isinstance(value, dict) else [("", item) for item in value]
-        return [f"List of {len(value)}", *_members(list(items))]
+        head, kind = f"List of {len(value)}", _class(value)
+        if isinstance(value, files.S4):
+            return [f"S4 object{kind}, with slots", *_members(list(items), levels, "@")]
+        return [head + kind, *_members(list(items), levels)]
     if isinstance(value, bytes):
         return [f"raw [1:{len(value)}] {value[:10].hex(' ')}"]
-    shape = ", ".join(f"1:{n}" for n in value.shape)
-    flat = value if value.ndim == 1 else getattr(value, "values", value).ravel("F")
-    return [_vector(pd.Series(flat), f"[{shape}]")]
+    return _array(value)
 
 
-def _members(items: list[tuple[Any, Any]]) -> list[str]:
-    shown, lines = items[:MAX_ITEMS], []
+def _array(value: pd.Series) -> list[str]:
+    """A Series, or anything else that has a shape."""
+    shape = f"[{', '.join(f'1:{n}' for n in value.shape)}]"
+    if isinstance(value, pd.Series):
+        return [_vector(value, shape), *_times(value.index)]
+    if is_sparse(value):
+        line = _vector(pd.Series(value.data), f"{shape} sparse, with {value.nnz} stored:")
+    else:
+        flat = value if value.ndim == 1 else getattr(value, "values", value).ravel("F")
+        line = _vector(pd.Series(flat), shape)
+    if (source := getattr(value, "r_node", None)) is None:
+        return [line]
+    names = [("", axis and np.array(axis)) for axis in value.dimnames]
+    named = [" - dimnames:", *_members(names, 1)] if any(value.dimnames) else []
+    return [f"'{source.attributes['class'].words[0]}' {line}", *named]
+
+
+def _class(value: object) -> str:
+    return f" of class '{names[0]}'" if (names := files.classes(value)) else ""
+
+
+def _code(value: files.RObject) -> str:
+    text = " ".join(str(value).split())
+    if isinstance(value, files.Environment) and value.names:
+        text += f" with {', '.join(value.names)}"
+    elif isinstance(value, files.Call | files.Symbol):
+        text = f"{[*files.classes(value), value.node.type][0]} {text}"
+    return text if len(text) <= MAX_CODE else f"{text[:MAX_CODE]} ..."
+
+
+def _times(index: pd.Index) -> list[str]:
+    if index.name != TIME or index.empty:
+        return []
+    first, last = (
+        number_text(t, 7) if isinstance(t, float) else level_text(t) for t in index[[0, -1]]
+    )
+    zone = f" ({index.tz})" if getattr(index, "tz", None) else ""
+    return [f" - time: {first} to {last}{zone}"]
+
+
+def _frame(frame: pd.DataFrame, levels: int) -> list[str]:
+    rows, width = frame.shape
+    kind = "matrix" if "r_array" in frame.attrs else "'data.frame'"
+    notes = frame.attrs.get("r_columns", {})
+    columns: list[tuple[object, object]] = []
+    keys = column_keys(list(frame.columns))
+    for key, (name, column) in zip(keys, pd.DataFrame(frame).items(), strict=True):
+        column.attrs = {"r_vector": notes.get(key, {})}
+        columns.append((name, _Line(_vector(column, "")) if len(columns) < MAX_ITEMS else None))
+    head = f"{kind}: {rows} obs. of {width} variable{'s' * (width != 1)}:"
+    return [head, *_members(columns, levels), *_times(frame.index)]
+
+
+class _Line(str):
+    """A description that is ready."""
+
+
+def _members(items: Sequence[tuple[object, object]], levels: int, sign: str = "$") -> list[str]:
+    shown, lines = items[: MAX_ITEMS if levels else 0], []
     width = max((len(str(name)) for name, _ in shown), default=0)
     for name, item in shown:
-        first, *rest = [_vector(item, "")] if isinstance(item, pd.Series) else structure(item)
-        lines += [f" $ {name!s:{width}}: {first}", *(f"  ..{line}" for line in rest)]
-    return lines + [f" [{len(items) - MAX_ITEMS} more]"] * (len(items) > MAX_ITEMS)
+        first, *rest = [item] if isinstance(item, _Line) else structure(item, levels - 1)
+        lines += [f" {sign} {name!s:{width}}: {first}", *(f"  ..{line}" for line in rest)]
+    return lines + [f" [{len(items) - MAX_ITEMS} more]"] * (len(items) > len(shown) > 0)
 
 
-def _quoted(text: Any) -> str:
+def _quoted(text: object) -> str:
     return json.dumps(str(text)[:40], ensure_ascii=False)
 
 
@@ -57,7 +123,9 @@ def _vector(values: pd.Series, shape: str) -> str:
         )
         label = f"{'Ord.factor' if ordered else 'Factor'} w/ {len(levels)} levels {named}:"
         words = [str(code + 1) if code >= 0 else "NA" for code in head.cat.codes]
-    elif kind == "O" and any(map(pd.api.types.is_list_like, head)):
+    elif kind == "O" and any(
+        isinstance(x, files.RObject) or pd.api.types.is_list_like(x) for x in head
+    ):
         return f"List of {len(values)}"
     else:
         label = f"{_TYPES.get(kind, 'chr')} {shape}"
@@ -67,4 +135,18 @@ def _vector(values: pd.Series, shape: str) -> str:
         words = ["NA" if pd.isna(x) else write(x) for x in head.iloc[: 4 if kind in "OMm" else 10]]
     missing = values.isna().sum()
     more = ["..."] * (len(values) > len(words))
-    return " ".join([label, *words, *more]) + (f"  ({missing} missing)" if missing else "")
+    text = " ".join([*_own_class(values), label, *words, *more])
+    return text + (f"  ({missing} missing)" if missing else "") + _labels(values)
+
+
+def _own_class(values: pd.Series) -> list[str]:
+    noted = series_note(values).get("attributes", {}).get("class", [])
+    names = noted.get("values", []) if isinstance(noted, dict) else noted
+    return [f"'{name}'" for name in names[:1] if name not in _EVIDENT]
+
+
+def _labels(values: pd.Series) -> str:
+    labels = [
+        f"{level_text(code)} = {_quoted(text)}" for code, text in value_labels(values).items()
+    ]
+    return f"  labels: {', '.join(labels[:4])}{', ...' * (len(labels) > 4)}" if labels else ""

@@ -1,8 +1,11 @@
 """R's dates, date-times and time differences, to pandas and back."""
 
 import datetime
-from collections.abc import Mapping
-from typing import Any
+import io
+import struct
+import zoneinfo
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -11,23 +14,25 @@ from rnnport.arrays import Array
 
 SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 _TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_MOST_SECONDS = 9e12  # 290,000 years, in microseconds of 64 bits
+_EPOCH = datetime.datetime(1970, 1, 1)
 
 
 def durations(values: Array, units: str) -> Array:
-    """timedelta64 in microseconds, or in nanoseconds where that keeps more of the digits."""
-    seconds, missing = values * SECONDS[units], np.isnan(values)
-    seconds[missing] = 0
-    largest = np.abs(seconds).max(initial=0)
-    if largest > 9e12:
-        raise ValueError("pandas cannot hold a time that is infinite or 290,000 years away")
+    """timedelta64 in microseconds, or in nanoseconds where that keeps more of the digits.
+
+    What pandas cannot hold is NaT.
+    """
+    held = np.abs(values) <= _MOST_SECONDS / SECONDS[units]
+    seconds = np.where(held, values, 0.0) * SECONDS[units]
     whole = np.floor(seconds)
     for unit in ("us", "ns"):
         ticks = whole.astype(np.int64) * _TICKS[unit]
         ticks += np.rint((seconds - whole) * _TICKS[unit]).astype(np.int64)
         result = ticks.view(f"m8[{unit}]")
-        if largest > 9e9 or np.array_equal(counted(result, "secs"), seconds):
+        if np.abs(seconds).max(initial=0) > 9e9 or np.array_equal(counted(result, "secs"), seconds):
             break
-    result[missing] = np.timedelta64("NaT", "s")
+    result[~held] = np.timedelta64("NaT", "s")
     return result
 
 
@@ -38,22 +43,49 @@ def counted(times: Array, units: str) -> Array:
     return np.where(np.isnat(times), np.nan, (whole + part / per_second) / SECONDS[units])
 
 
-def instants(values: Array, units: str, zone: str | None = None) -> Any:
+def instants(
+    values: Array, units: str, zone: datetime.tzinfo | None = None
+) -> pd.arrays.DatetimeArray:
+    if isinstance(zone, zoneinfo.ZoneInfo):  # whose rules reach only the years 1 to 9999
+        first = datetime.datetime(1, 1, 2, tzinfo=zone).timestamp()
+        last = datetime.datetime(9999, 12, 31, 23, 59, 59, tzinfo=zone).timestamp()
+        values = np.where((values >= first) & (values <= min(last, 253402300799)), values, np.nan)
     spans = durations(values, units)
     times = pd.array(spans.view(spans.dtype.str.replace("m8", "M8")))
-    return times if zone is None else times.tz_localize("UTC").tz_convert(_zone(zone))
+    return times if zone is None else times.tz_localize("UTC").tz_convert(zone)
 
 
-def _zone(name: str) -> Any:
-    import zoneinfo
+@lru_cache(maxsize=100)
+def time_zone(name: str) -> datetime.tzinfo | None:
+    """The zone that R means by a name or a POSIX string, or None if there is none.
 
+    >>> print(time_zone("UTC+3"))
+    UTC-03:00
+    """
+    if name.upper() in ("", "UTC"):
+        return datetime.UTC
     try:
-        return "UTC" if name in ("", "UTC") else zoneinfo.ZoneInfo(name)
-    except (LookupError, ValueError):
-        raise ValueError(f"its time zone {name!r} is unknown") from None
+        return zoneinfo.ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        pass
+    # A zone file may end in a POSIX rule, so zoneinfo can read one from a file with nothing else.
+    block = b"TZif2" + bytes(15) + struct.pack(">6i", 0, 0, 0, 0, 1, 4) + bytes(6) + b"UTC\0"
+    # Summer time without dates has those of the United States.
+    for rule in (name, f"{name},M3.2.0,M11.1.0"):
+        try:
+            zone = zoneinfo.ZoneInfo.from_file(io.BytesIO(block * 2 + f"\n{rule}\n".encode()))
+            return zone if "," in rule else datetime.timezone(zone.utcoffset(_EPOCH))  # type: ignore[arg-type]
+        except ValueError:
+            continue
+    return None
 
 
-def zone_name(zone: Any) -> str:
+def for_pandas(zone: datetime.tzinfo | None) -> datetime.tzinfo:
+    """pandas cannot follow a POSIX rule for summer time, so that becomes UTC."""
+    return zone if zone is not None and getattr(zone, "key", True) else datetime.UTC
+
+
+def zone_name(zone: datetime.tzinfo) -> str:
     """R's name for a zone. A fixed offset that has no name becomes UTC: the same instants."""
     if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
         return str(name)
@@ -61,11 +93,30 @@ def zone_name(zone: Any) -> str:
     return f"Etc/GMT{-int(hours):+d}" if hours and hours.is_integer() else "UTC"
 
 
-def from_fields(fields: Mapping[str, Array], zone: str) -> Any:
-    """POSIXlt. Without a zone its clock times stay as they are, with none."""
+def from_fields(
+    fields: Mapping[str, Array], abbreviations: Sequence[object], zone: datetime.tzinfo | None
+) -> Array:
+    """The seconds from 1970 of a POSIXlt, whose fields are a clock time in `zone`."""
     months = (fields["year"] - 70) * 12 + fields["mon"]
     days = np.nan_to_num(months).astype("M8[M]").astype("M8[D]").astype(float) + fields["mday"] - 1
-    clock = fields["hour"] * 3600 + fields["min"] * 60 + fields["sec"]
-    times = instants(days * 86400 + clock + 0 * months, "secs")
-    summer = np.broadcast_to(fields["isdst"] > 0, len(times))
-    return times.tz_localize(_zone(zone), ambiguous=summer) if zone else times
+    clock = days * 86400 + fields["hour"] * 3600 + fields["min"] * 60 + fields["sec"] + 0 * months
+    clock = np.where(np.isinf(fields["sec"]), fields["sec"], clock)
+    if zone is None:
+        return clock
+    local = instants(clock, "secs", for_pandas(zone)).tz_convert(None)
+    placed = local.tz_localize(for_pandas(zone), "NaT", "NaT").tz_convert(None)
+    seconds = clock - np.nan_to_num(counted((local - placed).to_numpy(), "secs"))
+    for i in np.flatnonzero((placed.isna() | (for_pandas(zone) is not zone)) & ~local.isna()):
+        # The clocks may change in this hour. isdst comes last, since Ireland's marks the winter.
+        naive = _EPOCH + datetime.timedelta(seconds=clock[i])
+        readings = [naive.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
+        fits = [
+            (
+                time.tzname() == abbreviations[i],
+                time.timestamp() + fields["gmtoff"][i] == clock[i],
+                bool(time.dst()) == (fields["isdst"][i] > 0),
+            )
+            for time in readings
+        ]
+        seconds[i] = readings[fits.index(max(fits))].timestamp()
+    return seconds

@@ -1,25 +1,14 @@
 import datetime
+from collections import namedtuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from rnnport import r
-
-
-@pytest.fixture
-def saved(R, tmp_path):
-    def save(code, options=""):
-        R(f"function(path) saveRDS({code}, path, {options})")(str(tmp_path / "in.rds"))
-        return tmp_path / "in.rds"
-
-    return save
-
-
-def listed(values):
-    return [None if pd.isna(value) else value for value in values]
-
+from tests.cross.saving import goes_back, listed, saved
 
 NOON = pd.Timestamp("2020-06-01 12:00")
 VECTORS = {
@@ -81,82 +70,55 @@ OTHERS = [
     "iris[, 0]",
     "iris[c(5, 3), ]",
     "data.frame(a = 1, a = 'x', check.names = FALSE)",
-    "data.frame(d = Sys.Date(), t = Sys.time(), s = I('x'), l = I(list(1:2)))",
+    "data.frame(d = .Date(20000), t = .POSIXct(1.7e9 + 1/3), s = I('x'), l = I(list(1:2)))",
     "within(data.frame(x = 1:2), { m <- diag(2); s <- scale(x); f <- iris[1:2, 4:5] })",
     "structure(list(x = 1:2, l = list(1, 'a')), class = c('tbl_df', 'tbl', 'data.frame'),"
     " row.names = c(NA, -2L))",
+    "data.frame(a = structure(1, u = 'm'), a = structure(2, u = 's'), a = 3, check.names = FALSE)",
+    "as.difftime(c(1/3, 1e-12, NA), units = 'weeks')",
+    "structure(c(3600L, NA), class = 'ITime')",
+    "matrix(list(1, 'a', NULL, sum), 2)",
+    "matrix(0L, 0, 2, dimnames = list(NULL, c('a', 'b')))",
+    "matrix(0, 2, 0, dimnames = list(c('a', 'b'), NULL))",
     "setNames(as.list(1:3000), paste0('n', 1:3000))",
 ]
 
 
-@pytest.mark.parametrize("options", ["", "version = 2", "ascii = TRUE"])
+@pytest.mark.parametrize("options", ["", "version = 2", "ascii = TRUE", "ascii = NA"])
 @pytest.mark.parametrize("code", VECTORS)
-def test_vectors_arrive_right(saved, code, options):
-    assert listed(r.read_rds(saved(code, options))) == VECTORS[code]
+def test_vectors_arrive_right(R, code, options):
+    assert listed(r.read_rds(saved(R, code, options))) == VECTORS[code]
 
 
 @pytest.mark.parametrize("code", [*VECTORS, *OTHERS])
-def test_a_round_trip_is_identical(R, saved, tmp_path, code):
-    path = saved(code)
-    r.write_rds(r.read_rds(path), tmp_path / "out.rds")
-    same = R("function(a, b) identical(readRDS(a), readRDS(b))")
-    assert same(str(path), str(tmp_path / "out.rds"))[0]
+def test_a_round_trip_is_identical(R, code):
+    assert goes_back(R, r.read_rds(saved(R, code)), code)
 
 
-def test_forms(saved):
-    frame = r.read_rds(saved("data.frame(x = c(1L, NA), x = 3:4, m = I(diag(2)), check.names = F)"))
+def test_forms(R):
+    frame = r.read_rds(
+        saved(R, "data.frame(x = c(1L, NA), x = 3:4, m = I(diag(2)), check.names = F)")
+    )
     assert list(frame.columns) == ["x", "x", "m.1", "m.2"]
     assert list(map(str, frame.dtypes)) == ["Int64", "int64", "float64", "float64"]
-    assert r.read_rds(saved("freeny"))["y"].iloc[:2].tolist() == [8.79236, 8.79137]
-    assert r.read_rds(saved("matrix(1:6, 2)")).tolist() == [[1, 3, 5], [2, 4, 6]]
-    assert r.read_rds(saved("state.x77")).loc["Alaska", "Income"] == 6315
-    assert r.read_rds(saved("Titanic")).loc["Crew", "Male", "Adult", "No"] == 670
-    assert r.read_rds(saved("AirPassengers")).loc[1950.0] == 115
-    assert r.read_rds(saved("pairlist(a = 1)"))["a"] == [1]
-    clock = r.read_rds(saved("as.POSIXlt(c('2020-06-01 12:00', NA), 'Europe/Paris')"))
+    assert r.read_rds(saved(R, "freeny"))["y"].iloc[:2].tolist() == [8.79236, 8.79137]
+    assert r.read_rds(saved(R, "matrix(1:6, 2)")).tolist() == [[1, 3, 5], [2, 4, 6]]
+    assert r.read_rds(saved(R, "state.x77")).loc["Alaska", "Income"] == 6315
+    assert r.read_rds(saved(R, "Titanic")).loc["Crew", "Male", "Adult", "No"] == 670
+    assert r.read_rds(saved(R, "AirPassengers")).loc[1950.0] == 115
+    assert r.read_rds(saved(R, "pairlist(a = 1)"))["a"] == [1]
+    clock = r.read_rds(saved(R, "as.POSIXlt(c('2020-06-01 12:00', NA), 'Europe/Paris')"))
     assert listed(clock) == [NOON.tz_localize("Europe/Paris"), None]
 
 
-def test_many_strings_of_every_length(saved):
-    words = r.read_rds(saved("c(strrep('x', 0:2500), strrep('y', 3e6), strrep('z', 1:40))"))
+def test_many_strings_of_every_length(R):
+    words = r.read_rds(saved(R, "c(strrep('x', 0:2500), strrep('y', 3e6), strrep('z', 1:40))"))
     assert [len(word) for word in words] == [*range(2501), 3_000_000, *range(1, 41)]
 
 
 def test_native_byte_order(R, tmp_path):
     R("function(p) writeBin(serialize(iris, NULL, xdr = FALSE), p)")(str(tmp_path / "x.rds"))
     assert r.read_rds(tmp_path / "x.rds").equals(r.data("iris"))
-
-
-@pytest.mark.parametrize(
-    ("code", "cause"),
-    [
-        ("list(a = list(f = compiler::cmpfun(function(x) x + 1)))", r"in.rds\$a\$f is a function"),
-        ("list(1, new.env())", r"in.rds\[\[2\]\] is an environment"),
-        ("lm(mpg ~ wt, mtcars)", r"\$call is R code"),
-        ("getClass('numeric')", "an S4 object"),
-        ("data.frame(d = .Date(Inf))", r"in.rds\$d: .*infinite"),
-        ("Reduce(function(x, i) list(x), 1:500, 1)", "nested more than 100"),
-        ("1:2e9", "limit is 200,000,000"),
-    ],
-)
-def test_what_has_no_python_form_is_named(saved, code, cause):
-    with pytest.raises(ValueError, match=cause):
-        r.read_rds(saved(code))
-
-
-def test_a_workspace(R, tmp_path):
-    path = tmp_path / "all.RData"
-    R("""function(path) {
-        for (i in 1:2000) assign(paste0("v", i), i)
-        f <- function() stop("ran")
-        delayedAssign("trap", stop("ran"))
-        save(list = ls(), file = path, eval.promises = FALSE)
-    }""")(str(path))
-    with pytest.raises(ValueError, match="f is a function"):
-        r.load(path)
-    with pytest.raises(ValueError, match=r"r\.load"):
-        r.read_rds(path)
-    assert r.load(path, ["v2000"])["v2000"] == [2000]
 
 
 PYTHON = [
@@ -166,6 +128,8 @@ PYTHON = [
     (np.array([np.nan, 1]), "c(NA, 1)"),
     (np.arange(6).reshape(2, 3), "matrix(0:5, 2, byrow = TRUE)"),
     ({"a": [True, None], "b": b"\x01"}, "list(a = list(TRUE, NULL), b = as.raw(1))"),
+    (namedtuple("Fit", "par n")(np.float32(0.5), range(2)), "list(par = 0.5, n = 0:1)"),
+    (sparse.coo_matrix([[0, 3], [4, 0]]), "Matrix::sparseMatrix(1:2, 2:1, x = c(3, 4))"),
     (pd.Series([1, 2], ["x", "y"]), "c(x = 1L, y = 2L)"),
     (datetime.date(2020, 2, 29), "as.Date('2020-02-29')"),
     (
@@ -190,12 +154,26 @@ PYTHON = [
 
 
 @pytest.mark.parametrize(("value", "code"), PYTHON, ids=[code for _, code in PYTHON])
-def test_python_objects_as_r_reads_them(R, tmp_path, value, code):
-    r.write_rds(value, tmp_path / "x.rds")
-    assert R(f"function(path) identical(readRDS(path), {code})")(str(tmp_path / "x.rds"))[0]
+def test_python_objects_as_r_reads_them(R, value, code):
+    assert goes_back(R, value, code)
 
 
-def test_attributes_that_no_longer_fit_are_not_written(R, tmp_path):
-    frame = r.data("freeny").iloc[:13]
-    r.write_rds(frame, tmp_path / "x.rds")
-    assert R("function(p) identical(readRDS(p), freeny[1:13, ])")(str(tmp_path / "x.rds"))[0]
+def test_attributes_that_no_longer_fit_are_not_written(R):
+    assert goes_back(R, r.data("freeny").iloc[:13], "freeny[1:13, ]")
+
+
+def test_unmarked_text_needs_its_encoding(R, tmp_path):
+    path = tmp_path / "old.RData"
+    R("""function(path) {
+        word <- rawToChar(as.raw(c(0x63, 0x61, 0x66, 0xe9)))
+        many <- rep(word, 100); nested <- list(structure(1L, levels = word, class = "factor"))
+        marked <- "Łódź"; clean <- 1
+        save(word, many, nested, marked, clean, file = path, version = 2)
+    }""")(str(path))
+    for name in ("word", "many", "nested"):
+        with pytest.raises(ValueError, match=rf"cannot read {name}.*encoding="):
+            r.load(path, [name, "clean"])
+    assert r.load(path, ["clean"]) == {"clean": [1]}
+    found = r.load(path, encoding="latin-1")
+    assert {*found["word"], *found["many"], *found["nested"][0]} == {"café"}
+    assert list(found["marked"]) == ["Łódź"]

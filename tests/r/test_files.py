@@ -64,7 +64,7 @@ def test_corruption_is_never_an_obscure_error(tmp_path_factory, plain, at, byte)
         (struct.pack(">2i", 19, 10**8), "limit of 10,000,000"),
         (struct.pack(">4i", 16, 1, 9, 10**8), "truncated"),
         (struct.pack(">2i", 14, -5), "corrupt"),
-        (struct.pack(">2i", 19, 1) * 100_000, "nested more than 100"),
+        (struct.pack(">2i", 19, 1) * 100_000, "nested more than 25,000"),
     ],
     ids=range(8),
 )
@@ -75,7 +75,7 @@ def test_declared_sizes_are_not_believed(tmp_path, body, message):
         read(tmp_path, gzip.compress(HEADER + body))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 10**7
+    assert peak < 2 * 10**7  # the deepest nesting takes 10 MB
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

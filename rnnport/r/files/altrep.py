@@ -4,39 +4,41 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rnnport.r.files.nodes import NA_INTEGER, RObject, Type, attributes_of, make, resolved
+from rnnport.r.files.nodes import DTYPES, MAX_LENGTH, NA_INTEGER, Node, Word, length, strings
 from rnnport.r.text import number_text
 
 
-def expand(
-    info: RObject, state: RObject, attributes: RObject, admit: Callable[[int], int]
-) -> RObject:
-    name = resolved(info.value[0]).value.value
-    if name in ("compact_intseq", "compact_realseq"):
-        n, start, step = state.value.tolist()
-        kind = Type.INT if name == "compact_intseq" else Type.REAL
-        values = np.arange(admit(int(n)), dtype=np.int32 if kind is Type.INT else float)
-        values *= int(step)
-        values += int(start)
-        node = make(kind, values)
-    elif name == "deferred_string":
-        numbers, scipen = state.value[0], int(state.value[1].value[0])
-        admit(len(numbers.value))
-        node = make(Type.STR, _as_character(numbers, scipen))
-    elif name.startswith("wrap_"):
-        node = make(state.value[0].info.type, state.value[0].value)
-    else:
-        raise NotImplementedError(f"it holds a vector of the special class {name!r}")
-    if attributes.info.type is Type.LIST:
-        node.attributes, node.info.attributes = attributes, True
-        node.info.object = "class" in attributes_of(node)
-    return node
+def expand(form: str, state: Node, admit: Callable[[int], int]) -> Node:
+    if form in ("compact_intseq", "compact_realseq"):
+        n, start, step = map(int, state.values)
+        if n > MAX_LENGTH:
+            return _fault(f"it has a length of {n:,}; the limit is {MAX_LENGTH:,}")
+        kind = "integer" if form == "compact_intseq" else "double"
+        values = np.arange(admit(n), dtype=DTYPES[kind])
+        values *= step
+        values += start
+        return Node(kind, {}, values)
+    if form == "deferred_string":
+        numbers, scipen = state.items
+        if numbers.type == "fault":
+            return numbers
+        admit(length(numbers))
+        return strings(_as_character(numbers, int(scipen.values[0])))
+    if form.startswith("wrap_"):
+        return state.items[0]
+    return _fault(f"it is stored in the form {form!r}, which only its own R package can read")
 
 
-def _as_character(numbers: RObject, scipen: int) -> list[str | None]:
-    if numbers.info.type is Type.INT:
-        return [None if x == NA_INTEGER else str(x) for x in numbers.value.tolist()]
-    bits, codes = np.unique(numbers.value.view(np.uint64), return_inverse=True)
+def _fault(reason: str) -> Node:
+    return Node("fault", {}, words=[reason])
+
+
+def _as_character(numbers: Node, scipen: int) -> list[Word]:
+    if numbers.type == "integer":
+        return [None if x == NA_INTEGER else str(x) for x in numbers.values.tolist()]
+    if numbers.type != "double":
+        raise TypeError
+    bits, codes = np.unique(numbers.values.view(np.uint64), return_inverse=True)
     texts = [
         None if x != x and low == 1954 else number_text(x, scipen=scipen)
         for x, low in zip(bits.view(float).tolist(), (bits & 0xFFFFFFFF).tolist(), strict=True)

@@ -1,204 +1,236 @@
 """R objects as Python ones. docs/r-data.md has the table of forms."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r import times
-from rnnport.r.factors import NA_LEVEL, from_codes
+from rnnport.r.files import matrix_package
+from rnnport.r.files.from_vectors import Values, atomic, floats, read_clock_times, read_vector
 from rnnport.r.files.nodes import (
     ATOMIC,
-    NA_INTEGER,
-    RObject,
-    Type,
-    attributes_of,
-    make,
-    pairs,
-    resolved,
+    NULL_SLOT,
+    Attributes,
+    Node,
+    Steps,
+    altered,
+    inherited,
+    length,
+    listed,
+    require_read,
+    strings,
+    unwind,
+    without,
     words,
 )
-from rnnport.r.files.notes import RDict, RList, to_notes
+from rnnport.r.files.notes import S4, Note, RDict, RList, column_keys, digest, keep, to_notes
+from rnnport.r.files.parser import MAX_ITEMS, collector_paused
+from rnnport.r.files.place import Place
+from rnnport.r.files.placeholders import KINDS, RObject
+from rnnport.r.files.time_series import TIME, read_index
 
-Attributes = dict[str, RObject]
+Holder = TypeVar("Holder", pd.Series, pd.DataFrame, RList, RDict)
 
-_FORMLESS = {
-    **dict.fromkeys([Type.CLO, Type.BUILTIN, Type.SPECIAL, Type.BCODE], "a function"),
-    **dict.fromkeys([Type.LANG, Type.SYM, Type.EXPR], "R code, such as a formula"),
-    Type.PROM: "made by R code at the moment it is used",
-    **dict.fromkeys([Type.ENV, Type.GLOBALENV, Type.BASEENV, Type.EMPTYENV], "an environment"),
-    Type.S4: "an S4 object",
-    Type.EXTPTR: "an external pointer",
-}
+# A file can hold any attribute with any value, so that an object is not what its class says.
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+_QUICK = ATOMIC - {"raw"}
 
 
 class Unconvertible(ValueError):
     """Carries the name of the innermost object at fault."""
 
 
-def to_python(node: RObject, name: str) -> Any:
+def to_python(node: Node, name: str, is_part: bool = False) -> Any:
+    """A malformed object is an error, but a placeholder if it is a part of something larger."""
     try:
-        return _object(resolved(node), name)
-    except Unconvertible:
-        raise
+        with collector_paused():
+            return unwind(_guarded(node, Place(name), is_part))
     except MemoryError:
         raise Unconvertible(f"{name} is too large for the memory available") from None
-    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
-        raise Unconvertible(f"cannot read {name}: {error}") from None
+    except RecursionError:
+        raise Unconvertible(f"{name} is nested too deep") from None
 
 
-def _object(node: RObject, name: str) -> Any:
-    if node.info.type is Type.NILVALUE:
+def placeholder(node: Node) -> RObject:
+    return KINDS.get(node.type, RObject)(node, to_python)
+
+
+def _guarded(node: Node, place: Place, is_part: bool = True) -> object:
+    try:
+        return _object(node, place)
+    except _MALFORMED as error:
+        return _unreadable(node, place, error, is_part)
+
+
+def _unreadable(node: Node, place: Place, error: Exception, is_part: bool = True) -> RObject:
+    if isinstance(error, Unconvertible):
+        raise error
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+    cause = "it is nested too deep" if isinstance(error, RecursionError) else cause
+    # Text in another encoding is for the caller to mend, and seldom comes alone.
+    if not is_part or isinstance(error, UnicodeError):
+        raise Unconvertible(f"cannot read {place}: {cause}") from None
+    place.warn(f"cannot be read, and arrives as a placeholder: {cause}")
+    return placeholder(node)
+
+
+def _object(node: Node, place: Place) -> object:
+    """The value or, for a list, the steps that make it."""
+    kind, attributes = node.type, node.attributes
+    if kind == "list" and attributes.keys() <= {"names"}:  # by far the commonest
+        return _list(node, _names(node), {}, place)
+    if kind == "NULL" or (kind == "symbol" and node.words == NULL_SLOT.words):
         return None
-    attributes = attributes_of(node)
-    if node.info.type is Type.LIST:
-        tags, items = zip(*pairs(node), strict=True)
-        names = {"names": make(Type.STR, tags)} if any(tags) else {}
-        node, attributes = make(Type.VEC, list(items)), attributes | names
-    if "data.frame" in words(attributes.get("class")):
-        return _frame(node, attributes, name)
-    if node.info.type is Type.RAW and not attributes:
-        return node.value.tobytes()
-    values, note = _vector(node, attributes, name)
-    if "dim" in attributes:
-        return _array(values, attributes, note)
-    index = _index(attributes.pop("names", None))
-    if "tsp" in attributes and index is None:
-        index = _time_index(attributes["tsp"], len(values))
-    attrs = _attrs("r_vector", note, attributes)
-    if note["type"] == "VEC" and values.dtype == object:
-        if index is None:
-            return _with_attrs(RList(values), attrs) if attrs else list(values)
-        if index.is_unique and not index.hasnans:
-            named = dict(zip(index, values, strict=True))
-            return _with_attrs(RDict(named), attrs) if attrs else named
-        attrs = attrs or {"r_vector": note | {"attributes": {}}}
-    if index is None and not attrs and values.dtype.kind not in "mM":
-        return values
-    return _with_attrs(pd.Series(values, index, dtype=values.dtype, copy=False), attrs)
+    if kind == "promise" and node.items[1].type != "unbound":
+        return _object(node.items[1], place)  # R has its value already
+    if kind in ("pairlist", "..."):
+        names = {"names": strings(node.words)} if any(node.words) else {}
+        return _object(listed(node.items, attributes | names), place)
+    if kind == "S4":
+        if form := matrix_package.form_of(node):
+            return matrix_package.read_matrix(node, form)
+        return _slots(node, to_notes(without(attributes, *attributes.keys() - {"class"})), place)
+    if kind not in ATOMIC and kind != "list":
+        require_read(node)
+        return placeholder(node)
+    classes = inherited(attributes)
+    if "data.frame" in classes and kind == "list":
+        return _frame(node, place)
+    if "zoo" in classes and "index" in attributes:
+        return _time_series(node, place)
+    if kind == "list" and "dim" not in attributes and "POSIXlt" not in classes:
+        attrs = _attrs("r_vector", {"type": kind}, without(attributes, "names"))
+        return _list(node, _names(node), attrs, place._replace(in_model=True) if classes else place)
+    if kind == "raw" and not attributes:
+        return node.values.tobytes()
+    return _vector(node, place)
 
 
-def _with_attrs(value: Any, attrs: dict[str, Any]) -> Any:
+def _names(node: Node) -> list[str] | None:
+    if "names" not in node.attributes:
+        return None
+    if len(names := words(node.attributes["names"])) != length(node):
+        raise ValueError(f"it has {len(names)} names for {length(node)} items")
+    return names
+
+
+def _list(node: Node, names: Sequence[str] | None, attrs: Note, place: Place) -> Steps[object]:
+    items = []
+    for k, item in enumerate(node.items):
+        if item.type in _QUICK and not item.attributes:
+            items.append(atomic(item))
+        else:
+            items.append((yield _guarded(item, place.part(names[k] or k if names else k))))
+    if names is None:
+        return _with_attrs(RList(items), attrs) if attrs else items
+    named = dict(zip(names, items, strict=True))
+    if len(named) == len(items) and None not in named:
+        return _with_attrs(RDict(named), attrs) if attrs else named
+    series = pd.Series(_objects(items), _index(strings(names)), dtype=object)
+    return _with_attrs(series, attrs or {"r_vector": {"type": "list", "attributes": {}}})
+
+
+def _slots(node: Node, notes: Note, place: Place) -> Steps[object]:
+    slots = without(node.attributes, "class")
+    named = yield _list(listed(slots.values()), list(slots), {}, place._replace(in_model=True))
+    return _with_attrs(S4(named), {"r_vector": {"type": "S4", "attributes": notes}})  # type: ignore[call-overload]
+
+
+def _objects(items: list[object]) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def _with_attrs(value: Holder, attrs: Note) -> Holder:
     value.attrs = attrs
     return value
 
 
-def _attrs(key: str, note: dict[str, Any], attributes: Attributes) -> dict[str, Any]:
+def _attrs(key: str, note: Note, attributes: Attributes) -> Note:
     """What write_rds could not tell from the values alone."""
-    needed = attributes or note["type"] == "RAW"
+    needed = attributes or len(note) > 1 or note["type"] == "raw"
     return {key: note | {"attributes": to_notes(attributes)}} if needed else {}
 
 
-def _vector(node: RObject, attributes: Attributes, name: str) -> tuple[Any, dict[str, Any]]:
-    """A flat array of the values. Takes from `attributes` those that the array's type implies."""
-    kind, classes = node.info.type, words(attributes.get("class"))
-    if kind not in ATOMIC and kind is not Type.VEC:
-        what = _FORMLESS.get(kind, "an internal R object")
-        raise Unconvertible(f"{name} is {what}, which has no Python form")
-    note = {"type": kind.name}
-    if "POSIXlt" in classes:
-        fields = zip(words(attributes.pop("names")), node.value, strict=True)
-        numbers = {key: _floats(part) for key, part in fields if key != "zone"}
-        zone = [*words(attributes.get("tzone")), ""][0]
-        attributes.clear()
-        return times.from_fields(numbers, zone), {"type": "REAL"}
-    if kind is Type.VEC:
-        names = words(attributes.get("names")) or [""] * len(node.value)
-        labels = [f"{name}${n}" if n else f"{name}[[{i + 1}]]" for i, n in enumerate(names)]
-        items = [to_python(item, label) for item, label in zip(node.value, labels, strict=True)]
-        return np.fromiter(items, object, len(items)), note
-    if "factor" in classes:
-        if classes in (["factor"], ["ordered", "factor"]):
-            del attributes["class"]
-        levels = [NA_LEVEL if level is None else level for level in words(attributes.pop("levels"))]
-        return _factor(node.value, levels, "ordered" in classes), note
-    if "Date" in classes:
-        values = times.instants(_floats(node), "days")
-        if classes == ["Date"] and kind is Type.REAL and not (_floats(node) % 1 > 0).any():
-            del attributes["class"]
-        return values, note
-    if "POSIXct" in classes:
-        zone = [*words(attributes.get("tzone")), ""][0]
-        if classes == ["POSIXct", "POSIXt"] and kind is Type.REAL and zone:
-            del attributes["class"], attributes["tzone"]
-        return times.instants(_floats(node), "secs", zone), note
-    if "difftime" in classes:
-        return pd.array(times.durations(_floats(node), words(attributes["units"])[0])), note
-    if "integer64" in classes:
-        values = node.value.view(np.int64)
-        return pd.arrays.IntegerArray(values, values == -(2**63)), note
-    return _atomic(node), note
+def _flat(node: Node, place: Place) -> tuple[Values, Note, Attributes]:
+    """A flat array of the values, a note on them, and the attributes that its type leaves over."""
+    note, attributes = {"type": node.type}, dict(node.attributes)
+    if node.type != "list":
+        require_read(node)
+        return read_vector(node, attributes, place, note), note, attributes
+    if "POSIXlt" in inherited(attributes):
+        return read_clock_times(node, attributes, place, note), note, attributes
+    return _objects(unwind(_list(node, None, {}, place))), note, attributes  # type: ignore[arg-type]
 
 
-def _atomic(node: RObject) -> Any:
-    kind, values = node.info.type, node.value
-    if kind is Type.STR:
-        has_bytes = pd.api.types.infer_dtype(values) not in ("string", "empty") and any(
-            isinstance(value, bytes) for value in values
-        )
-        return values if has_bytes else pd.array(values, pd.StringDtype(na_value=np.nan), False)
-    if kind in (Type.REAL, Type.CPLX):
-        # pandas has one missing value, so the sign bit keeps R's NaN apart from its NA.
-        parts = values.view(float)
-        if (gaps := np.flatnonzero(np.isnan(parts))).size:
-            is_na = parts.view(np.uint64)[gaps] & 0xFFFFFFFF == 1954
-            parts[gaps] = np.where(is_na, np.nan, -np.nan)
-    if kind not in (Type.INT, Type.LGL):
+def _vector(node: Node, place: Place, labelled: bool = False) -> object:
+    """`labelled` asks for a pandas object even where an array would do."""
+    values, note, attributes = _flat(node, place)
+    if "dim" in attributes:
+        return _array(values, attributes, note, labelled)
+    index = _index(attributes.pop("names", None))
+    if "tsp" in attributes and index is None:
+        index = _ts_index(attributes["tsp"], len(values))
+    attrs = _attrs("r_vector", note, attributes)
+    if index is None and not attrs and not labelled and values.dtype.kind not in "mM":
         return values
-    missing = values == NA_INTEGER
-    # 64 bits, because NumPy's 32-bit arithmetic overflows in silence where R's gives NA.
-    values = values.astype(np.int64 if kind is Type.INT else bool)
-    nullable = pd.arrays.IntegerArray if kind is Type.INT else pd.arrays.BooleanArray
-    return nullable(values, missing) if missing.any() else values
+    return _with_attrs(pd.Series(values, index, dtype=values.dtype, copy=False), attrs)
 
 
-@np.errstate(invalid="ignore")
-def _floats(node: RObject) -> Array:
-    if node.info.type is Type.REAL:
-        return node.value + 0.0
-    return np.where(node.value == NA_INTEGER, np.nan, node.value)
+def _time_series(node: Node, place: Place) -> pd.Series | pd.DataFrame:
+    """zoo or xts: a vector or matrix, whose own class is in `oclass`, with an index."""
+    own = ("class", "index", "frequency")
+    inner = without(node.attributes, *own, "oclass")
+    if "oclass" in node.attributes:
+        inner["class"] = node.attributes["oclass"]
+    series: pd.Series | pd.DataFrame = _vector(altered(node, inner), place, labelled=True)
+    index = read_index(node.attributes, place)
+    names = [] if isinstance(series.index, pd.RangeIndex) else series.index.tolist()
+    stored = listed([node.attributes["index"], strings(n if n == n else None for n in names)])
+    series.index = index
+    attributes = {key: node.attributes[key] for key in own if key in node.attributes}
+    note = {"attributes": to_notes(without(attributes, "index")), "index": keep(stored, index)}
+    return _with_attrs(series, series.attrs | {"r_series": note})
 
 
-def _factor(stored: Array, levels: list[str], ordered: bool) -> pd.Categorical:
-    known = stored != NA_INTEGER
-    if (known & ((stored < 1) | (stored > len(levels)))).any():
-        raise ValueError("a factor has a code that is none of its levels")
-    return from_codes(np.where(known, stored, 0) - 1, levels, ordered)
-
-
-def _index(names: RObject | None, title: str | None = None) -> pd.Index | None:
-    if names is None or names.info.type is Type.NILVALUE:
+def _index(names: Node | None, title: str | None = None) -> pd.Index | None:
+    if names is None or names.type == "NULL":
         return None
-    return pd.Index(_atomic(names), name=title or None)
+    return pd.Index(atomic(names), name=title or None, copy=False)
 
 
-def _time_index(tsp: RObject, n: int) -> pd.Index:
-    start, _, frequency = tsp.value
-    return pd.Index(start + np.arange(n) / frequency, name="time")
+def _ts_index(tsp: Node, n: int) -> pd.Index:
+    start, _, frequency = floats(tsp).tolist()
+    return pd.Index(start + np.arange(n) * 1.0 / (frequency or math.nan), name=TIME)
 
 
-def _array(values: Any, attributes: Attributes, note: dict[str, Any]) -> Any:
-    shape = [int(n) for n in attributes.pop("dim").value]
-    if math.prod(shape) != len(values):
-        raise ValueError(f"it has {len(values)} values for the dimensions {shape}")
-    axes: list[Any] = [None] * len(shape)
+def _shape(dim: Node, n: int) -> list[int]:
+    shape = [int(side) for side in dim.values]
+    if math.prod(shape) != n or min(shape) < 0:
+        raise ValueError(f"it has {n} values for the dimensions {shape}")
+    return shape
+
+
+def _array(values: Values, attributes: Attributes, note: Note, labelled: bool) -> object:
+    shape = _shape(attributes.pop("dim"), len(values))
+    axes: list[pd.Index | None] = [None] * len(shape)
     if (dimnames := attributes.pop("dimnames", None)) is not None:
-        titles = words(attributes_of(dimnames).get("names"))
-        note = note | {"titles": titles}
-        axes = [_index(*pair) for pair in zip(dimnames.value, titles or axes, strict=True)]
+        note["titles"] = list(words(dimnames.attributes.get("names")))
+        titles = note["titles"] or [None] * len(shape)
+        axes = [_index(*pair) for pair in zip(dimnames.items, titles, strict=True)]
     if "tsp" in attributes and axes[0] is None:
-        axes[0] = _time_index(attributes["tsp"], shape[0])
+        axes[0] = _ts_index(attributes["tsp"], shape[0])
     plain = values.dtype.kind not in "mM" and not isinstance(values, pd.Categorical)
-    if dimnames is None and not attributes and plain and len(shape) > 1:
+    if dimnames is None and not attributes and plain and len(shape) > 1 and not labelled:
         return _reshaped(values, shape)
     attrs = {"r_array": note | {"rank": len(shape), "attributes": to_notes(attributes)}}
     if len(shape) == 1:
         return _with_attrs(pd.Series(values, axes[0], dtype=values.dtype), attrs)
     if len(shape) == 2:
-        if isinstance(values, np.ndarray):
-            frame = pd.DataFrame(_reshaped(values, shape), *axes, dtype=values.dtype)
+        if isinstance(values, np.ndarray) and values.size:
+            frame = pd.DataFrame(_reshaped(values, shape), *axes, dtype=values.dtype, copy=False)
         else:
             frame = _joined(_split(values, shape), axes[1], shape[0], axes[0])
         return _with_attrs(frame, attrs)
@@ -210,7 +242,7 @@ def _array(values: Any, attributes: Attributes, note: dict[str, Any]) -> Any:
     return xarray.DataArray(_reshaped(values, shape), coords, dims, attrs=attrs)
 
 
-def _reshaped(values: Any, shape: list[int]) -> Array:
+def _reshaped(values: Values, shape: list[int]) -> Array:
     if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray):
         values = np.ma.array(values.to_numpy(values.dtype.type, na_value=0), mask=values.isna())
     elif not isinstance(values, np.ndarray):
@@ -218,13 +250,15 @@ def _reshaped(values: Any, shape: list[int]) -> Array:
     return values.reshape(shape, order="F")
 
 
-def _split(values: Any, shape: list[int]) -> list[Any]:
-    if math.prod(shape) != len(values) or math.prod(shape[1:]) > max(len(values), 10**6):
-        raise ValueError(f"it has {len(values)} values for the dimensions {shape}")
-    return [values[k * shape[0] : (k + 1) * shape[0]] for k in range(math.prod(shape[1:]))]
+def _split(values: Values, shape: list[int]) -> list[Values]:
+    if (width := math.prod(shape[1:])) > max(len(values), 10**5):
+        raise ValueError(f"it has no rows and {width:,} columns; the limit for that is 100,000")
+    return [values[k * shape[0] : (k + 1) * shape[0]] for k in range(width)]
 
 
-def _joined(columns: list[Any], names: Any, n_rows: int, index: Any) -> pd.DataFrame:
+def _joined(
+    columns: list[Values], names: pd.Index | None, n_rows: int, index: pd.Index | None
+) -> pd.DataFrame:
     # Numbered first, so that columns of one name are all kept.
     typed = [pd.Series(c, dtype=object) if c.dtype == object else c for c in columns]
     frame = pd.DataFrame(dict(enumerate(typed)), pd.RangeIndex(n_rows), copy=False)
@@ -234,56 +268,58 @@ def _joined(columns: list[Any], names: Any, n_rows: int, index: Any) -> pd.DataF
     return frame
 
 
-def _row_names(node: RObject | None) -> pd.Index:
-    if node is None:
-        raise ValueError("a data frame has no row names")
-    if node.info.type is not Type.STR and len(node.value) in (0, 2):
-        first, count = [*_floats(node), np.nan, 0][:2]
+def _row_names(node: Node) -> pd.Index:
+    if node.type in ("integer", "double") and length(node) in (0, 2):
+        first, count = [*floats(node), np.nan, 0][:2]
         if np.isnan(first):  # R's short form of 1:n
             return pd.RangeIndex(1, abs(int(count)) + 1)
-    return pd.Index(_atomic(node))
+    return pd.Index(atomic(node))
 
 
-def _frame(node: RObject, attributes: Attributes, name: str) -> pd.DataFrame:
-    index = _row_names(attributes.pop("row.names", None))
-    labels = words(attributes.pop("names", None)) or [f"V{i + 1}" for i in range(len(node.value))]
-    if words(attributes["class"]) == ["data.frame"]:
+def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFrame:
+    index = _row_names(node.attributes["row.names"]) if index is None else index
+    labels = _names(node) or [f"V{i + 1}" for i in range(length(node))]
+    attributes = without(node.attributes, "row.names", "names")
+    if inherited(attributes) == ["data.frame"]:
         del attributes["class"]
     names, columns = [], []
-    notes: dict[str, Any] = {}
-    for label, column in zip(labels, node.value, strict=True):
+    notes: Note = {}
+    for label, key, column in zip(labels, column_keys(labels), node.items, strict=True):
         try:
-            parts, note = _column(resolved(column), label, f"{name}${label}")
-        except Unconvertible:
-            raise
-        except ValueError as error:
-            raise Unconvertible(f"cannot read {name}${label}: {error}") from None
+            parts, note = _column(column, label, index, place.part(label))
+        except _MALFORMED as error:
+            whole = _unreadable(column, place.part(label), error, len(index) <= MAX_ITEMS)
+            parts, note = [(label, np.full(len(index), whole))], {"unread": digest(index)}
         for part, values in parts:
-            if len(values) != len(index):
-                raise ValueError(f"column {part!r} has {len(values)} rows, not {len(index)}")
             names.append(part)
             columns.append(values)
-        notes |= note
+        if note:
+            notes[str(key)] = note | ({"label": label} if key != label else {})
     frame = _joined(columns, pd.Index(names, dtype=str), len(index), index)
     attrs = {"r_frame": to_notes(attributes), "r_columns": notes}
     return _with_attrs(frame, {key: value for key, value in attrs.items() if value})
 
 
-def _column(node: RObject, label: str, name: str) -> tuple[list[tuple[str, Any]], dict[str, Any]]:
+def _column(
+    node: Node, label: str, index: pd.Index, place: Place
+) -> tuple[list[tuple[str, Values]], Note]:
     """The pandas columns for one of R's. A matrix or a frame is spread out as R prints it."""
-    attributes = attributes_of(node)
-    if "data.frame" in words(attributes.get("class")):
-        inner = _frame(node, attributes, name)
+    classes = inherited(node.attributes)
+    if "data.frame" in classes or "vctrs_rcrd" in classes:
+        if "vctrs_rcrd" in classes:
+            place.warn(f"has the R class {classes[0]!r}, and arrives as a column for each field")
+        inner = _frame(node, place, index)
         parts = [(f"{label}.{part}", values.array) for part, values in inner.items()]
-        return parts, {label: {"parts": [part for part, _ in parts], "frame": inner.attrs}}
-    values, note = _vector(node, attributes, name)
-    shape = attributes["dim"].value.tolist() if "dim" in attributes else []
-    if len(shape) < 2:
-        return [(label, values)], _attrs(label, note, attributes)
+        return parts, {"parts": [part for part, _ in parts], "frame": inner.attrs}
+    values, note, attributes = _flat(node, place)
+    shape = _shape(attributes["dim"], len(values)) if "dim" in attributes else [len(values)]
+    if shape[0] != len(index):
+        raise ValueError(f"it has {shape[0]} rows, not {len(index)}")
+    if len(shape) == 1:
+        return [(label, values)], _attrs("column", note, attributes).get("column", {})
     columns = _split(values, shape)
-    given = words(attributes["dimnames"].value[1]) if "dimnames" in attributes else []
+    given = words(attributes["dimnames"].items[1]) if "dimnames" in attributes else []
     suffixes = given if len(given) == len(columns) else range(1, len(columns) + 1)
     names = [label] if len(columns) == 1 else [f"{label}.{suffix}" for suffix in suffixes]
-    return list(zip(names, columns, strict=True)), _attrs(
-        label, note | {"parts": names}, attributes
-    )
+    note |= {"parts": names, "attributes": to_notes(attributes)}  # type: ignore[dict-item]
+    return list(zip(names, columns, strict=True)), note

@@ -1,68 +1,144 @@
-"""Helpers for rdata's tree of R objects.
+"""R's objects as they are stored: the tree that lies between a file and Python's own types."""
 
-Unlike rdata's own, a character vector here holds an object array of str and None, and integer
-and logical vectors hold R's raw 32-bit values.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from types import GeneratorType
+from typing import TypeVar, cast
 
 import numpy as np
-from rdata.parser import RObject, RObjectInfo
-from rdata.parser import RObjectType as Type
+from numpy.typing import ArrayLike
 
+from rnnport.arrays import Array
+
+MAX_LENGTH = 200_000_000  # of one vector or string
+MAX_DEPTH = 25_000  # y ~ x1 + ... + xn is n deep, and a dendrogram of n leaves can be
 NA_INTEGER = -(2**31)
 NA_REAL = np.uint64(0x7FF00000000007A2).view(np.float64)
-MAX_DEPTH = 100
-ATOMIC = {
-    Type.LGL: np.int32,
-    Type.INT: np.int32,
-    Type.REAL: np.float64,
-    Type.CPLX: np.complex128,
-    Type.STR: object,
-    Type.RAW: np.uint8,
+
+# Each type's number in a file. The names are those of R's typeof(), where it has one.
+CODES = {
+    **{"symbol": 1, "pairlist": 2, "closure": 3, "environment": 4, "promise": 5, "language": 6},
+    **{"special": 7, "builtin": 8, "char": 9, "logical": 10, "integer": 13, "double": 14},
+    **{"complex": 15, "character": 16, "...": 17, "list": 19, "expression": 20, "bytecode": 21},
+    **{"externalptr": 22, "weakref": 23, "raw": 24, "S4": 25, "altrep": 238, "base": 241},
+    **{"R_EmptyEnv": 242, "persistent": 247, "package": 248, "namespace": 249},
+    **{"namespace:base": 250, "missing": 251, "unbound": 252, "R_GlobalEnv": 253},
+    **{"NULL": 254, "reference": 255},
 }
+# The bits of a record's first integer, above its type. The marks are a string's encoding.
+IS_OBJECT, HAS_ATTRIBUTES, HAS_TAG, IS_S4 = 1 << 8, 1 << 9, 1 << 10, 1 << 16
+BYTES_MARK, LATIN1_MARK, UTF8_MARK, ASCII_MARK = 1 << 13, 1 << 14, 1 << 15, 1 << 18
 
-__all__ = ["RObject", "Type"]
+DTYPES: dict[str, np.dtype] = {
+    "logical": np.dtype(np.int32),
+    "integer": np.dtype(np.int32),
+    "double": np.dtype(np.float64),
+    "complex": np.dtype(np.complex128),
+    "raw": np.dtype(np.uint8),
+}
+ATOMIC = {*DTYPES, "character"}
+CELLS = ("pairlist", "language", "...")
+NAMED_ENVIRONMENTS = ("R_GlobalEnv", "R_EmptyEnv", "base", "namespace:base")
+ENVIRONMENTS = ("environment", "namespace", "package", "persistent", *NAMED_ENVIRONMENTS)
 
-
-def make(kind: Type, value: Any = None, attributes: Mapping[str, RObject] | None = None) -> RObject:
-    if kind in ATOMIC:
-        value = np.asarray(value, ATOMIC[kind])
-    info = RObjectInfo(kind, "class" in (attributes or {}), bool(attributes), False, 0, 0)
-    return RObject(info, value, pairlist(attributes.items()) if attributes else None)
-
-
-NULL = make(Type.NILVALUE)
-
-
-def strings(*words: str | None) -> RObject:
-    return make(Type.STR, words)
-
-
-def pairlist(items: Iterable[tuple[str, RObject]]) -> RObject:
-    rest = NULL
-    for name, value in reversed(list(items)):
-        rest = make(Type.LIST, (value, rest))
-        rest.info.tag, rest.tag = True, make(Type.SYM, make(Type.CHAR, name))
-    return rest
+Word = str | bytes | None  # bytes where R's Encoding() is "bytes", and None for NA
+Attributes = dict[str, "Node"]
+NO_VALUES = cast(Array, None)
 
 
-def resolved(node: RObject) -> RObject:
-    return node.referenced_object or node
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    """One R object. Nodes share their parts, so none is changed once it is whole.
+
+    A "fault" stands for an object that could not be read, and "undecoded" for text that could
+    not. The one word of each is the reason.
+    """
+
+    type: str
+    attributes: Attributes
+    values: Array = NO_VALUES  # numbers, with R's own bits for NA
+    items: Sequence["Node"] = ()  # what a list, call, function or environment holds
+    words: Sequence[Word] = ()  # strings, a symbol's name, or the names of a call's items
 
 
-def pairs(node: RObject | None) -> Iterator[tuple[str, RObject]]:
-    """The names and values of a pairlist."""
-    while node is not None and node.info.type is Type.LIST:
-        tag = resolved(node.tag or NULL)
-        yield tag.value.value if tag.info.type is Type.SYM else "", resolved(node.value[0])
-        node = node.value[1]
+def vector(kind: str, values: ArrayLike, attributes: Attributes | None = None) -> Node:
+    return Node(kind, attributes or {}, np.asarray(values, DTYPES[kind]))
 
 
-def attributes_of(node: RObject) -> dict[str, RObject]:
-    return dict(pairs(node.attributes))
+def strings(words: Iterable[Word], attributes: Attributes | None = None) -> Node:
+    return Node("character", attributes or {}, words=list(words))
 
 
-def words(node: RObject | None) -> list[Any]:
-    return [] if node is None or node.info.type is not Type.STR else node.value.tolist()
+def listed(items: Iterable[Node], attributes: Attributes | None = None) -> Node:
+    return Node("list", attributes or {}, items=list(items))
+
+
+def symbol(name: str) -> Node:
+    return Node("symbol", {}, words=[name]) if name else Node("missing", {}, words=[""])
+
+
+def altered(node: Node, attributes: Attributes) -> Node:
+    return Node(node.type, attributes, node.values, node.items, node.words)
+
+
+def without(attributes: Mapping[str, Node], *names: str) -> Attributes:
+    return {name: node for name, node in attributes.items() if name not in names}
+
+
+RObject = Node
+NULL = Node("NULL", {})
+GLOBAL = Node("R_GlobalEnv", {})
+NULL_SLOT = symbol("\x01NULL\x01")  # an attribute cannot be NULL, so an S4 slot holds this
+
+
+def length(node: Node) -> int:
+    return len(node.values) if node.type in DTYPES else len(node.items or node.words)
+
+
+def require_read(node: Node) -> None:
+    if node.type in ("fault", "undecoded"):
+        raise (ValueError if node.type == "fault" else UnicodeError)(node.words[0])
+
+
+def words(node: Node | None) -> list[str]:
+    """The strings of a character vector, or none for anything else."""
+    if node is None:
+        return []
+    require_read(node)
+    return cast(list[str], node.words) if node.type == "character" else []
+
+
+def pairs(node: Node) -> Iterator[tuple[str, Node]]:
+    """The names and items of a pairlist or call. An item without a name has ""."""
+    if node.type not in CELLS:
+        return iter(())
+    return zip(cast(list[str], node.words), node.items, strict=True)
+
+
+def inherited(attributes: Mapping[str, Node]) -> list[str]:
+    """The class, and the S3 classes that an S4 class extends."""
+    return words(attributes.get("class")) + words(attributes.get(".S3Class"))
+
+
+T = TypeVar("T")
+# A recursive function is written as a generator: `part = yield f(x)` stands for `part = f(x)`.
+Steps = Generator[object, T, T]
+
+
+def unwind(step: T | Steps[T]) -> T:
+    """Run such a generator. R's objects nest far deeper than Python lets functions call."""
+    stack: list[Steps[T]] = []
+    result: object = step
+    while True:
+        if type(result) is GeneratorType:
+            if len(stack) == MAX_DEPTH:
+                raise RecursionError
+            stack.append(result)
+            result = None
+        elif not stack:
+            return cast(T, result)
+        try:
+            result = stack[-1].send(result)  # type: ignore[arg-type]
+        except StopIteration as finished:
+            stack.pop()
+            result = finished.value

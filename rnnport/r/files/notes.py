@@ -1,76 +1,131 @@
-"""R attributes that have no place in pandas, kept in `attrs` so that write_rds can restore them.
+"""What has no place in pandas, kept in `attrs` so that write_rds can restore it.
 
-They are plain JSON, because pandas copies and compares `attrs` and writes them to Parquet.
+Notes are plain JSON, because pandas copies and compares `attrs` and writes them to Parquet.
 """
 
 import base64
 import io
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from rnnport.r.files.nodes import NA_INTEGER, NULL, RObject, Type, attributes_of, make, resolved
+from rnnport.r.files.nodes import (
+    NA_INTEGER,
+    NULL,
+    Attributes,
+    Node,
+    length,
+    listed,
+    strings,
+    vector,
+)
 from rnnport.r.files.parser import parse_stream
 from rnnport.r.files.unparser import unparse
 
-MAX_PLAIN = 10_000
-_TYPES = {str: Type.STR, bool: Type.LGL, int: Type.INT, float: Type.REAL}
+Note = dict[str, Any]  # JSON
+
+MAX_PLAIN, MAX_PLAIN_DEPTH = 10_000, 10  # pandas copies a plain note item by item
+_TYPES = {str: "character", bool: "logical", int: "integer", float: "double"}
 
 
-class RList(list[Any]):
+class RList(list[object]):
     """A list that had attributes in R, such as a class."""
 
-    attrs: dict[str, Any]
+    attrs: Note
 
 
-class RDict(dict[str, Any]):
+class RDict(dict[str, object]):
     """A named list that had attributes in R, such as a class."""
 
-    attrs: dict[str, Any]
+    attrs: Note
 
 
-def to_notes(attributes: Mapping[str, RObject]) -> dict[str, Any]:
-    return {name: _note(node) for name, node in attributes.items()}
+class S4(RDict):
+    """An S4 object's slots."""
 
 
-def from_notes(notes: Mapping[str, Any]) -> dict[str, RObject]:
+def to_notes(attributes: Mapping[str, Node], depth: int = 0) -> Note:
+    return {name: _note(node, depth) for name, node in attributes.items()}
+
+
+def from_notes(notes: Note) -> Attributes:
     return {name: _node(note) for name, note in notes.items()}
 
 
-def _plain(node: RObject) -> list[Any] | None:
-    kind, values = node.info.type, node.value
-    if kind not in _TYPES.values() or not 0 < len(values) <= MAX_PLAIN:
-        return None
-    if kind is Type.STR:
-        whole = all(isinstance(value, str) for value in values)
-    else:
-        whole = bool((np.isfinite(values) if kind is Type.REAL else values != NA_INTEGER).all())
-    return (values != 0 if kind is Type.LGL else values).tolist() if whole else None
+def column_keys(names: list[str]) -> list[str]:
+    """The key of each column's note. Columns of one name are told apart by their order."""
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        places.setdefault(name, []).append(place)
+    keys = list(names)
+    for name, same in places.items():
+        for k, place in enumerate(same if len(same) > 1 else (), 1):
+            keys[place] = f"{name} ({k} of {len(same)})"
+    return keys
 
 
-def _note(node: RObject) -> Any:
-    node = resolved(node)
-    if node.info.type is Type.NILVALUE:
-        return None
-    if node.info.type is Type.VEC:
-        items = [_note(item) for item in node.value]
-        return {"items": items, "attributes": to_notes(attributes_of(node))}
-    if (values := _plain(node)) is not None:
-        attributes = to_notes(attributes_of(node))
-        return {"values": values, "attributes": attributes} if attributes else values
-    unparse(node, buffer := io.BytesIO())
+def series_note(values: pd.Series) -> Note:
+    """The note of a vector, or of a column that was taken from a data frame."""
+    attrs = values.attrs
+    return attrs.get("r_vector") or attrs.get("r_columns", {}).get(values.name, {})
+
+
+def keep(node: Node, values: object) -> Note:
+    """A note of `node`, which holds only for as long as `values` are not changed or moved."""
+    return _serialized(node) | {"digest": digest(values)}
+
+
+def kept(note: Note | None, values: object) -> Node | None:
+    return _node(note) if note and note["digest"] == digest(values) else None
+
+
+def digest(values: object) -> int:
+    hashes = pd.util.hash_pandas_object(pd.Series(values), index=False, categorize=False)
+    return zlib.crc32(hashes.to_numpy().tobytes())
+
+
+def _serialized(node: Node) -> Note:
+    unparse(node, (buffer := io.BytesIO()).write, environments=False)
     return {"serialized": base64.b64encode(buffer.getvalue()).decode()}
 
 
-def _node(note: Any) -> RObject:
+def _plain(node: Node) -> list[object] | None:
+    kind, values = node.type, node.values
+    if kind not in _TYPES.values() or not 0 < length(node) <= MAX_PLAIN:
+        return None
+    if kind == "character":
+        return list(node.words) if all(isinstance(word, str) for word in node.words) else None
+    whole = (np.isfinite(values) if kind == "double" else values != NA_INTEGER).all()
+    return (values != 0 if kind == "logical" else values).tolist() if whole else None
+
+
+def _note(node: Node, depth: int) -> object:
+    if node.type == "NULL":
+        return None
+    if depth < MAX_PLAIN_DEPTH:
+        if node.type == "list" and length(node) <= MAX_PLAIN:
+            items = [_note(item, depth + 1) for item in node.items]
+            return {"items": items, "attributes": to_notes(node.attributes, depth + 1)}
+        if (values := _plain(node)) is not None:
+            attributes = to_notes(node.attributes, depth + 1)
+            return {"values": values, "attributes": attributes} if attributes else values
+    return _serialized(node)
+
+
+def _node(note: object) -> Node:
     match note:
-        case None:
-            return NULL
-        case {"serialized": text}:
+        case {"serialized": str(text)}:
             return parse_stream(io.BytesIO(base64.b64decode(text)), "an attribute")[0]
-        case {"items": items, "attributes": attributes}:
-            return make(Type.VEC, [_node(item) for item in items], from_notes(attributes))
-        case {"values": values, "attributes": attributes}:
-            return make(_TYPES[type(values[0])], values, from_notes(attributes))
-    return make(_TYPES[type(note[0])], note)
+        case {"items": list(items), "attributes": dict(attributes)}:
+            return listed(map(_node, items), from_notes(attributes))
+        case {"values": values, "attributes": dict(attributes)}:
+            node = _node(values)
+            node.attributes = from_notes(attributes)
+            return node
+        case list(values):
+            kind = _TYPES[type(values[0])]
+            return strings(values) if kind == "character" else vector(kind, values)
+    return NULL

@@ -1,89 +1,153 @@
-"""rdata's parser, with limits, quick strings, and the record types that it lacks."""
+"""R's serialisation format, as the manual "R Internals" describes it, read into nodes.
 
+Each record starts with an integer that holds its type and flags. Nothing here runs R code.
+"""
+
+import gc
 import re
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
-from rdata.parser._ascii import ParserASCII
-from rdata.parser._parser import CharFlags, Parser, parse_r_object_info
 
-from rnnport.arrays import Array
 from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
 from rnnport.r.files import altrep
-from rnnport.r.files.nodes import ATOMIC, MAX_DEPTH, RObject, Type, make
-from rnnport.r.files.source import CHUNK, Source
+from rnnport.r.files.nodes import (
+    BYTES_MARK,
+    CELLS,
+    CODES,
+    DTYPES,
+    HAS_ATTRIBUTES,
+    HAS_TAG,
+    LATIN1_MARK,
+    MAX_DEPTH,
+    MAX_LENGTH,
+    NAMED_ENVIRONMENTS,
+    NULL,
+    UTF8_MARK,
+    Node,
+    Steps,
+    Word,
+    altered,
+    pairs,
+    symbol,
+    unwind,
+)
+from rnnport.r.files.source import Binary, Text
 
-MAX_LENGTH = 200_000_000  # of one vector or string
 MAX_VALUES = 1_000_000_000  # in one file
 MAX_ITEMS = 10_000_000  # of all its lists, since each becomes several Python objects
+BULK_FROM = 32  # strings
 
-# Records that rdata has no name for. Each stands for an environment.
-PERSISTENT, PACKAGE, BASE_NAMESPACE, UNBOUND = 247, 248, 250, 252
-CHAR, PAIRLIST, ALTREP = Type.CHAR.value, Type.LIST.value, Type.ALTREP.value
-ATOMIC_CODES = {kind.value for kind in ATOMIC}
-BULK_FROM = 32
-
-# An R string holds no NUL and each 8-byte header starts with one, so this finds them all.
-_STRING_HEADER = re.compile(r"\x00.{7}", re.DOTALL)
+_TYPES = {code: kind for kind, code in CODES.items()}
+_BARE = {kind: Node(kind, {}) for kind in (*NAMED_ENVIRONMENTS, "unbound")}
+_BARE |= {"NULL": NULL, "missing": symbol("")}
+# Byte code writes its calls in records of its own, so that it can share them.
+_SHARED_CALL, _FIRST_OF_SHARED = 243, 244
+_COMPILED_CELLS = {2: "pairlist", 6: "language", 239: "pairlist", 240: "language"}
 
 
 class Refusal(ValueError):
     """A fault in the file that can be named."""
 
 
-def parse_file(path: Path) -> tuple[RObject, bool]:
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Python would search the growing tree for garbage again and again, for half of the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
+def parse_file(path: Path, encoding: str | None = None) -> tuple[Node, bool]:
     with path.open("rb") as file:
-        return parse_stream(file, str(path))
+        return parse_stream(file, str(path), encoding)
 
 
-def parse_stream(file: IO[bytes], name: str) -> tuple[RObject, bool]:
+def parse_stream(file: IO[bytes], name: str, encoding: str | None = None) -> tuple[Node, bool]:
     """Return the tree, and whether it is a workspace made by save()."""
     try:
-        source = Source(decompressed(file))
-        header = re.match(rb"(RD[XAB][23]\r?\n)?([XAB])\r?\n", source.peek(9))
-        if header is None:
-            old = source.peek(4) in (b"RDX1", b"RDA1", b"RDB1")
-            raise Refusal("is from R before 1.4" if old else "is not an R data file")
-        source.take(header.end())
-        parser = _Text(source) if header[2] == b"A" else _Binary(source, header[2] == b"X")
-        parser.encoding = parser.parse_extra_info(parser.parse_versions()).encoding or "UTF-8"
-        node = parser.parse_R_object([])
-        if source.peek(1):  # this also makes the decompressor check its checksum
-            raise Refusal("is corrupt: it has bytes after its last object")
-        return node, header[1] is not None
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise ValueError(f"there is no encoding {encoding!r}") from None
+    try:
+        source, is_workspace = _opened(decompressed(file))
+        with collector_paused():
+            node = unwind(_Parser(source, encoding).item())
+        if not source.ended():  # this also makes the decompressor check its checksum
+            raise ValueError("it has bytes after its last object")
+        return node, is_workspace
     except Refusal as error:
-        raise ValueError(f"{name} {error}") from None
+        cause = str(error)
     except EOFError:
-        raise ValueError(f"{name} is truncated: it ends inside an object") from None
+        cause = "is truncated: it ends inside an object"
     except MemoryError:
-        raise ValueError(f"{name} is too large for the memory available") from None
-    except (
-        *(ValueError, TypeError, LookupError, AttributeError, AssertionError, ArithmeticError),
-        *(NotImplementedError, UnboundLocalError, OSError, *DECOMPRESSION_ERRORS),
-    ) as error:
-        raise ValueError(f"{name} is corrupt: {str(error) or 'a record is malformed'}") from None
+        cause = "is too large for the memory available"
+    except RecursionError:
+        cause = f"is nested more than {MAX_DEPTH:,} deep, which is the limit"
+    except (ValueError, OverflowError, OSError, *DECOMPRESSION_ERRORS) as error:
+        cause = f"is corrupt: {error}"
+    raise ValueError(f"{name} {cause}")
 
 
-class _Guarded(Parser):
-    def __init__(self, source: Source) -> None:
-        Parser.__init__(self, expand_altrep=False)
-        self.source, self.encoding = source, "UTF-8"
-        self.depth = self.values = self.items = 0
-        self.unread: int | None = None
+def _opened(stream: IO[bytes]) -> tuple[Binary | Text, bool]:
+    line = stream.readline(6)
+    if is_workspace := bool(re.fullmatch(rb"RD[XAB][23]\r?\n", line)):
+        line = stream.readline(3)
+    if not re.fullmatch(rb"[XAB]\r?\n", line):
+        old = line[:4] in (b"RDX1", b"RDA1", b"RDB1")
+        raise Refusal("is from R before 1.4" if old else "is not an R data file")
+    if line.startswith(b"A"):
+        return Text(stream), is_workspace
+    return Binary(stream, ">" if line.startswith(b"X") else "<"), is_workspace
 
-    def read_int(self) -> int:
-        return int(self._parse_array_values(np.int32, 1)[0])
 
-    def parse_int(self) -> int:
-        value, self.unread = self.unread, None
-        return self.read_int() if value is None else value
+class _Parser:
+    def __init__(self, source: Binary | Text, encoding: str | None) -> None:
+        self.source, self.integer = source, source.integer
+        self.values = self.items = 0
+        self.references: list[Node] = []  # symbols and environments, which are written once
+        self.undecoded: str | None = None
+        version, _, _ = self.integer(), self.integer(), self.integer()
+        if version not in (2, 3):
+            raise ValueError(f"its format has the version {version}, and R's are 2 and 3")
+        native = source.text(self.length()).decode() if version == 3 else "UTF-8"
+        # In the C locale R passes the bytes of UTF-8 text through.
+        self.encoding = encoding or ("UTF-8" if native in ("ANSI_X3.4-1968", "ASCII") else native)
+        self.readers: dict[str, Callable[[str, int], Node | Steps[Node]]] = {
+            **dict.fromkeys(DTYPES, self.numbers),
+            **dict.fromkeys(_BARE, lambda kind, _: _BARE[kind]),
+            **dict.fromkeys(CELLS, self.cells),
+            **dict.fromkeys(("list", "expression"), self.generic),
+            **dict.fromkeys(("closure", "promise"), self.closure),
+            **dict.fromkeys(("namespace", "package", "persistent"), self.named_environment),
+            **dict.fromkeys(("environment", "externalptr", "weakref"), self.shared),
+            **dict.fromkeys(("builtin", "special"), self.primitive),
+            **dict.fromkeys(("character", "char"), self.character),
+            "S4": lambda kind, flags: self.finished(Node(kind, {}), flags),
+            "symbol": self.symbol,
+            "reference": self.reference,
+            "altrep": self.altrep,
+            "bytecode": self.bytecode,
+        }
+
+    def item(self, flags: int | None = None) -> Node | Steps[Node]:
+        if flags is None:
+            flags = self.integer()
+        if (kind := _TYPES.get(flags & 0xFF)) is None:
+            raise ValueError(f"it has a record of the unknown type {flags & 0xFF}")
+        return self.readers[kind](kind, flags)
 
     def admit(self, length: int) -> int:
         self.values += length
         if length < 0:
-            raise Refusal(f"is corrupt: it declares a length of {length}")
+            raise ValueError(f"it declares a length of {length}")
         if length > MAX_LENGTH:
             raise Refusal(f"declares a length of {length:,}; the limit is {MAX_LENGTH:,}")
         if self.values > MAX_VALUES:
@@ -97,143 +161,187 @@ class _Guarded(Parser):
         return count
 
     def length(self) -> int:
-        length = self.parse_int()
-        return self.admit(length if length != -1 else self.parse_int() << 32 | self.parse_int())
+        length = self.integer()
+        if length == -1:
+            length = self.integer() << 32 | self.integer() & 0xFFFFFFFF
+        return self.admit(length)
 
-    def parse_R_object(
-        self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
-    ) -> RObject:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise Refusal(f"is nested more than {MAX_DEPTH} deep, which is the limit")
-        if info_int in (2, 6, 21, 239, 240, 243, 244):  # byte code's own records
-            node = super().parse_R_object(reference_list, bytecode_rep_list, info_int)
-        else:
-            node = self._record(self.parse_int(), reference_list)
-        self.depth -= 1
+    def finished(self, node: Node, flags: int) -> Node | Steps[Node]:
+        return self.attributed(node) if flags & HAS_ATTRIBUTES else node
+
+    def attributed(self, node: Node) -> Steps[Node]:
+        node.attributes = dict(pairs((yield self.item())))
         return node
 
-    def _record(self, flags: int, references: list[RObject]) -> RObject:
-        code = flags & 0xFF
-        if code in (PERSISTENT, PACKAGE, Type.NAMESPACE.value):
-            self.parse_int()
-            self.strings(self.length())
-            references.append(make(Type.GLOBALENV))
-            return references[-1]
-        if code in (BASE_NAMESPACE, UNBOUND):
-            return make(Type.GLOBALENV)
-        if code == CHAR:
-            return make(Type.CHAR, self.string(flags))
-        if code in (PAIRLIST, Type.LANG.value):
-            return self._pairlist(flags, references)
-        if code not in ATOMIC_CODES and code not in (Type.VEC.value, Type.EXPR.value, ALTREP):
-            self.unread = flags
-            return super().parse_R_object(references)
-        info = parse_r_object_info(flags)
-        if code == ALTREP:
-            parts = [self.parse_R_object(references) for _ in range(3)]
-            return altrep.expand(parts[0], parts[1], parts[2], self.admit)
-        n = self.length()
-        value: Any
-        if info.type in (Type.VEC, Type.EXPR):
-            value = [self.parse_R_object(references) for _ in range(self.admit_items(n))]
-        elif info.type is Type.STR:
-            value = self.strings(n)
-        else:
-            value = self._parse_array_values(ATOMIC[info.type], n)
-        return RObject(info, value, self.parse_R_object(references) if info.attributes else None)
+    def numbers(self, kind: str, flags: int) -> Node | Steps[Node]:
+        return self.finished(Node(kind, {}, self.source.array(kind, self.length())), flags)
 
-    def _pairlist(self, flags: int, references: list[RObject]) -> RObject:
-        """Read by a loop, since a long list is not a deep one."""
-        cells: list[RObject] = []
-        while not cells or flags & 0xFF == PAIRLIST:
-            self.admit_items(1)
-            info = parse_r_object_info(flags)
-            attributes = self.parse_R_object(references) if info.attributes else None
-            tag = self.parse_R_object(references) if info.tag else None
-            cells.append(RObject(info, self.parse_R_object(references), attributes, tag))
-            flags = self.parse_int()
-        self.unread = flags
-        for cell, rest in pairwise([*cells, self.parse_R_object(references)]):
-            cell.value = (cell.value, rest)
-        return cells[0]
+    def string(self, flags: int) -> Word:
+        if flags & 0xFF != CODES["char"]:
+            raise ValueError("a character vector holds something other than strings")
+        size = self.integer()
+        return None if size == -1 else self.decode(self.source.text(self.admit(size)), flags)
 
-    def string(self, flags: int) -> str | bytes | None:
-        if flags & 0xFF != CHAR:
-            raise Refusal("is corrupt: a character vector holds something other than strings")
-        size = self.parse_int()
-        return None if size == -1 else self.decode(self.parse_string(self.admit(size)), flags)
-
-    def decode(self, data: bytes, flags: int) -> str | bytes:
-        marks = flags >> 12
-        if marks & CharFlags.BYTES.value:
+    def decode(self, data: bytes, flags: int) -> Word:
+        if data.isascii():
+            return data.decode()
+        if flags & BYTES_MARK:
             return data
         # R reads what is marked Latin-1 as Windows-1252.
-        marked = "UTF-8" if marks & CharFlags.UTF8.value else self.encoding
-        encoding = "cp1252" if marks & CharFlags.LATIN1.value else marked
+        marked = "cp1252" if flags & LATIN1_MARK else "UTF-8" if flags & UTF8_MARK else None
         try:
-            return data.decode("UTF-8" if encoding == "ANSI_X3.4-1968" else encoding)
-        except UnicodeDecodeError:
-            raise Refusal(
-                f"holds the string {data!r:.60}, which is not valid {encoding}; "
-                "declare its Encoding() in R and save it again"
-            ) from None
-
-    def strings(self, n: int) -> Array:
-        return np.array([self.string(self.parse_int()) for _ in range(n)], object)
-
-
-class _Binary(_Guarded):
-    def __init__(self, source: Source, big_endian: bool) -> None:
-        super().__init__(source)
-        self.big_endian = big_endian
-
-    def read_int(self) -> int:
-        order: Any = "big" if self.big_endian else "little"
-        return int.from_bytes(self.source.take(4), order, signed=True)
-
-    def parse_string(self, length: int) -> bytes:
-        return self.source.take(length)
-
-    def _parse_array_values(self, dtype: Any, length: int) -> Array:
-        stored = np.dtype(dtype).newbyteorder(">" if self.big_endian else "<")
-        sizes = (min(CHUNK, length - start) for start in range(0, length or 1, CHUNK))
-        pieces = [np.frombuffer(self.source.take(n * stored.itemsize), stored) for n in sizes]
-        return np.concatenate(pieces, dtype=dtype)
-
-    def strings(self, n: int) -> Array:
-        if n < BULK_FROM or not self.big_endian:
-            return super().strings(n)
-        found: list[Any] = []
-        while len(found) < n - 1:
-            found += self._many_strings(n - 1 - len(found)) or super().strings(1).tolist()
-        found += super().strings(1).tolist()  # the last has no header after it to end it
-        return np.fromiter(found, object, n)
-
-    def _many_strings(self, most: int) -> list[Any]:
-        """Split a window of the stream at its headers, then check them all at once."""
-        window = self.source.peek(min(CHUNK, 64 * most))
-        found: list[Any] = _STRING_HEADER.split(window.decode("latin-1"), most + 1)[1:-1]
-        sizes = np.fromiter(map(len, found), np.int64, len(found))
-        starts = np.cumsum(sizes + 8) - sizes - 8
-        integers = np.ndarray((max(0, len(window) - 3),), ">i4", window, strides=(1,))
-        flags, declared = integers[starts], integers[starts + 4]
-        missing = (declared == -1) & (sizes == 0)
-        if not ((flags & 0xFF == CHAR) & (missing | (declared == sizes))).all():
-            raise Refusal("is corrupt: a string's length does not match its text")
-        for i in np.flatnonzero(flags >> 12 & CharFlags.ASCII.value == 0).tolist():
-            found[i] = (
-                None if missing[i] else self.decode(found[i].encode("latin-1"), int(flags[i]))
+            return data.decode(marked or self.encoding)
+        except (UnicodeError, LookupError):
+            advice = "name its encoding with encoding= (--encoding), such as 'latin-1'"
+            self.undecoded = (
+                f"the string {data!r:.60} is not valid {marked or self.encoding}; "
+                f"{'mend its Encoding() in R' if marked else advice}"
             )
-        self.source.take(int(sizes.sum()) + 8 * len(found))
+            return data.decode("ascii", "backslashreplace")
+
+    def strings(self, n: int) -> list[Word]:
+        found: list[Word] = []
+        while (left := n - len(found)) > 0:
+            # The last string has no header after it to end it.
+            many = left > BULK_FROM and self.source.many_strings(left - 1, self.decode)
+            found += many or [self.string(self.integer())]
         return found
 
+    def character(self, kind: str, flags: int) -> Node | Steps[Node]:
+        self.undecoded = None
+        found = [self.string(flags)] if kind == "char" else self.strings(self.length())
+        if self.undecoded:
+            return self.finished(Node("undecoded", {}, words=[self.undecoded]), flags)
+        return self.finished(Node("character", {}, words=found), flags)
 
-class _Text(_Guarded, ParserASCII):
-    def _readline(self) -> str:
-        return self.source.line().decode("ascii")
+    def symbol(self, kind: str, flags: int) -> Node:
+        name = self.string(self.integer()) or ""
+        self.references.append(symbol(name if isinstance(name, str) else repr(name)))
+        return self.references[-1]
 
-    def _parse_array_values(self, dtype: Any, length: int) -> Array:
-        if dtype is np.uint8:
-            return np.array([int(self._readline(), 16) for _ in range(length)], dtype)
-        return super()._parse_array_values(dtype, length)
+    def reference(self, kind: str, flags: int) -> Node:
+        place = flags >> 8 or self.integer()
+        if not 0 < place <= len(self.references):
+            raise ValueError("it refers to an object that it does not hold")
+        return self.references[place - 1]
+
+    def generic(self, kind: str, flags: int) -> Steps[Node]:
+        items = []
+        for _ in range(self.admit_items(self.length())):
+            item = self.item()
+            items.append(item if type(item) is Node else (yield item))
+        attributes = dict(pairs((yield self.item()))) if flags & HAS_ATTRIBUTES else {}
+        return Node(kind, attributes, items=items)
+
+    def cells(self, kind: str, flags: int) -> Steps[Node]:
+        """A linked list, read by a loop: it is long, not deep."""
+        attributes, names, items, levels = [], [], [], []
+        while _TYPES.get(flags & 0xFF) in CELLS:
+            self.admit_items(1)
+            levels.append(flags >> 12)  # in an environment: locked and active bindings
+            attributes.append((yield self.item()) if flags & HAS_ATTRIBUTES else NULL)
+            names.append(_name((yield self.item())) if flags & HAS_TAG else "")
+            items.append((yield self.item()))
+            flags = self.integer()
+        if (end := (yield self.item(flags))) is not NULL:  # a pair, which ALTREP uses
+            names.append("")
+            items.append(end)
+        node = Node(kind, dict(pairs(attributes[0])), items=items, words=names)
+        if any(levels):
+            node.values = np.array(levels)
+        return node
+
+    def closure(self, kind: str, flags: int) -> Steps[Node]:
+        """An environment, then a function's arguments and body, or a promise's value and code."""
+        attributes = dict(pairs((yield self.item()))) if flags & HAS_ATTRIBUTES else {}
+        environment = (yield self.item()) if flags & HAS_TAG else NULL
+        self.admit_items(3)
+        return Node(kind, attributes, items=[environment, (yield self.item()), (yield self.item())])
+
+    def named_environment(self, kind: str, flags: int) -> Node:
+        self.integer()
+        self.references.append(Node(kind, {}, words=self.strings(self.length())))
+        return self.references[-1]
+
+    def shared(self, kind: str, flags: int) -> Steps[Node]:
+        """An object that its own parts may refer to."""
+        self.references.append(node := Node(kind, {}))
+        if kind == "environment":
+            node.values = np.array([self.integer() != 0])  # whether it is locked
+            flags = HAS_ATTRIBUTES
+        items = []
+        # An environment's parent, frame and hash table, or what a pointer protects, and its tag.
+        for _ in range(self.admit_items({"environment": 3, "externalptr": 2}.get(kind, 0))):
+            items.append((yield self.item()))
+        node.items = items
+        return (yield self.finished(node, flags))
+
+    def primitive(self, kind: str, flags: int) -> Node | Steps[Node]:
+        name = self.source.text(self.length()).decode()
+        return self.finished(Node(kind, {}, words=[name]), flags)
+
+    def altrep(self, kind: str, flags: int) -> Steps[Node]:
+        self.admit_items(3)
+        info, state, attributes = (yield self.item()), (yield self.item()), (yield self.item())
+        try:
+            node = altrep.expand(_name(info.items[0]), state, self.admit)
+        except (LookupError, TypeError):
+            raise ValueError("a vector in a special form is malformed") from None
+        return altered(node, dict(pairs(attributes)))
+
+    def bytecode(self, kind: str, flags: int) -> Steps[Node]:
+        """Byte code stands for the code that it was compiled from, and only that is kept."""
+        self.integer()  # how many calls are shared
+        code = yield self.compiled({})
+        if flags & HAS_ATTRIBUTES:
+            yield self.item()
+        # Shared calls could make a tree far larger than the file, so it is counted in full.
+        unseen = [code]
+        while unseen:
+            if (node := unseen.pop()).type in (*CELLS, "list", "expression", "closure", "promise"):
+                unseen += node.items
+            unseen += node.attributes.values() if node.type != "environment" else ()
+            self.admit_items(1)
+        return code
+
+    def compiled(self, shared: dict[int, Node]) -> Steps[Node]:
+        yield self.item()  # the instructions
+        constants = []
+        for _ in range(self.admit_items(self.length())):
+            code = self.integer()
+            is_compiled = code == CODES["bytecode"]
+            step = self.compiled(shared) if is_compiled else self.constant(code, shared)
+            constants.append((yield step))
+        return constants[0] if constants else NULL
+
+    def constant(self, code: int, shared: dict[int, Node]) -> Steps[Node]:
+        names: list[Word] = []
+        items: list[Node] = []
+        starts = []  # of the whole list, and of each tail of it that is shared
+        while code in _COMPILED_CELLS or code == _FIRST_OF_SHARED:
+            self.admit_items(1)
+            key = None
+            if code == _FIRST_OF_SHARED:
+                key, code = self.integer(), self.integer()
+            attributes = dict(pairs((yield self.item()))) if code in (239, 240) else {}
+            if key is not None or not items:
+                starts.append((key, len(items), _COMPILED_CELLS.get(code, "language"), attributes))
+            names.append(_name((yield self.item())))
+            items.append((yield self.constant(self.integer(), shared)))
+            code = self.integer()
+        end = shared.get(self.integer()) if code == _SHARED_CALL else (yield self.item())
+        if end is None:
+            raise ValueError("its byte code refers to a call that it does not hold")
+        for name, item in pairs(end) if items else ():
+            names.append(name)
+            items.append(item)
+        for key, start, kind, attributes in reversed(starts):
+            self.admit_items(len(items) - start)
+            end = Node(kind, attributes, items=items[start:], words=names[start:])
+            if key is not None:
+                shared[key] = end
+        return end
+
+
+def _name(tag: Node) -> str:
+    return str(tag.words[0]) if tag.type == "symbol" else ""

@@ -1,191 +1,138 @@
 """Python objects as R ones: the way back from from_r."""
 
 import datetime
-from collections.abc import Mapping
-from typing import Any
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import xarray
 
-from rnnport.arrays import Array
-from rnnport.r import times
-from rnnport.r.factors import NA_LEVEL, level_text
-from rnnport.r.files.nodes import MAX_DEPTH, NA_INTEGER, NA_REAL, NULL, RObject, Type, make, strings
-from rnnport.r.files.notes import from_notes
-
-Attributes = dict[str, RObject]
-Vector = tuple[Type, Any, Attributes]
+from rnnport.r.factors import level_text
+from rnnport.r.files.matrix_package import DenseMatrix, is_sparse, write_matrix
+from rnnport.r.files.nodes import (
+    MAX_DEPTH,
+    NA_INTEGER,
+    NULL,
+    NULL_SLOT,
+    Node,
+    Steps,
+    altered,
+    inherited,
+    listed,
+    strings,
+    unwind,
+    vector,
+    without,
+    words,
+)
+from rnnport.r.files.notes import S4, Note, column_keys, digest, from_notes, kept
+from rnnport.r.files.parser import collector_paused
+from rnnport.r.files.place import Place
+from rnnport.r.files.placeholders import RObject
+from rnnport.r.files.time_series import TIME, write_index
+from rnnport.r.files.to_vectors import NotAtomic, plain_vector, restored, write_vector
 
 _SCALARS = (str, bool, int, float, complex, np.generic, datetime.date, datetime.timedelta)
-_OBJECT_DTYPES = {
-    "boolean": "boolean",
-    "integer": "Int64",
-    "floating": "float64",
-    "mixed-integer-float": "float64",
-    "complex": "complex128",
-    "date": "M8[s]",
-}
 
 
-def to_node(obj: Any, name: str, depth: int = 0) -> RObject:
-    if depth > MAX_DEPTH - 10:
-        raise ValueError(f"{name:.80} is nested more than {MAX_DEPTH - 10} deep, or holds itself")
+def to_node(obj: object, name: str) -> Node:
+    try:
+        with collector_paused():
+            return unwind(_object(obj, Place(name)))
+    except RecursionError:
+        raise ValueError(
+            f"{name} holds itself, or is nested more than {MAX_DEPTH:,} deep"
+        ) from None
+
+
+def _object(obj: object, place: Place) -> Node | Steps[Node]:
     if obj is None:
         return NULL
-    if isinstance(obj, bytes):
-        return make(Type.RAW, np.frombuffer(obj, np.uint8))
+    if isinstance(obj, str):
+        return strings([obj])
+    if isinstance(obj, bytes | bytearray):
+        return vector("raw", np.frombuffer(obj, np.uint8))
+    if isinstance(obj, RObject):
+        return obj.node
+    if type(obj) in (np.ndarray, bool, int, float):  # without pandas, for lists of small things
+        values = np.asarray(obj)
+        if values.ndim <= 1 and values.dtype.kind in "biuf":
+            return plain_vector(values.ravel(), place)
+    if isinstance(obj, pd.arrays.StringArray):
+        return strings(word if isinstance(word, str) else None for word in np.asarray(obj))
+    if is_sparse(obj) or (isinstance(obj, DenseMatrix) and obj.r_node):
+        return write_matrix(obj)
+    if isinstance(obj, Mapping | list | tuple):
+        return _list(obj, place)
     attrs = getattr(obj, "attrs", {})
+    if isinstance(obj, pd.Series | pd.DataFrame) and "r_series" in attrs and obj.index.name == TIME:
+        return _time_series(obj, place)
     if isinstance(obj, pd.DataFrame):
         is_matrix = attrs.get("r_array", {}).get("rank") == 2 and obj.dtypes.nunique() <= 1
-        return _matrix(obj, name, depth) if is_matrix else _frame(obj, name, depth)
-    if isinstance(obj, xarray.DataArray):
+        return _matrix(obj, place) if is_matrix else _frame(obj, place)
+    if "xarray" in sys.modules and isinstance(obj, sys.modules["xarray"].DataArray):
         axes = [obj.indexes.get(dim, pd.RangeIndex(0)).rename(dim) for dim in obj.dims]
-        return _array(obj.values.ravel("F"), obj.shape, axes, attrs.get("r_array"), name, depth)
+        return _array(obj.values.ravel("F"), obj.shape, axes, attrs.get("r_array", {}), place)
     if isinstance(obj, np.ndarray) and obj.ndim > 1:
-        return _array(obj.ravel("F"), obj.shape, [], None, name, depth)
+        return _array(obj.ravel("F"), obj.shape, [], {}, place)
     if isinstance(obj, pd.Series) and attrs.get("r_array", {}).get("rank") == 1:
-        return _array(obj, obj.shape, [obj.index], attrs["r_array"], name, depth)
-    note, names = attrs.get("r_vector"), None
-    if isinstance(obj, Mapping | list | tuple):
-        keys = [level_text(key) for key in obj] if isinstance(obj, Mapping) else None
-        items = obj.values() if isinstance(obj, Mapping) else obj
-        kind, values, attributes = _list(items, name, depth, keys)
-        attributes |= from_notes(note["attributes"]) if note else {}
-        names = None if keys is None else strings(*keys)
-    else:
-        kind, values, attributes = _vector(_series(obj, name), note, name, depth)
-        names = _labels(obj.index, "tsp" in attributes) if isinstance(obj, pd.Series) else None
-    return make(kind, values, attributes | ({"names": names} if names else {}))
+        return _array(obj, obj.shape, [obj.index], attrs["r_array"], place)
+    node = _vector(_series(obj, place), attrs.get("r_vector", {}), place)
+    names = _labels(obj.index, "tsp" in node.attributes) if isinstance(obj, pd.Series) else None
+    return altered(node, node.attributes | {"names": names}) if names else node
 
 
-def _series(obj: Any, name: str) -> pd.Series:
+def _series(obj: object, place: Place) -> pd.Series:
     if isinstance(obj, np.ma.MaskedArray):
         return pd.Series(pd.array(obj.data.ravel())).mask(np.ma.getmaskarray(obj).ravel())
     if isinstance(obj, np.ndarray):
-        return pd.Series(obj.ravel(), dtype=object if obj.dtype == object else None)
+        return pd.Series(np.asarray(obj).ravel(), dtype=object if obj.dtype == object else None)
     if isinstance(obj, pd.Series | pd.Index | pd.api.extensions.ExtensionArray | range):
         return pd.Series(obj)
     if obj is pd.NA or isinstance(obj, _SCALARS):
         return pd.Series([obj], dtype="boolean" if obj is pd.NA else None)
-    raise TypeError(f"{name} is a {type(obj).__name__}, which has no R form")
+    raise TypeError(f"{place} is a {type(obj).__name__}, which has no R form")
 
 
-def _list(items: Any, name: str, depth: int, keys: list[str] | None = None) -> Vector:
-    labels = (f"{name}${keys[i]}" if keys else f"{name}[[{i + 1}]]" for i in range(len(items)))
-    return Type.VEC, [to_node(x, n, depth + 1) for x, n in zip(items, labels, strict=True)], {}
+def _list(obj: Mapping[object, object] | Iterable[object], place: Place) -> Steps[Node]:
+    keys = obj.keys() if isinstance(obj, Mapping) else getattr(obj, "_fields", None)
+    names = None if keys is None else [level_text(key) for key in keys]
+    items = []
+    for k, item in enumerate(obj.values() if isinstance(obj, Mapping) else obj):
+        items.append((yield _object(item, place.part(names[k] if names else k))))
+    noted = from_notes(getattr(obj, "attrs", {}).get("r_vector", {}).get("attributes", {}))
+    if isinstance(obj, S4):
+        slots = (NULL_SLOT if item is NULL else item for item in items)
+        return Node("S4", dict(zip(obj, slots, strict=True)) | noted)
+    return listed(items, noted if names is None else {"names": strings(names)} | noted)
 
 
-def _vector(values: pd.Series, note: dict[str, Any] | None, name: str, depth: int) -> Vector:
-    """A vector, with the attributes that it had in R if they still fit it."""
-    noted = (note or {}).get("attributes", {})
-    stored = Type[note["type"]] if note else None
-    if values.dtype == object and stored is Type.VEC:
-        kind, data, attributes = _list(values, name, depth)
-    elif values.dtype == np.uint8 and stored is Type.RAW:
-        kind, data, attributes = Type.RAW, values, {}
+def _vector(values: pd.Series, note: Note, place: Place) -> Node:
+    try:
+        return write_vector(values, note, place)
+    except NotAtomic:
+        noted = note.get("attributes", {}) if note.get("type") == "list" else {}
+        items: Node = unwind(_list(values.tolist(), place))
+        return restored(items, from_notes(noted))
+
+
+def _time_series(series: pd.Series | pd.DataFrame, place: Place) -> Node:
+    note = series.attrs["r_series"]
+    own = from_notes(note["attributes"])
+    is_xts = "xts" in inherited(own)
+    if stored := kept(note["index"], series.index):
+        index, names = stored.items[0], words(stored.items[1])
     else:
-        kind, data, attributes = _typed(values, noted, name, depth)
-    is_time = {"Date", "POSIXct", "difftime"} & set(noted.get("class", ()))
-    if is_time and values.dtype.kind in "mM" and stored is Type.INT:
-        whole = np.where(np.isnan(data), NA_INTEGER, data)
-        if (whole % 1 == 0).all() and (np.abs(whole) <= 2**31).all():
-            kind, data = Type.INT, whole
-    if kind is not stored or (is_time and values.dtype.kind not in "mM"):
-        return kind, data, attributes
-    return kind, data, _still_true(noted, len(values), attributes) | attributes
-
-
-def _still_true(noted: dict[str, Any], n: int, implied: Attributes) -> Attributes:
-    """Drop what described another length, since rows may have been taken out in Python."""
-    noted = dict(noted)
-    if "tsp" in noted and "dim" not in noted:
-        start, end, frequency = noted["tsp"]
-        if n % (round((end - start) * frequency) + 1):
-            noted = {key: value for key, value in noted.items() if key not in ("tsp", "class")}
-    restored = from_notes(noted)
-    if "names" in restored and len(restored["names"].value) != n:
-        del restored["names"]
-    if "dim" in restored and restored["dim"].value.prod() != n:
-        restored = {key: node for key, node in restored.items() if not key.startswith("dim")}
-    if "class" in restored and "class" in implied:
-        if set(implied["class"].value) <= set(restored["class"].value):
-            del implied["class"]
-        zone = implied.get("tzone")
-        if zone and zone.value[0] == "UTC":
-            del implied["tzone"]  # R's own local time arrives as UTC
-    return restored
-
-
-def _typed(values: pd.Series, noted: dict[str, Any], name: str, depth: int) -> Vector:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        levels = [None if v is NA_LEVEL else level_text(v) for v in values.cat.categories]
-        classes = ["ordered", "factor"] if values.cat.ordered else ["factor"]
-        codes = values.cat.codes.to_numpy(np.int32)
-        attributes = {"levels": strings(*levels), "class": strings(*classes)}
-        return Type.INT, np.where(codes < 0, NA_INTEGER, codes + 1), attributes
-    if values.dtype == object:
-        found = pd.api.types.infer_dtype(values, skipna=True)
-        if found in ("datetime", "timedelta"):
-            values = values.infer_objects()
-        elif found in _OBJECT_DTYPES:
-            try:
-                values = values.where(values.notna(), None).astype(_OBJECT_DTYPES[found])
-            except (OverflowError, TypeError):
-                raise ValueError(f"{name} holds an integer too large for R") from None
-        if values.dtype == object and found not in ("string", "bytes", "empty"):
-            return _list(values, name, depth)
-    match values.dtype.kind:
-        case "b":
-            return Type.LGL, _integers(values), {}
-        case "i" | "u":
-            return _whole_numbers(values, noted, name)
-        case "f":
-            return Type.REAL, _doubles(values.astype(float).to_numpy()), {}
-        case "c":
-            return Type.CPLX, _doubles(values.to_numpy(complex, True).view(float)).view(complex), {}
-        case "m":
-            units = noted.get("units", ["secs"])[0]
-            attributes = {"class": strings("difftime"), "units": strings(units)}
-            return Type.REAL, _doubles(times.counted(values.to_numpy(), units)), attributes
-        case "M":
-            return _times(values, "Date" in noted.get("class", ()))
-    if values.dtype == object or pd.api.types.is_string_dtype(values.dtype):
-        return Type.STR, values.to_numpy(object, na_value=None), {}
-    raise TypeError(f"{name} has the dtype {values.dtype}, which has no R form")
-
-
-def _integers(values: pd.Series) -> Array:
-    return np.where(values.isna(), NA_INTEGER, values.to_numpy(np.int32, na_value=0))
-
-
-def _doubles(values: Array) -> Array:
-    return np.where(np.isnan(values) & ~np.signbit(values), NA_REAL, values)
-
-
-def _whole_numbers(values: pd.Series, noted: dict[str, Any], name: str) -> Vector:
-    if "integer64" in noted.get("class", ()):
-        return Type.REAL, values.to_numpy(np.int64, na_value=-(2**63)).view(float), {}
-    known = values.dropna()
-    largest = max(-int(known.min()), int(known.max())) if len(known) else 0
-    if largest < 2**31:
-        return Type.INT, _integers(values), {}
-    if largest > 2**53:
-        raise ValueError(f"{name} holds an integer too large for R to keep exactly: {largest}")
-    return Type.REAL, _doubles(values.to_numpy(float, na_value=np.nan)), {}
-
-
-def _times(values: pd.Series, was_date: bool) -> Vector:
-    zone = values.dt.tz
-    if zone is None and (was_date or values.equals(values.dt.normalize())):
-        days = times.counted(values.to_numpy(), "days")
-        return Type.REAL, _doubles(days), {"class": strings("Date")}
-    utc = values if zone is None else values.dt.tz_convert(None)
-    attributes = {
-        "class": strings("POSIXct", "POSIXt"),
-        "tzone": strings("UTC" if zone is None else times.zone_name(zone)),
-    }
-    return Type.REAL, _doubles(times.counted(utc.to_numpy(), "secs")), attributes
+        series = series.sort_index(kind="stable")  # zoo relies on it
+        index, names = write_index(series.index, is_xts, str(place)), []
+    series = series.set_axis(names or pd.RangeIndex(len(series)))
+    if is_xts and isinstance(series, pd.Series):
+        series = series.to_frame()
+    node = unwind(_object(series, place))
+    if "data.frame" in inherited(node.attributes):
+        raise TypeError(f"{place} is a time series, whose columns must be of one type")
+    inner = {"oclass" if key == "class" else key: item for key, item in node.attributes.items()}
+    return altered(node, inner | own | {"index": index})
 
 
 def _is_automatic(index: pd.Index) -> bool:
@@ -195,77 +142,92 @@ def _is_automatic(index: pd.Index) -> bool:
     return any(index.equals(pd.RangeIndex(start, start + len(index))) for start in (0, 1))
 
 
-def _labels(index: pd.Index, is_time: bool = False) -> RObject | None:
+def _labels(index: pd.Index, is_time: bool = False) -> Node | None:
     if isinstance(index, pd.MultiIndex):
         raise TypeError("a MultiIndex has no R form; call reset_index() first")
     if is_time or _is_automatic(index):
         return None
-    return strings(*(None if pd.isna(label) else level_text(label) for label in index))
+    return strings(None if pd.isna(label) else level_text(label) for label in index)
 
 
 def _array(
-    flat: Any, shape: Any, axes: list[pd.Index], note: Any, name: str, depth: int
-) -> RObject:
-    kind, values, attributes = _vector(_series(flat, name), note, name, depth)
-    attributes = {"dim": make(Type.INT, shape)} | attributes
+    flat: object, shape: Sequence[int], axes: list[pd.Index], note: Note, place: Place
+) -> Node:
+    node = _vector(_series(flat, place), note, place)
+    attributes = {"dim": vector("integer", shape)} | node.attributes
     labels = [_labels(axis, k == 0 and "tsp" in attributes) for k, axis in enumerate(axes)]
-    if any(labels) or "titles" in (note or {}):
-        titles = (note or {}).get("titles", [str(axis.name or "") for axis in axes])
-        named = {"names": strings(*titles)} if any(titles) or (note and titles) else {}
-        attributes["dimnames"] = make(Type.VEC, [label or NULL for label in labels], named)
-    return make(kind, values, attributes)
+    if any(labels) or "titles" in note:
+        titles = note.get("titles", [str(axis.name or "") for axis in axes])
+        named = {"names": strings(titles)} if any(titles) or note.get("titles") else {}
+        attributes["dimnames"] = listed([label or NULL for label in labels], named)
+    return altered(node, attributes)
 
 
 def _stacked(frame: pd.DataFrame) -> pd.Series:
-    columns = [column for _, column in pd.DataFrame(frame).items()]
+    if frame.shape[1] == 1:
+        return frame.iloc[:, 0]
+    if all(isinstance(dtype, np.dtype) for dtype in frame.dtypes) and frame.dtypes.nunique() == 1:
+        return pd.Series(frame.to_numpy().ravel("F"), dtype=frame.dtypes.iloc[0])
+    columns = [column for _, column in frame.items()]
     return pd.concat(columns, ignore_index=True) if columns else pd.Series([], dtype=float)
 
 
-def _matrix(frame: pd.DataFrame, name: str, depth: int) -> RObject:
+def _matrix(frame: pd.DataFrame, place: Place) -> Node:
     axes = [frame.index, frame.columns]
-    return _array(_stacked(frame), frame.shape, axes, frame.attrs["r_array"], name, depth)
+    return _array(_stacked(pd.DataFrame(frame)), frame.shape, axes, frame.attrs["r_array"], place)
 
 
-def _row_names(index: pd.Index, name: str) -> RObject:
+def _row_names(index: pd.Index, place: Place) -> Node:
     if len(index) == 0:
-        return make(Type.INT, [])
+        return vector("integer", [])
     if _is_automatic(index):
-        return make(Type.INT, [NA_INTEGER, -len(index)])
+        return vector("integer", [NA_INTEGER, -len(index)])
     labels = _labels(index)
     if index.hasnans or not index.is_unique:
-        raise ValueError(f"R's row names cannot repeat or be missing; reset the index of {name}")
+        raise ValueError(f"R's row names cannot repeat or be missing; reset the index of {place}")
     small = index.dtype.kind in "iu" and np.abs(index).max() < 2**31
-    return make(Type.INT, index) if small else labels or NULL
+    return vector("integer", index) if small else labels or NULL
 
 
-def _frame(frame: pd.DataFrame, name: str, depth: int) -> RObject:
+def _frame(frame: pd.DataFrame, place: Place) -> Node:
     if isinstance(frame.columns, pd.MultiIndex):
-        raise TypeError(f"the columns of {name} are a MultiIndex, which has no R form")
+        raise TypeError(f"the columns of {place} are a MultiIndex, which has no R form")
     notes, bare = frame.attrs.get("r_columns", {}), pd.DataFrame(frame)
-    spread = {note["parts"][0]: label for label, note in notes.items() if note.get("parts")}
+    spread = {
+        n["parts"][0]: (n.get("label", k), n["parts"]) for k, n in notes.items() if n.get("parts")
+    }
     given = [level_text(label) for label in frame.columns]
-    names, columns, at = [], [], 0
+    names, widths, at = [], [], 0
     while at < len(given):
-        label = spread.get(given[at], given[at])
-        note = notes.get(label, {})
-        parts = note.get("parts", [label])
-        if given[at : at + len(parts)] != parts or not parts:
-            label, note, parts = given[at], {}, [given[at]]
-        columns.append(_column(bare.iloc[:, at : at + len(parts)], label, note, name, depth + 1))
+        label, parts = spread.get(given[at], (given[at], [given[at]]))
+        if given[at : at + len(parts)] != parts:
+            label, parts = given[at], [given[at]]
         names.append(label)
-        at += len(parts)
-    attributes = {"names": strings(*names), "class": strings("data.frame")}
+        widths.append(slice(at, at := at + len(parts)))
+    columns = [
+        _column(bare.iloc[:, width], label, notes.get(key, {}), place.part(label))
+        for label, key, width in zip(names, column_keys(names), widths, strict=True)
+    ]
+    attributes = {"names": strings(names), "class": strings(["data.frame"])}
     attributes |= from_notes(frame.attrs.get("r_frame", {}))
-    return make(Type.VEC, columns, attributes | {"row.names": _row_names(frame.index, name)})
+    return listed(columns, attributes | {"row.names": _row_names(frame.index, place)})
 
 
-def _column(part: pd.DataFrame, label: str, note: dict[str, Any], name: str, depth: int) -> RObject:
-    name = f"{name}${label}"
+def _column(part: pd.DataFrame, label: str, note: Note, place: Place) -> Node:
+    if note.get("parts", list(part.columns)) != list(part.columns):
+        note = {}
     if "frame" in note:
         inner = part.rename(columns=lambda column: column.removeprefix(f"{label}."))
         inner.attrs = note["frame"]
-        return _frame(inner, name, depth)
-    kind, values, attributes = _vector(_stacked(part), note or None, name, depth)
-    if "parts" in note and "dim" not in attributes:
-        attributes["dim"] = make(Type.INT, part.shape)
-    return make(kind, values, attributes)
+        node = _frame(inner, place)
+        is_frame = "data.frame" in inherited(node.attributes)
+        return node if is_frame else altered(node, without(node.attributes, "row.names"))
+    values = _stacked(part)
+    if "unread" in note and len(values) and isinstance(values.iloc[0], RObject):
+        if note["unread"] != digest(values.index):
+            raise ValueError(f"{place} could not be read, so its rows cannot change; drop it")
+        return values.iloc[0].node
+    node = _vector(values, note, place)
+    if "parts" in note and "dim" not in node.attributes:
+        return altered(node, node.attributes | {"dim": vector("integer", part.shape)})
+    return node

@@ -1,0 +1,159 @@
+"""The S4 classes of R's package Matrix, as SciPy's sparse arrays and NumPy's, and back.
+
+A class such as dgCMatrix is named by its values (double, logical, or n for a pattern), its
+shape (general, symmetric, triangular) and its storage (by Column, Row or Triplet, or dense).
+"""
+
+import re
+import sys
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.r.files.from_vectors import atomic, floats
+from rnnport.r.files.nodes import MAX_LENGTH, NULL, Attributes, Node, listed, strings, vector, words
+from rnnport.r.files.to_vectors import plain_vector
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+Matrix: TypeAlias = "sparray | DenseMatrix"
+
+_CLASS = re.compile(r"([dln](?:[gst][CRT]|ge|sy|sp|tr|tp|di)|dp[opCRT]|cor|cop|pcor|ind|p)Matrix")
+_ALIASES = {"cor": "dsy", "dpo": "dsy", "cop": "dsp", "pcor": "dsp", "dpp": "dsp", "p": "ind"}
+
+
+class DenseMatrix(np.ndarray):
+    """A NumPy array with R's `dimnames`. What is computed from it has none."""
+
+    dimnames: list[list[str] | None] | None = None
+    r_node: Node | None = None
+
+
+def form_of(node: Node) -> str | None:
+    """The first letters of the class, if it is a matrix."""
+    match = _CLASS.fullmatch(str([*words(node.attributes.get("class")), ""][0]))
+    return match and _ALIASES.get(match[1], match[1].replace("dp", "ds"))
+
+
+def is_sparse(obj: object) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(obj)
+
+
+def read_matrix(node: Node, form: str) -> Matrix:
+    slots = node.attributes
+    rows, columns = slots["Dim"].values.tolist()
+    if max(rows, columns) > MAX_LENGTH and form[1:] != "gT":
+        raise ValueError(f"it has {rows:,} x {columns:,} cells; a side's limit is {MAX_LENGTH:,}")
+    is_dense = form[1:] in ("ge", "sy", "sp", "tr", "tp")
+    matrix = (_dense if is_dense else _sparse)(slots, form, (rows, columns))
+    names = [words(axis) or None for axis in slots["Dimnames"].items]
+    matrix.dimnames = [names[1] or names[0]] * 2 if form[1] == "s" else names
+    matrix.r_node = node
+    return matrix
+
+
+def _entries(slots: Attributes, form: str) -> Array:
+    """Logicals become booleans or, if one is NA, floats. In a pattern NA means true."""
+    if form[0] == "d":
+        return np.array(atomic(slots["x"]))
+    numbers = floats(slots["x"])
+    return numbers if form[0] == "l" and np.isnan(numbers).any() else numbers != 0
+
+
+def _dense(slots: Attributes, form: str, shape: tuple[int, int]) -> DenseMatrix:
+    x = _entries(slots, form)
+    if form[1] == "g":
+        return x.reshape(shape, order="F").view(DenseMatrix)
+    n, is_packed = shape[0], form[2] == "p"
+    if len(x) != (n * (n + 1) // 2 if is_packed else n * n):
+        raise ValueError(f"it has {len(x)} values for the dimensions {list(shape)}")
+    # R stores by columns, so the transpose is filled.
+    stored = (
+        np.tri(n, dtype=bool) if words(slots["uplo"]) == ["U"] else ~np.tri(n, k=-1, dtype=bool)
+    )
+    full = np.zeros((n, n), x.dtype)
+    full[stored] = x if is_packed else x.reshape(n, n)[stored]
+    if form[1] == "s":
+        full = np.where(stored, full, full.T)
+    elif words(slots["diag"]) == ["U"]:
+        np.fill_diagonal(full, 1)
+    return full.T.view(DenseMatrix)
+
+
+def _sparse(slots: Attributes, form: str, shape: tuple[int, int]) -> "sparray":
+    from scipy import sparse
+
+    is_unit = words(slots.get("diag")) == ["U"]
+    if form == "ind":
+        to = slots["perm"].values - 1
+        places = (np.arange(len(to)), to)
+        by_row = "margin" not in slots or slots["margin"].values[0] == 1
+        return sparse.csr_array((np.ones(len(to), bool), places[:: 1 if by_row else -1]), shape)
+    if form[1:] == "di":
+        x = (
+            np.ones(shape[0], float if form[0] == "d" else bool)
+            if is_unit
+            else _entries(slots, form)
+        )
+        return sparse.csc_array((x, (np.arange(len(x)),) * 2), shape)
+    i, j, p = (slots[name].values.copy() if name in slots else None for name in "ijp")
+    x = _entries(slots, form) if form[0] != "n" else np.ones(len(j if i is None else i), bool)  # type: ignore[arg-type]
+    if form[2] == "T":
+        matrix = sparse.coo_array((x, (i, j)), shape)
+    else:
+        kind = sparse.csc_array if form[2] == "C" else sparse.csr_array
+        matrix = kind((x, j if i is None else i, p), shape)
+        if (np.diff(matrix.indptr) < 0).any():
+            raise ValueError("its slot p does not rise")
+        matrix.check_format()  # SciPy's compiled code trusts the indices
+    if form[1] == "s":
+        mirror = (sparse.triu(matrix, 1) + sparse.tril(matrix, -1)).T
+        return (matrix + mirror).asformat(matrix.format)
+    if is_unit:
+        return (matrix + sparse.eye_array(shape[0], dtype=x.dtype)).asformat(matrix.format)
+    return matrix
+
+
+def write_matrix(matrix: Matrix) -> Node:
+    """The object that was read, if it is unchanged, and otherwise a general matrix."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise TypeError("a sparse matrix for R needs two dimensions, and real numbers or booleans")
+    general, original = _general(matrix), getattr(matrix, "r_node", None)
+    if original is not None:
+        before = _general(read_matrix(original, form_of(original) or ""))
+        if _contents(before) == _contents(general):
+            return original
+    return general
+
+
+def _contents(matrix: Node) -> list[object]:
+    numbers = [
+        slot.values.tobytes() for slot in matrix.attributes.values() if slot.values is not None
+    ]
+    return [*numbers, *(axis.words for axis in matrix.attributes["Dimnames"].items)]
+
+
+def _general(matrix: Matrix) -> Node:
+    given = getattr(matrix, "dimnames", None) or [None, None]
+    axes = [
+        strings(map(str, names)) if names is not None and len(names) == n else NULL
+        for names, n in zip(given, matrix.shape, strict=True)
+    ]
+    slots = {
+        "Dim": vector("integer", matrix.shape),
+        "Dimnames": listed(axes),
+        "factors": listed([]),
+    }
+    if isinstance(matrix, np.ndarray):
+        storage, x = "e", np.asarray(matrix).ravel("F")
+    else:
+        matrix = matrix.tocsc(copy=True)
+        matrix.sum_duplicates()
+        storage, x = "C", matrix.data
+        slots |= {"i": vector("integer", matrix.indices), "p": vector("integer", matrix.indptr)}
+    kind = "l" if x.dtype == bool else "d"
+    slots["x"] = plain_vector(x if kind == "l" else x.astype(float), "a matrix")
+    slots["class"] = strings([f"{kind}g{storage}Matrix"], {"package": strings(["Matrix"])})
+    return Node("S4", slots)
