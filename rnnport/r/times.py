@@ -106,7 +106,9 @@ def from_fields(
     local = instants(clock, "secs", for_pandas(zone)).tz_convert(None)
     placed = local.tz_localize(for_pandas(zone), "NaT", "NaT").tz_convert(None)
     seconds = clock - np.nan_to_num(counted((local - placed).to_numpy(), "secs"))
-    for i in np.flatnonzero((placed.isna() | (for_pandas(zone) is not zone)) & ~local.isna()):
+    for i in np.flatnonzero(
+        (placed.isna() | (for_pandas(zone) is not zone)) & ~local.isna()
+    ).tolist():
         # The clocks may change in this hour. isdst comes last, since Ireland's marks the winter.
         naive = _EPOCH + datetime.timedelta(seconds=clock[i])
         readings = [naive.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]

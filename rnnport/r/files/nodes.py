@@ -125,7 +125,7 @@ T = TypeVar("T")
 Steps = Generator[object, T, T]
 
 
-def unwind(step: T | Steps[T]) -> T:
+def unwind(step: Steps[T] | T) -> T:
     """Run such a generator. R's objects nest far deeper than Python lets functions call."""
     stack: list[Steps[T]] = []
     result: object = step

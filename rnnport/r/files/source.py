@@ -7,7 +7,7 @@ never a length that the file declares.
 import re
 import struct
 from collections.abc import Callable
-from typing import IO
+from typing import IO, Literal
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _ESCAPED = dict(zip(b"ntvbrfa", b"\n\t\v\b\r\f\a", strict=True))
 
 
 class Binary:
-    def __init__(self, stream: IO[bytes], order: str) -> None:
+    def __init__(self, stream: IO[bytes], order: Literal["<", ">"]) -> None:
         self.stream, self.buffer, self.at, self.order = stream, b"", 0, order
         self.unpack = struct.Struct(f"{order}i").unpack_from
         self.stored = {kind: dtype.newbyteorder(order) for kind, dtype in DTYPES.items()}

@@ -112,8 +112,7 @@ def _vector(values: pd.Series, note: Note, place: Place) -> Node:
         return write_vector(values, note, place)
     except NotAtomic:
         noted = note.get("attributes", {}) if note.get("type") == "list" else {}
-        items: Node = unwind(_list(values.tolist(), place))
-        return restored(items, from_notes(noted))
+        return restored(unwind(_object(values.tolist(), place)), from_notes(noted))
 
 
 def _time_series(series: pd.Series | pd.DataFrame, place: Place) -> Node:
