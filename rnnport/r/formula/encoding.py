@@ -138,7 +138,7 @@ class Encoding:
         values = self._read(frame, refuse_unseen=True)
         kept = np.ones(len(frame), bool)
         for variable, column in zip(self.variables, values, strict=True):
-            kept &= ~variable.missing(column)
+            kept[variable.gaps(column)] = False
         if not kept.all():
             values = [column[..., kept] for column in values]
         matrix = self.fill(values, int(kept.sum()))
@@ -164,13 +164,13 @@ class Encoding:
     ) -> tuple[Array, list[Array]]:
         """The design, and for each variable the positions of the rows in which it is missing."""
         values = self._read(frame, refuse_unseen=unseen == "error")
-        gap = Variable.missing if unseen == "error" else Variable.unusable
-        gaps = [np.flatnonzero(gap(*pair)) for pair in zip(self.variables, values, strict=True)]
+        gaps = [v.gaps(x, unseen != "error") for v, x in zip(self.variables, values, strict=True)]
         matrix = self.fill(values, len(frame))
         features = matrix[:, self.intercept :]
         for term, span in zip(self.terms, self.spans, strict=True):
             for v in term:
-                features[gaps[v], span] = np.nan
+                if len(gaps[v]):
+                    features[gaps[v], span] = np.nan
         return matrix if intercept else features, gaps
 
     def matrix(self, frame: pd.DataFrame, first_row: int = 0) -> Array:
@@ -207,16 +207,17 @@ class Encoding:
     def _faults(
         self, frame: pd.DataFrame, values: list[Array], unseen_only: bool = False
     ) -> Iterator[Fault]:
-        evaluator = self._evaluator(frame)
+        evaluator = None
         for variable, column in zip(self.variables, values, strict=True):
             if unseen_only and variable.levels is None:
                 continue
-            rows = np.flatnonzero(column == UNSEEN if unseen_only else variable.unusable(column))
+            rows = np.flatnonzero(column == UNSEEN) if unseen_only else variable.gaps(column, True)
             if not len(rows):
                 continue
+            evaluator = evaluator or self._evaluator(frame)
             # Where one column is behind the fault, it goes by that column's name.
             names = set(names_in(variable.node))
-            missing = variable.missing(column)
+            missing = set(variable.gaps(column).tolist())
             blank = np.zeros(len(frame), bool)
             if len(names) == 1:
                 blank = evaluator.evaluate(Name(*names)).series().isna().to_numpy()
@@ -225,7 +226,7 @@ class Encoding:
             if variable.levels is not None:
                 given = evaluator.evaluate(variable.node).series().to_numpy(object)
             for row in rows.tolist():
-                if missing[row]:
+                if row in missing:
                     cause = "the value is missing (NA or NaN)"
                 elif given is None:
                     cause = "the value is infinite"

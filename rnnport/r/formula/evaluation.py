@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from rnnport.arrays import Array
 from rnnport.r.formula import operators
 from rnnport.r.formula.arguments import BUILT_IN, Arguments
 from rnnport.r.formula.functions import FUNCTIONS, Context, Unsupported, elapsed
@@ -14,6 +15,16 @@ from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
 from rnnport.r.text import suggestion
 
 __all__ = ["Evaluator", "kind_of"]
+
+
+SMALL_CELLS = 2**18
+
+
+def _float_columns(frame: pd.DataFrame) -> dict[str, Array]:
+    """All at once, since pandas takes longer to hand over a short column than to copy it."""
+    places = np.flatnonzero(frame.dtypes.to_numpy() == np.dtype(float))
+    floats = frame if len(places) == frame.shape[1] else frame.take(places, axis=1)
+    return dict(zip(map(str, floats.columns.tolist()), floats.to_numpy().T, strict=True))
 
 
 class Evaluator:
@@ -35,19 +46,24 @@ class Evaluator:
         self.context = Context(self._value, learning=kinds is None, like_r=like_r)
         self.kinds, self.units = dict(kinds or {}), dict(units or {})
         self._notes = frame.attrs.get("r_columns", {})
-        self._frame = pd.DataFrame(frame, copy=False)  # without attrs, copied for each column
+        self._frame = (
+            pd.DataFrame(frame, copy=False) if frame.attrs else frame
+        )  # attrs are copied for each column
         self._labels: dict[str, list[object]] = {}
         for label in frame.columns.tolist():
             self._labels.setdefault(str(label), []).append(label)
+        self._floats = _float_columns(self._frame) if frame.size <= SMALL_CELLS else {}
         self._learned: dict[int, Node] = {}  # by id, since the nodes 1, 1.0 and TRUE are equal
 
     @property
-    def names(self) -> list[str]:
-        return list(self._labels)
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._labels)
 
     def attribute(self, column: str, name: str) -> object:
         """An attribute that the column had in R."""
-        return self._notes.get(column, {}).get("attributes", {}).get(name)
+        return (
+            self._notes[column].get("attributes", {}).get(name) if column in self._notes else None
+        )
 
     def evaluate(self, node: Node) -> Value:
         if isinstance(node, Name):
@@ -63,6 +79,8 @@ class Evaluator:
         return value
 
     def settled(self, node: Node) -> Node:
+        if not self._learned:
+            return node
         return rebuilt(self._learned.get(id(node), node), self.settled)
 
     def _column(self, name: str) -> Value:
@@ -71,6 +89,8 @@ class Evaluator:
             raise ValueError(f"the data have no column {name!r}{suggestion(name, self._labels)}")
         if len(labels) > 1:
             raise ValueError(f"the data have {len(labels)} columns named {name!r}")
+        if name in self._floats and self.kinds.setdefault(name, "number") == "number":
+            return Value("number", self._floats[name])
         column = self._frame[labels[0]]
         kind = kind_of(column)
         trained = self.kinds.setdefault(name, kind)

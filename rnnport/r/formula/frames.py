@@ -65,7 +65,7 @@ def model_frame(
     encoding, values = _learn(lesson, contrasts or {})
     result = ModelFrame(
         encoding,
-        deparse(lesson.terms.expanded(), exact=True),
+        lesson.terms.expanded,
         encoding.fill(values, len(lesson.rows)),
         encoding.total_offset(values),
         lesson.rows,
@@ -98,7 +98,7 @@ def responses(formula: str, data: pd.DataFrame) -> dict[str, pd.Series | pd.Data
 
 def _labelled(value: Value, index: pd.Index) -> pd.Series | pd.DataFrame:
     if value.names:
-        return pd.DataFrame(np.atleast_2d(value.numbers).T, index, value.names)
+        return pd.DataFrame(value.rows().T, index, value.names)
     return pd.Series(value.numbers if value.kind in TIMES else value.series().array, index)
 
 

@@ -54,7 +54,7 @@ def _rounded(name: str, x: Array, like_r: bool) -> Array:
     result = np.array(getattr(np, name)(x))
     if like_r:  # NumPy's own versions differ from the C library's in the last bit
         finite = np.isfinite(result) & np.isfinite(x)
-        result[finite] = list(map(getattr(math, name), np.asarray(x)[finite].tolist()))
+        result[finite] = np.fromiter(map(getattr(math, name), np.asarray(x)[finite].data), float)
     return result
 
 
@@ -221,7 +221,7 @@ def _cbind(context: Context, args: Arguments) -> Value:
 
 def _scale(context: Context, args: Arguments) -> Value:
     x = context.column(args["x"])
-    rows = np.atleast_2d(x.floats(times=True))
+    rows = x.rows()
     used: dict[str, Node] = {}
     steps = ("center", column_center, np.subtract), ("scale", column_scale, np.divide)
     for name, estimate, apply in steps:
@@ -245,7 +245,7 @@ def _poly(context: Context, args: Arguments) -> Value:
     if len(inputs) == 2 and not names_in(inputs[1]):
         degree_node = inputs.pop()
     values = list(map(context.column, inputs))
-    rows = [row for value in values for row in np.atleast_2d(value.floats(times=True))]
+    rows = [row for value in values for row in value.rows()]
     degree = numbers(degree_node)[0]
     if not (degree >= 1 and degree % 1 == 0 and (degree + 1) ** len(rows) <= MAX_POWERS):
         raise ValueError(f"the degree must be 1, 2, 3... and give at most {MAX_POWERS} powers")

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array
+from rnnport.arrays import Array, surely_finite
 from rnnport.r.factors import as_factor
 from rnnport.r.formula.contrasts import Contrasts, noted
 from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.syntax import Call, Name, Node, deparse, names_in
-from rnnport.r.formula.terms import Terms
+from rnnport.r.formula.terms import terms_of
 from rnnport.r.formula.values import WORDS, Value
 from rnnport.r.formula.variables import Variable
 
@@ -25,14 +25,16 @@ class Lesson:
     ) -> None:
         self.strict = strict
         self.evaluator = Evaluator(frame, like_r=strict)
-        self.terms = Terms(formula, self.evaluator.names)
+        self.terms = terms_of(formula, self.evaluator.names)
         self.values = [self.evaluator.evaluate(node) for node in self.terms.variables]
         # Text is coded first, which finds its missing values far sooner than a search does.
         self._coded = [as_factor(v.series()) if v.kind in WORDS else None for v in self.values]
         missing = np.zeros(len(frame), bool)
         for value, coded in zip(self.values, self._coded, strict=True) if strict else ():
-            gaps = np.isnan(value.numbers) if coded is None else coded.codes < 0
-            missing |= gaps if gaps.ndim == 1 else gaps.any(axis=0)
+            if coded is not None:
+                missing |= coded.codes < 0
+            elif not surely_finite(value.numbers):
+                missing |= np.isnan(value.rows()).any(axis=0)
         chosen = np.arange(len(frame)) if rows is None else np.asarray(rows, np.intp)
         self.rows, self.omitted = chosen[~missing[chosen]], chosen[missing[chosen]]
         self.kept = self.rows if rows is not None or len(self.omitted) else slice(None)

@@ -26,7 +26,9 @@ def variable(
 ) -> Variable:
     found = None if levels is None else [NA_LEVEL if v is None else v for v in levels]
     # Format 1 kept no kinds.
-    kind = kind or ("factor" if found not in (None, ["FALSE", "TRUE"]) else "logical" if found else "number")
+    kind = kind or (
+        "factor" if found not in (None, ["FALSE", "TRUE"]) else "logical" if found else "number"
+    )
     return Variable(label, parse(code), kind, found, ordered, contrasts, names)
 
 

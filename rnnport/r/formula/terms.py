@@ -1,6 +1,7 @@
 """R's algebra of terms: what ``a * b - a:b`` means, and which factors take contrasts."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, names_in, parse, rebuilt
@@ -36,14 +37,16 @@ class Terms:
         self.terms = [tuple(sorted(term)) for term in sorted(terms, key=len)]
         self._tree = tree
 
-    def expanded(self) -> Node:
+    @cached_property
+    def expanded(self) -> str:
         """The formula with the columns written out in place of its dot."""
         listed = Sum(tuple(("+", name) for name in self._dot)) if self._dot else 1.0
 
         def written(node: Node) -> Node:
             return call("(", listed) if node == Name(".") else rebuilt(node, written)
 
-        return rebuilt(self._tree, lambda side: listed if side == Name(".") else written(side))
+        tree = rebuilt(self._tree, lambda side: listed if side == Name(".") else written(side))
+        return deparse(tree, exact=True)
 
     def _variable(self, node: Node) -> Term:
         place = self._places.setdefault(deparse(node, exact=True), len(self.variables))
@@ -92,6 +95,14 @@ class Terms:
         return terms
 
 
+def terms_of(formula: str, columns: tuple[str, ...]) -> Terms:
+    """A search for the best model fits one formula hundreds of times."""
+    return (_remembered if isinstance(formula, str) else Terms)(formula, columns)
+
+
+_remembered = lru_cache(maxsize=4)(Terms)
+
+
 def _is_offset(node: Node) -> bool:
     return isinstance(node, Call) and node.function == "offset"
 
@@ -126,8 +137,9 @@ def contrast_flags(
     for t, term in enumerate(terms):
         row = []
         for v in term:
-            rest = [earlier.get(other, set()) for other in term if other != v]
-            covered = is_factor[v] and (len(rest) < 1 or _share_one(rest))
+            covered = is_factor[v] and (
+                len(term) == 1 or _share_one([earlier.get(o, set()) for o in term if o != v])
+            )
             row.append(covered and intercept)
             intercept = intercept or is_factor[v]
         flags.append(row)

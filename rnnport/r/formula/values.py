@@ -97,6 +97,11 @@ class Value:
             raise ValueError(f"it needs numbers, and got a {self.kind}; use as.numeric()")
         return self.numbers
 
+    def rows(self) -> Array:
+        """The numbers of a column or matrix, one column a row."""
+        numbers = self.floats(times=True)
+        return numbers[None] if numbers.ndim == 1 else numbers
+
 
 def matrix_names(*values: Value) -> list[str] | None:
     """The column names of a result that is worked out cell by cell."""

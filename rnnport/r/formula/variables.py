@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array
+from rnnport.arrays import Array, surely_finite
 from rnnport.r.factors import NA_LEVEL, distinct, level_text, recoded
 from rnnport.r.formula import polynomials
 from rnnport.r.formula.contrasts import Contrasts, Table, polynomial_suffixes, table_of
@@ -49,7 +49,7 @@ class Variable:
         """Numbers with NaN where missing, one column a row; or codes with MISSING and UNSEEN."""
         if self.levels is None:
             try:
-                rows = np.atleast_2d(value.floats(times=True))
+                rows = value.rows()
             except ValueError as error:
                 raise ValueError(f"{self.label}: {error}") from None
             if len(rows) != len(self.names or [""]):
@@ -65,12 +65,13 @@ class Variable:
                 texts = [by_value.get(_as_number(text), text) for text in texts]
         return recoded(codes, texts, levels, UNSEEN)
 
-    def missing(self, values: Array) -> Array:
-        return np.asarray(np.isnan(values).any(0) if self.levels is None else values == MISSING)
-
-    def unusable(self, values: Array) -> Array:
-        """For each row, whether its value is missing, infinite or unseen."""
-        return np.asarray(~np.isfinite(values).all(0) if self.levels is None else values < 0)
+    def gaps(self, values: Array, or_unusable: bool = False) -> Array:
+        """The rows whose value is missing and, if `or_unusable`, infinite or unseen."""
+        if self.levels is not None:
+            return np.flatnonzero(values < 0 if or_unusable else values == MISSING)
+        if surely_finite(values):
+            return np.empty(0, np.intp)
+        return np.flatnonzero((~np.isfinite(values) if or_unusable else np.isnan(values)).any(0))
 
     def suffixes(self, contrast: bool) -> list[str]:
         if self.levels is None:
