@@ -13,6 +13,7 @@ import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.formula import stored
+from rnnport.r.formula.arguments import BUILT_IN
 from rnnport.r.formula.contrasts import Contrasts
 from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.learning import Lesson
@@ -216,7 +217,7 @@ class Encoding:
                 continue
             evaluator = evaluator or self._evaluator(frame)
             # Where one column is behind the fault, it goes by that column's name.
-            names = set(names_in(variable.node))
+            names = set(names_in(variable.node)) & self.inputs.keys()
             missing = set(variable.gaps(column).tolist())
             blank = np.zeros(len(frame), bool)
             if len(names) == 1:
@@ -274,7 +275,7 @@ class Encoding:
                 raise ValueError(f"it has format {found!r}, and this rnnport reads 1 and {FORMAT}")
             variables = [stored.variable(**written) for written in fields.pop("variables")]
             encoding = cls(variables, **fields)
-            if not {n for v in variables for n in names_in(v.node)} <= encoding.inputs.keys():
+            if {n for v in variables for n in names_in(v.node)} - {*encoding.inputs, *BUILT_IN}:
                 raise ValueError("a variable reads a column that is not listed")
             encoding.columns  # noqa: B018 - fails here, not later, if the terms are unsound
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:

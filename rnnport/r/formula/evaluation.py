@@ -120,8 +120,8 @@ class Evaluator:
 
     def _value(self, node: Node) -> Value:
         match node:
-            case Name(text) if (
-                text in BUILT_IN and self.context.learning and text not in self._labels
+            case Name(text) if text in BUILT_IN and not (
+                text in self._labels or text in self.kinds
             ):
                 self._learned[id(node)] = BUILT_IN[text]
                 return Value.of_constant(BUILT_IN[text])

@@ -141,8 +141,8 @@ def _match(context: Context, args: Arguments) -> Value:
             list(map(level_text, found)),
             [v if v is None else level_text(v) for v in table],
         )
-    places = {item: k + 1.0 for k, item in reversed(list(enumerate(table)))}
-    result = np.array([places.get(item, np.nan) for item in [*found, None]])[codes]
+    places: dict[object, float] = {item: k + 1.0 for k, item in reversed(list(enumerate(table)))}
+    result = np.array([places.get(item, np.nan) for item in (*found, None)])[codes]
     if args.function == "%in%":
         return Value("logical", 1.0 - np.isnan(result))
     return Value("number", result, integer=True)
@@ -183,13 +183,16 @@ def _factor(context: Context, args: Arguments) -> Value:
     was_ordered = x.kind == "factor" and x.series().cat.ordered
     if name.startswith("as.") and x.kind == "factor" and (name == "as.factor" or was_ordered):
         return x
-    lists = {key: constants(args[key]) for key in ("levels", "labels") if key in args.given}
+    levels, labels = (
+        np.array(constants(args[key]), object) if key in args.given else None
+        for key in ("levels", "labels")
+    )
     ordered = args.flag("ordered", was_ordered or name.endswith("ordered"))
-    if list(lists) == ["labels"]:
+    if levels is None and labels is not None:
         context.learn("the levels")
-        levels = _vector(list(factor(x.series()).categories))
-        args.learned = call("factor", args["x"], levels, args["labels"], ordered=ordered)
-    return Value("factor", column=pd.Series(factor(x.series(), **lists, ordered=ordered)))
+        found = _vector(list(factor(x.series()).categories))
+        args.learned = call("factor", args["x"], found, args["labels"], ordered=ordered)
+    return Value("factor", column=pd.Series(factor(x.series(), levels, labels, ordered=ordered)))
 
 
 def _relevel(context: Context, args: Arguments) -> Value:
