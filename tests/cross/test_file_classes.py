@@ -139,6 +139,7 @@ def test_labelled_columns(R, arguments):
     frame = there_and_back(R, f"tibble::tibble(q = haven::labelled_spss({arguments}))")
     assert listed(frame["q"]) == LABELLED[arguments]
     assert listed(labelled(frame["q"])) == ["Yes", "2", None]
+    assert listed(labelled(frame["q"], partly=False)) == LABELLED[arguments]
     assert value_labels(frame["q"])[LABELLED[arguments][0]] == "Yes"
     assert "Yes" in attributes(frame["q"])["labels"].index
     assert list(in_r(R, frame.iloc[::-1], "is.na(x$q)")) == [True, False, False]

@@ -116,6 +116,12 @@ def test_many_strings_of_every_length(R):
     assert [len(word) for word in words] == [*range(2501), 3_000_000, *range(1, 41)]
 
 
+@pytest.mark.parametrize("word", ["\t", " \tab", "123456789", "\t" * 2304, "é\t"])
+def test_strings_that_look_like_headers(R, word):
+    words = r.read_rds(saved(R, f"rep(c('{word}', '', NA), 500)"))
+    assert listed(words) == [word, "", None] * 500
+
+
 def test_native_byte_order(R, tmp_path):
     R("function(p) writeBin(serialize(iris, NULL, xdr = FALSE), p)")(str(tmp_path / "x.rds"))
     assert r.read_rds(tmp_path / "x.rds").equals(r.data("iris"))

@@ -18,7 +18,7 @@ from rnnport.r.files import nodes
 from rnnport.r.files.from_r import placeholder, to_python
 from rnnport.r.files.nodes import Attributes, Node
 from rnnport.r.files.notes import S4, RDict, RList, from_notes, series_note
-from rnnport.r.files.parser import parse_file, parse_stream
+from rnnport.r.files.parser import collector_paused, parse_file, parse_stream
 from rnnport.r.files.placeholders import Call as Call
 from rnnport.r.files.placeholders import Environment as Environment
 from rnnport.r.files.placeholders import Function as Function
@@ -31,6 +31,7 @@ PathLike = str | os.PathLike[str]
 GLOBAL_ENV = placeholder(nodes.GLOBAL)
 
 
+@collector_paused()
 def read_rds(path: PathLike, *, encoding: str | None = None) -> Any:
     """R's ``readRDS``. `encoding` is that of text which R did not mark with one."""
     node, is_workspace = parse_file(Path(path).expanduser(), encoding)
@@ -39,6 +40,7 @@ def read_rds(path: PathLike, *, encoding: str | None = None) -> Any:
     return to_python(node, Path(path).name)
 
 
+@collector_paused()
 def load(
     path: PathLike, names: Iterable[str] | None = None, *, encoding: str | None = None
 ) -> dict[str, Any]:
@@ -71,6 +73,7 @@ def serialize(obj: object) -> bytes:
     return buffer.getvalue()
 
 
+@collector_paused()
 def unserialize(data: bytes, *, encoding: str | None = None) -> Any:
     """R's ``unserialize``.
 

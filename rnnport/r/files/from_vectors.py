@@ -124,10 +124,9 @@ def floats(node: Node) -> Array:
 def _factor(node: Node, levels: list[str], ordered: bool) -> pd.Categorical:
     if node.type != "integer":
         raise ValueError(f"a factor's codes are of the type {node.type}")
-    known = node.values != NA_INTEGER
-    if (known & ((node.values < 1) | (node.values > len(levels)))).any():
+    codes = np.where(node.values == NA_INTEGER, 0, node.values) - 1
+    if codes.min(initial=0) < -1 or codes.max(initial=-1) >= len(levels) or 0 in node.values:
         raise ValueError("a factor has a code that is none of its levels")
-    codes = np.where(known, node.values, 0) - 1
     levels = [NA_LEVEL if level is None else level for level in levels]
     if len(set(levels)) < len(levels):  # R allowed this before 3.4, and shows them as one
         merged, distinct = pd.factorize(np.array(levels, object))

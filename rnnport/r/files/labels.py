@@ -19,13 +19,15 @@ def value_labels(column: pd.Series) -> dict[float | str, str]:
     return {code: label for code, label in named if not pd.isna(code)}
 
 
-def labelled(column: pd.Series) -> pd.Series:
+def labelled(column: pd.Series, partly: bool = True) -> pd.Series:
     """A labelled column as a factor of its labels; a code that has none stands for itself.
 
     Any other column is returned as it is, and so is one whose codes were changed in Python.
+    Without `partly`, a column that has a code without a label is returned as it is too.
     """
     labels, codes = value_labels(column), series_note(column).get("codes", [])
-    if not labels.keys() & codes or column.dtype.kind == "b":
+    has_label = [code in labels for code in codes]
+    if not any(has_label) or not (partly or all(has_label)) or column.dtype.kind == "b":
         return column
     places = pd.Index(codes).get_indexer(column)
     if ((places < 0) & column.notna()).any():

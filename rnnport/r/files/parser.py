@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -25,13 +25,16 @@ from rnnport.r.files.nodes import (
     MAX_DEPTH,
     MAX_LENGTH,
     NAMED_ENVIRONMENTS,
+    NO_VALUES,
     NULL,
     UTF8_MARK,
+    Attributes,
     Node,
     Steps,
     Word,
     altered,
     pairs,
+    strings,
     symbol,
     unwind,
 )
@@ -108,10 +111,19 @@ def _opened(stream: IO[bytes]) -> tuple[Binary | Text, bool]:
     return Binary(stream, ">" if line.startswith(b"X") else "<"), is_workspace
 
 
+class _Attributes(NamedTuple):
+    data: bytes
+    attributes: Attributes
+    values: int  # what they count towards the limits
+    items: int
+
+
 class _Parser:
     def __init__(self, source: Binary | Text, encoding: str | None) -> None:
         self.source, self.integer = source, source.integer
+        self.binary = source if isinstance(source, Binary) else None
         self.values = self.items = 0
+        self.last_attributes: dict[tuple[int, int], _Attributes] = {}  # by flags and length
         self.references: list[Node] = []  # symbols and environments, which are written once
         self.undecoded: str | None = None
         version, _, _ = self.integer(), self.integer(), self.integer()
@@ -129,7 +141,8 @@ class _Parser:
             **dict.fromkeys(("namespace", "package", "persistent"), self.named_environment),
             **dict.fromkeys(("environment", "externalptr", "weakref"), self.shared),
             **dict.fromkeys(("builtin", "special"), self.primitive),
-            **dict.fromkeys(("character", "char"), self.character),
+            "character": self.character,
+            "char": lambda _, flags: strings([self.string(flags)]),
             "S4": lambda kind, flags: self.finished(Node(kind, {}), flags),
             "symbol": self.symbol,
             "reference": self.reference,
@@ -166,15 +179,34 @@ class _Parser:
             length = self.integer() << 32 | self.integer() & 0xFFFFFFFF
         return self.admit(length)
 
-    def finished(self, node: Node, flags: int) -> Node | Steps[Node]:
-        return self.attributed(node) if flags & HAS_ATTRIBUTES else node
+    def finished(self, node: Node, flags: int, size: int = 0) -> Node | Steps[Node]:
+        """The node with its attributes, which in a list of like things are the last one's."""
+        if not flags & HAS_ATTRIBUTES:
+            return node
+        last = self.last_attributes.get((flags, size))
+        if last and self.binary and self.binary.skip(last.data):
+            self.admit(last.values)
+            self.admit_items(last.items)
+            node.attributes = last.attributes
+            return node
+        return self.attributed(node, (flags, size))
 
-    def attributed(self, node: Node) -> Steps[Node]:
+    def attributed(self, node: Node, kind: tuple[int, int]) -> Steps[Node]:
+        start = self.binary.position() if self.binary else 0
+        values, items, references = self.values, self.items, len(self.references)
         node.attributes = dict(pairs((yield self.item())))
+        if (
+            self.binary
+            and references == len(self.references)
+            and (data := self.binary.since(start))
+        ):
+            counts = self.values - values, self.items - items
+            self.last_attributes[kind] = _Attributes(data, node.attributes, *counts)
         return node
 
     def numbers(self, kind: str, flags: int) -> Node | Steps[Node]:
-        return self.finished(Node(kind, {}, self.source.array(kind, self.length())), flags)
+        node = Node(kind, {}, self.source.array(kind, n := self.length()))
+        return self.finished(node, flags, n) if flags & HAS_ATTRIBUTES else node
 
     def string(self, flags: int) -> Word:
         if flags & 0xFF != CODES["char"]:
@@ -201,18 +233,19 @@ class _Parser:
 
     def strings(self, n: int) -> list[Word]:
         found: list[Word] = []
-        while (left := n - len(found)) > 0:
-            # The last string has no header after it to end it.
-            many = left > BULK_FROM and self.source.many_strings(left - 1, self.decode)
-            found += many or [self.string(self.integer())]
+        while left := n - len(found):
+            many = self.binary and left >= BULK_FROM and self.binary.many_strings(left, self.decode)
+            found += many or [self.string(self.integer()) for _ in range(min(left, 1000))]
         return found
 
     def character(self, kind: str, flags: int) -> Node | Steps[Node]:
         self.undecoded = None
-        found = [self.string(flags)] if kind == "char" else self.strings(self.length())
+        n = self.length()
+        found = [self.string(self.integer())] if n == 1 else self.strings(n)
+        node = Node(kind, {}, NO_VALUES, (), found)
         if self.undecoded:
-            return self.finished(Node("undecoded", {}, words=[self.undecoded]), flags)
-        return self.finished(Node("character", {}, words=found), flags)
+            node = Node("undecoded", {}, words=[self.undecoded])
+        return self.finished(node, flags, n) if flags & HAS_ATTRIBUTES else node
 
     def symbol(self, kind: str, flags: int) -> Node:
         name = self.string(self.integer()) or ""
@@ -230,8 +263,8 @@ class _Parser:
         for _ in range(self.admit_items(self.length())):
             item = self.item()
             items.append(item if type(item) is Node else (yield item))
-        attributes = dict(pairs((yield self.item()))) if flags & HAS_ATTRIBUTES else {}
-        return Node(kind, attributes, items=items)
+        node = self.finished(Node(kind, {}, NO_VALUES, items), flags, len(items))
+        return node if type(node) is Node else (yield node)
 
     def cells(self, kind: str, flags: int) -> Steps[Node]:
         """A linked list, read by a loop: it is long, not deep."""

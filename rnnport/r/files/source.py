@@ -7,17 +7,16 @@ never a length that the file declares.
 import re
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Literal
 
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.r.files.nodes import ASCII_MARK, CODES, DTYPES, NA_INTEGER, NA_REAL, Word
+from rnnport.r.files.nodes import ASCII_MARK, CODES, DTYPES, NA_INTEGER, NA_REAL, UTF8_MARK, Word
 
 CHUNK = 2**20
 
-# An R string holds no NUL and each 8-byte header starts with one, so this finds them all.
-_STRING_HEADER = re.compile(r"\x00.{7}", re.DOTALL)
 _ESCAPE = re.compile(rb"\\([0-7]{1,3}|.)")
 _ESCAPED = dict(zip(b"ntvbrfa", b"\n\t\v\b\r\f\a", strict=True))
 
@@ -25,6 +24,7 @@ _ESCAPED = dict(zip(b"ntvbrfa", b"\n\t\v\b\r\f\a", strict=True))
 class Binary:
     def __init__(self, stream: IO[bytes], order: Literal["<", ">"]) -> None:
         self.stream, self.buffer, self.at, self.order = stream, b"", 0, order
+        self.passed = 0  # the bytes before the buffer
         self.unpack = struct.Struct(f"{order}i").unpack_from
         self.stored = {kind: dtype.newbyteorder(order) for kind, dtype in DTYPES.items()}
 
@@ -36,7 +36,7 @@ class Binary:
             while held < size and (part := self.stream.read(CHUNK)):
                 parts.append(part)
                 held += len(part)
-            self.buffer, self.at = b"".join(parts), 0
+            self.buffer, self.at, self.passed = b"".join(parts), 0, self.position()
         return held >= size
 
     def text(self, size: int) -> bytes:
@@ -62,23 +62,46 @@ class Binary:
         return np.concatenate([np.frombuffer(p, stored) for p in pieces], dtype=DTYPES[kind])
 
     def many_strings(self, most: int, decode: Callable[[bytes, int], Word]) -> list[Word]:
-        """Split a window of the stream at its headers, then check them all at once."""
-        if self.order == "<":
+        """The strings in a window of the stream, all at once. Empty if that cannot be done."""
+        self.fill(size := min(CHUNK, 64 * most))
+        window = np.frombuffer(self.buffer, np.uint8)[self.at : self.at + size]
+        # Each has a header of 8 bytes: its flags, which start with 0 and end in its type, and its
+        # length. A length can look like flags, so the guess is checked against the lengths.
+        starts = np.flatnonzero((window[3:-4] == CODES["char"]) & (window[:-7] == 0))
+        starts = starts[np.diff(starts, prepend=-8) >= 8][:most]
+        sizes = _from_each_byte(window, ">i4")[starts + 4]
+        ends = starts + 8 + np.where(sizes == -1, 0, sizes)
+        n = len(ends) - int(len(ends) and ends[-1] > len(window))
+        if self.order == "<" or not n or starts[0] or (starts[1:] != ends[:-1]).any():
             return []
-        size = min(CHUNK, 64 * most)
-        self.fill(size)
-        window = self.buffer[self.at : self.at + size]
-        found = _STRING_HEADER.split(window.decode("latin-1"), most + 1)[1:-1]
-        sizes = np.fromiter(map(len, found), np.int64, len(found))
-        starts = np.cumsum(sizes + 8) - sizes - 8
-        integers = np.ndarray((max(0, len(window) - 3),), ">i4", window, strides=(1,))
-        flags, declared = integers[starts], integers[starts + 4]
-        missing = (declared == -1) & (sizes == 0)
-        if not ((flags & 0xFF == CODES["char"]) & (missing | (declared == sizes))).all():
-            raise ValueError("a string's length does not match its text")
-        for i in np.flatnonzero(flags & ASCII_MARK == 0).tolist():
-            found[i] = None if missing[i] else decode(found[i].encode("latin-1"), int(flags[i]))
-        self.at += int(sizes.sum()) + 8 * len(found)
+        # An R string holds no NUL, so each header's first byte is left in to divide them.
+        wanted = np.ones(len(window), bool)
+        _from_each_byte(wanted, "<u8")[starts] = 1
+        data = window[: ends[n - 1]][wanted[: ends[n - 1]]].tobytes()[1:]
+        flags, missing = _from_each_byte(window, ">i4")[starts[:n]], sizes[:n] == -1
+        found: list[Word] = []
+        if data.isascii() or (missing | (flags & (ASCII_MARK | UTF8_MARK) != 0)).all():
+            with suppress(UnicodeError):
+                found = data.decode().split("\0")  # type: ignore[assignment]
+        found = found or list(map(decode, data.split(b"\0"), flags.tolist()))
+        if data.count(0) != n - 1 or sizes.min() < -1:
+            return []
+        for i in np.flatnonzero(missing).tolist():
+            found[i] = None
+        self.at += int(ends[n - 1])
+        return found
+
+    def position(self) -> int:
+        return self.passed + self.at
+
+    def since(self, position: int) -> bytes:
+        """The bytes read from there on, if they are few and still at hand."""
+        start = position - self.passed
+        return self.buffer[start : self.at] if start >= max(0, self.at - 1000) else b""
+
+    def skip(self, expected: bytes) -> bool:
+        if found := self.buffer.startswith(expected, self.at):
+            self.at += len(expected)
         return found
 
     def ended(self) -> bool:
@@ -118,11 +141,15 @@ class Text:
         read = readers.get(kind, self.integer)
         return np.fromiter((read() for _ in range(n)), DTYPES[kind])
 
-    def many_strings(self, most: int, decode: Callable[[bytes, int], Word]) -> list[Word]:
-        return []
-
     def ended(self) -> bool:
         return not self.stream.read(1)
+
+
+def _from_each_byte(data: Array, dtype: str) -> Array:
+    """A view of the integer that starts at each byte."""
+    return np.ndarray(
+        (max(0, len(data) + 1 - np.dtype(dtype).itemsize),), dtype, data, strides=(1,)
+    )
 
 
 def _unescaped(match: re.Match[bytes]) -> bytes:
