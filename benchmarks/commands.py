@@ -24,14 +24,30 @@ import joblib, pandas as pd
 from sklearn import model_selection, neural_network, pipeline, preprocessing
 d = pd.read_csv("{0}.csv"); y = d.pop("y")
 X, X_test, y, y_test = model_selection.train_test_split(d, y, test_size=0.2, random_state=0)
-net = neural_network.MLPClassifier(n_iter_no_change=200)
+net = neural_network.MLPClassifier(random_state=0)
 model = pipeline.make_pipeline(preprocessing.StandardScaler(), net).fit(X, y)
 print(model.score(X_test, y_test)); joblib.dump(model, "{0}.joblib")
+"""
+SKLEARN_TRAIN_MIXED = """
+import joblib, pandas as pd
+from sklearn import compose, impute, neural_network, pipeline, preprocessing
+d = pd.read_csv("{0}.csv").dropna(subset="y"); y = d.pop("y")
+numbers = pipeline.make_pipeline(impute.SimpleImputer(), preprocessing.StandardScaler())
+text = preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+is_number = compose.make_column_selector(dtype_include="number")
+columns = compose.make_column_transformer((numbers, is_number), remainder=text)
+model = pipeline.make_pipeline(columns, neural_network.MLPClassifier(random_state=0))
+joblib.dump(model.fit(d, y), "{0}.joblib")
 """
 SKLEARN_PREDICT = """
 import sys, joblib, pandas as pd
 d = pd.read_csv("{0}.csv").drop(columns="y")
-pd.Series(joblib.load("small.joblib").predict(d)).to_csv(sys.stdout)
+pd.Series(joblib.load("{1}.joblib").predict(d)).to_csv(sys.stdout)
+"""
+# A real table with factors and gaps, quoted as R saves it, and its rows drawn 500,000 times.
+R_SURVEY = """
+d <- MASS::survey; names(d)[1] <- "y"; write.csv(d, "survey.csv", row.names = FALSE); set.seed(1)
+write.csv(d[sample(nrow(d), 5e5, TRUE), ], "surveys.csv", row.names = FALSE)
 """
 
 
@@ -47,8 +63,8 @@ def ours(line: str):
     return partial(process, sys.executable, "-m", "rnnport", *line.split())
 
 
-def python(script: str, name: str):
-    return partial(process, sys.executable, "-c", script.format(name))
+def python(script: str, *names: str):
+    return partial(process, sys.executable, "-c", script.format(*names))
 
 
 def write_tables() -> None:
@@ -62,6 +78,9 @@ def write_tables() -> None:
             X, y = Job(rows, (9, 3), 1, 1).data()
             table = pd.DataFrame(X.round(4)).add_prefix("x").assign(y=[f"c{k}" for k in y])
             table.to_csv(folder / f"{name}.csv", index=False)
+        process("Rscript", "-e", R_SURVEY.strip())()
+        python(SKLEARN_TRAIN_MIXED, "survey")()()
+        ours("train survey.csv --target y --out survey.model")()()
         python(SKLEARN_TRAIN, "small")()()
         ours("train small.csv --target y --out small.model")()()
 
@@ -74,12 +93,12 @@ def train(name: str, rows: str, **more) -> Work:
     return Work(f"rnnport train, {rows} rows", runners | more, prepare=write_tables)
 
 
-def predict(name: str, rows: str) -> Work:
+def predict(model: str, name: str, rows: str) -> Work:
     runners = {
-        "rnnport": ours(f"predict small.model {name}.csv"),
-        "scikit-learn": python(SKLEARN_PREDICT, name),
+        "rnnport": ours(f"predict {model}.model {name}.csv"),
+        "scikit-learn": python(SKLEARN_PREDICT, name, model),
     }
-    return Work(f"rnnport predict, {rows} rows", runners, prepare=write_tables)
+    return Work(f"rnnport predict, {rows}", runners, prepare=write_tables)
 
 
 HARNESS = ROOT / "rnnport" / "crosscheck" / "harness.R"
@@ -102,6 +121,7 @@ WORKS = [
     ),
     train("small", "500", nnet=partial(process, "Rscript", "-e", R_TRAIN.format("small").strip())),
     train("medium", "20,000"),
-    predict("small", "500"),
-    predict("large", "500,000"),
+    predict("small", "small", "500 rows"),
+    predict("small", "large", "500,000 rows"),
+    predict("survey", "surveys", "500,000 rows with text and gaps"),
 ]

@@ -9,13 +9,21 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe, a device, or an open file under a name such as /dev/stdout: never to be replaced."""
+    while path.is_symlink() and path.exists():
+        if path.parent.resolve().match("/proc/*/fd"):
+            return True
+        path = path.parent / path.readlink()
+    return path.exists() and (not path.is_file() or path.parent.resolve() == Path("/dev/fd"))
+
+
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a scratch file that takes the place of `path` only if the block succeeds."""
     given = Path(path).expanduser()
-    if given.exists() and not given.is_file():
-        # A pipe or a device, such as /dev/stdout, must be written to and never replaced.
-        with given.open("wb") as file:
+    if is_stream(given):
+        with given.open("ab") as file:
             yield file
         return
     target = given.resolve()

@@ -1,16 +1,17 @@
 """The rnnport command. Command modules import the heavy libraries only when they run."""
 
 import gc
+import io
+import sys
 import warnings
 from importlib import import_module
-from typing import Any
 
 import click
 
 COMMANDS = ["lab", "validate", "data", "train", "predict"]
 
 # What the library raises for input that it refuses. Anything else is a bug and keeps its traceback.
-USER_ERRORS = (ValueError, TypeError, LookupError, OSError, ImportError, NotImplementedError)
+USER_ERRORS = (ValueError, OSError, ImportError, NotImplementedError)
 
 
 def printable(text: str) -> str:
@@ -33,7 +34,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
@@ -62,5 +63,8 @@ def main() -> None:
     Example:
       rnnport lab
     """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # whose encoding may lack a name's letters
+            stream.reconfigure(errors="backslashreplace")
     # Importing and reading rows make millions of objects, but hardly a cycle to collect.
     gc.set_threshold(500_000)

@@ -1,11 +1,21 @@
 """rnnport lab"""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from rnnport.cli.options import columns_option, listed_columns, reading_options
+from rnnport.cli.options import columns_option, reading_options
 from rnnport.cli.report import confusion_table, counted, show, some
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from rnnport.lab.experiment import Experiment
+    from rnnport.tables.options import Options
 
 
 @click.command(context_settings={"show_default": True})
@@ -45,35 +55,43 @@ def command(dataset: str | None, target: str | None, drop: tuple[str, ...], **op
         _run(source, target, drop, dataset is None, **options)
 
 
-def _read(source: str, target: str | None, drop: tuple[str, ...], reading: Any) -> tuple[Any, str]:
-    from rnnport.tables.inference import read_frame
+def _read(
+    source: str, target: str | None, drop: Sequence[str], reading: Options
+) -> tuple[pd.DataFrame, str]:
+    from rnnport.tables.columns import read_column, read_frame
     from rnnport.tables.table import open_table
+    from rnnport.tables.training_set import Choices, read_target
 
     with open_table(source, reading, [target] if target else []) as table:
         part, names = table.whole(), table.names
     if target is None:
         raise click.UsageError(f"give --target, one of the columns {some(names.columns, 20)}.")
-    dropped = set(map(names.find, listed_columns(drop, names.columns)))
-    if (at := names.find(target)) in dropped:
+    if (at := names.find(target)) in (dropped := names.listed(drop)):
         raise ValueError(f"the target {target!r} cannot be dropped")
-    # A column without a name holds write.csv's row names.
+    y, task, reason = read_target(part, at, Choices(case="keep"))
+    if task == "regression" and (y.nunique() > max(10, y.count() / 2) or y.mod(1).nunique() > 10):
+        raise ValueError(f"the lab needs classes for its target, but {reason}")
+    # A column without a name holds write.csv's row names. R reads a code such as 007 as a number.
     used = [k for k, name in enumerate(names.columns) if name and k not in dropped]
-    frame = read_frame(part, used, factors=[at])
+    frame = read_frame(part, used, [at], partial(read_column, codes=False))
     frame.attrs = table.attrs
+    for note in table.notes:
+        show(f"Note: {note}", err=True)
     return frame, names.columns[at]
 
 
 def _run(
     source: str,
     target: str | None,
-    drop: tuple[str, ...],
+    drop: Sequence[str],
     bundled: bool,
-    reading: Any,
+    reading: Options,
     seed: int,
     hidden: int,
     optimizer: str | None,
     standardize: bool,
-    **training: Any,
+    lambda_: float,
+    iterations: int,
 ) -> None:
     from dataclasses import replace
 
@@ -81,9 +99,9 @@ def _run(
     from rnnport.lab.experiment import EXAMPLES, Experiment
     from rnnport.r.datasets.libraries import BUNDLED
     from rnnport.r.factors import as_factor
-    from rnnport.tables.training_set import require_classes, useless
+    from rnnport.tables.training_set import useless
 
-    optimizers: Any = ["optim"]
+    optimizers: Sequence[str] = ["optim"]
     if example := EXAMPLES.get(source.rpartition("::")[2]):
         target, drop, optimizers = (
             target or example.target,
@@ -93,9 +111,8 @@ def _run(
     if optimizer:
         optimizers = ["optim", "nlminb"] if optimizer == "both" else [optimizer]
     if bundled:
-        reading = replace(reading, lib_loc=[BUNDLED])
+        reading = replace(reading, lib_loc=[str(BUNDLED)])
     frame, target = _read(source, target, drop, reading)
-    require_classes(frame[target], target)
     complete = frame[r.complete_cases(frame)]
     show(f"{counted(len(frame), 'row')}, {len(frame) - len(complete)} dropped for missing values")
     single = []
@@ -116,10 +133,12 @@ def _run(
             "and even R's result varies by machine; try --standardize",
             err=True,
         )
-    _report(experiment, optimizers, training)
+    _report(experiment, optimizers, lambda_, iterations)
 
 
-def _report(experiment: Any, optimizers: list[str], training: dict[str, Any]) -> None:
+def _report(
+    experiment: Experiment, optimizers: Sequence[str], lambda_: float, iterations: int
+) -> None:
     from rnnport import r
     from rnnport.r.text import number_text
 
@@ -130,7 +149,7 @@ def _report(experiment: Any, optimizers: list[str], training: dict[str, Any]) ->
     )
     show(f"Layers: {n_input} inputs, {experiment.n_hidden} hidden units, {len(classes)} classes")
     for optimizer in optimizers:
-        fit = experiment.fit(optimizer, **training)
+        fit = experiment.fit(optimizer, lambda_=lambda_, iterations=iterations)
         show(f"\n{optimizer}\n  cost            {number_text(fit.cost, 7)}")
         for name, rows in sets.items():
             accuracy = (fit.predicted[rows] == experiment.y[rows]).mean() * 100
@@ -139,4 +158,4 @@ def _report(experiment: Any, optimizers: list[str], training: dict[str, Any]) ->
     for name, rows in sets.items():
         counts = r.table(*(r.factor(y[rows], numbers) for y in (experiment.y, fit.predicted)))
         show(f"\nConfusion matrix, {name} ({optimizer})")
-        show(confusion_table(classes, counts.to_numpy()))
+        show(confusion_table(classes, counts.to_numpy().tolist()))

@@ -1,37 +1,51 @@
 """Options that several commands share."""
 
-import codecs
 import functools
 import os
+import sys
+import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
+
+from rnnport.atomic import is_stream
 
 Command = Callable[..., None]
 
 
-def _separator(_: Any, __: Any, value: str | None) -> str | None:
+class _File(click.Path):
+    def coerce_path_result(self, value: str | os.PathLike[str]) -> Path:
+        return Path(os.path.expanduser(value))
+
+
+FILE = _File()
+
+
+def _separator(_: object, __: object, value: str | None) -> str | None:
     value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value or "", value)
-    if value is not None and len(value) != 1:
-        raise click.BadParameter("give one character, 'tab' or 'space'")
+    if value is not None and (len(value) != 1 or not value.isascii() or value in '"\r\n'):
+        raise click.BadParameter("give one plain character, 'tab' or 'space'")
     return value
 
 
-def _encoding(_: Any, __: Any, value: str) -> str:
+def _encoding(_: object, __: object, value: str | None) -> str | None:
     try:
-        return "utf-8-sig" if codecs.lookup(value).name == "utf-8" else value
+        "a".encode(value or "utf-8")
     except LookupError:
         raise click.BadParameter(f"there is no encoding {value!r}") from None
+    return value
 
 
 _READING: dict[str, dict[str, Any]] = {
     "--sep": {"callback": _separator, "help": "The separator, if it is not found."},
     "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, if it is unclear."},
-    "--encoding": {"default": "utf-8", "callback": _encoding, "help": "Of text; UTF-8 by default."},
+    "--encoding": {"callback": _encoding, "help": "Of text; UTF-8 by default."},
     "--skip": {"type": click.IntRange(0), "metavar": "N", "help": "Lines above the header."},
     "--na": {"multiple": True, "metavar": "WORD", "help": "Another word for missing; repeatable."},
+    "--not-na": {"multiple": True, "metavar": "WORD", "help": "A word, such as NA, that is text."},
     "--date-format": {"metavar": "FORMAT", "help": "Such as %d/%m/%Y, if it is unclear."},
     "--sheet --object": {"metavar": "NAME", "help": "A workbook's sheet or an RData's object."},
     "--lib-loc": {
@@ -39,6 +53,8 @@ _READING: dict[str, dict[str, Any]] = {
         "metavar": "PATH",
         "help": "An R library, or a package's folder or .tar.gz.",
     },
+    "--run-r": {"is_flag": True, "help": "Let R make a data set that is R code."},
+    "--download": {"is_flag": True, "help": "Fetch the package from CRAN."},
 }
 
 
@@ -61,23 +77,57 @@ def columns_option(flag: str, text: str) -> Callable[[Command], Command]:
     return click.option(flag, multiple=True, metavar="COLUMN", help=f"{text}; repeatable.")
 
 
-def listed_columns(given: tuple[str, ...], columns: list[str]) -> list[str]:
-    """--drop a,b means two columns, unless there is one of that name."""
-    return [name for item in given for name in ([item] if item in columns else item.split(","))]
+raw_option = click.option(
+    "--raw", is_flag=True, help="For a program to read: no apostrophe before text such as -ve."
+)
 
 
-def check_output(path: Path | None, *others: Any) -> None:
-    """Fail before the work is done, and never write over an input."""
-    if path is None:
-        return
+def check_output(
+    path: Path | None,
+    *inputs: str | Path | None,
+    holds: Literal["table", "model", "picture"] = "table",
+) -> None:
+    """Fail before the work is done if `path` cannot be written, or if that would lose a file."""
+    read = [Path(os.path.expanduser(name)) for name in inputs if name]
+    if path is None or (str(path) == "-" and holds == "table"):
+        return _check_standard_output(read)
+    path = path.expanduser()
     if path.is_dir():
         raise IsADirectoryError(f"cannot write {path}: it is a folder")
     if not path.resolve().parent.is_dir() and not path.exists():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
     if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
         raise PermissionError(f"cannot write {path}: permission denied")
-    for other in map(Path, filter(None, others)):
-        if path.resolve() == other.resolve() or (
-            path.is_file() and other.is_file() and path.samefile(other)
-        ):
+    if path.exists() and not path.is_file():
+        return  # a pipe or a terminal
+    for other in read:
+        same = path.exists() and other.exists() and path.samefile(other)
+        if same or path.resolve() == other.resolve():
             raise ValueError(f"cannot write {path}: this command uses that file already")
+    if is_stream(path) or not path.exists() or not path.stat().st_size:
+        return
+    if holds == "table" and is_model(path):
+        raise ValueError(f"cannot write {path}: it is a model; remove it or choose another name")
+    if (holds == "model" and not is_model(path)) or (holds == "picture" and not _is_plot(path)):
+        kind = "an rnnport model" if holds == "model" else "an earlier plot"
+        raise ValueError(f"cannot write {path}: it is not {kind}; remove it or choose another name")
+
+
+def _check_standard_output(inputs: list[Path]) -> None:
+    for path in inputs:
+        with suppress(OSError):  # standard output may have no file behind it
+            if path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno())):
+                raise ValueError(f"standard output goes to {path}, which this command reads")
+
+
+def is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "model.json" in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
+
+
+def _is_plot(path: Path) -> bool:
+    """Matplotlib signs the pictures that it saves."""
+    return path.stat().st_size < 2**27 and b"matplotlib.org" in path.read_bytes()

@@ -1,59 +1,91 @@
 """rnnport predict"""
 
+from __future__ import annotations
+
 import sys
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from rnnport.cli import Failure
-from rnnport.cli.options import check_output, reading_options
-from rnnport.cli.report import csv_output, show
+from rnnport.cli.options import FILE, check_output, raw_option, reading_options
+from rnnport.cli.report import counted, csv_output, show
+
+if TYPE_CHECKING:
+    from rnnport.tables.options import Options
 
 FAULTS_ON_A_TERMINAL = 20
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
+@click.argument("model", metavar="MODEL", type=FILE)
 @click.argument("source", metavar="DATA")
-@click.option("--out", type=click.Path(path_type=Path), help="A file, instead of standard output.")
+@click.option("--out", type=FILE, help="A file, instead of standard output.")
 @click.option("--proba", "--probabilities", is_flag=True, help="Add each class's probability.")
+@click.option("--fit", metavar="NAME", help="Which model, if MODEL is an RData file with several.")
+@raw_option
 @reading_options
-def command(model_path: Path, source: str, out: Path | None, proba: bool, reading: Any) -> None:
-    """Predict the class of each row of a table, as CSV.
+def command(
+    model: Path,
+    source: str,
+    out: Path | None,
+    proba: bool,
+    fit: str | None,
+    raw: bool,
+    reading: Options,
+) -> None:
+    """Predict a class or a number for each row of a table, as CSV.
 
-    Columns are matched by name. A row that cannot be scored keeps its place with an empty
-    prediction, and is reported on standard error.
+    MODEL was saved by rnnport, or by R: an nnet, multinom, neuralnet or caret fit in an RDS or
+    RData file. Columns are matched by name, and every row keeps its place. What was filled in or
+    could not be read is reported on standard error.
 
     \b
-    Example:
+    Examples:
       rnnport predict iris.model new.csv --proba --out classes.csv
+      rnnport predict fit.rds new.csv
     """
-    check_output(out, source, model_path)
+    check_output(out, source, model, *reading.lib_loc)
 
-    from rnnport.estimators import NetClassifier
-    from rnnport.tables.scoring import Scorer
-    from rnnport.tables.table import open_table
+    from rnnport.cli.scoring import open_scorer
     from rnnport.tables.writing import csv_bytes
 
-    scorer = Scorer(NetClassifier.load(model_path), proba)
     n_rows = n_unscored = n_faults = 0
-    with open_table(source, reading, list(scorer.kinds)) as table, csv_output(out) as write:
-        for part in table.parts():
-            answers, faults = scorer.score(part, n_rows)
-            write(csv_bytes(answers, header=n_rows == 0))
-            for row, column, cause in faults:
-                n_faults += 1
-                if n_faults <= FAULTS_ON_A_TERMINAL or not sys.stderr.isatty():
-                    line = f" (line {part.line(row)})" if part.is_text else ""
-                    where = f"row {n_rows + row + 1}{line}{column and f', column {column}'}"
-                    show(f"{where}: {cause}", err=True)
-            n_rows += len(part)
-            n_unscored += len({fault.row for fault in faults})
+    filled = Counter[str]()
+    with (
+        open_scorer(model, fit, proba, source, reading) as (scorer, table),
+        csv_output(out) as write,
+    ):
+        places = {name: table.names.find(name) for name in scorer.kinds}
+        for part in table.parts(
+            [k for name, k in places.items() if scorer.kinds[name] == "number"]
+        ):
+            scored = scorer.score(part, n_rows)
+            write(csv_bytes(scored.answers, header=n_rows == 0, raw=raw))
+            lines = [
+                f"row {n_rows + row + 1}{f' (line {part.lines[row]})' if part.lines else ''}"
+                f"{column and f', column {column}'}: {cause}"
+                for row, column, cause in scored.faults
+            ]
+            room = max(0, FAULTS_ON_A_TERMINAL - n_faults) if sys.stderr.isatty() else None
+            if lines[:room]:
+                show("\n".join(lines[:room]), err=True)
+            n_rows, n_faults = n_rows + len(part.frame), n_faults + len(lines)
+            n_unscored += scored.n_unscored
+            filled += scored.filled
         if n_unscored == n_rows:
-            raise Failure(f"no row of {source} could be scored")
+            raise Failure(
+                f"no row of {source} could be scored" if n_rows else f"{source} has no rows"
+            )
     for note in table.notes:
         show(f"Note: {note}", err=True)
+    if n_faults > FAULTS_ON_A_TERMINAL and sys.stderr.isatty():
+        show(f"... and {n_faults - FAULTS_ON_A_TERMINAL} more; add 2> FILE to see all", err=True)
+    if value := scorer.filled_with:
+        for name, n in filled.most_common():
+            show(f"Filled in {counted(n, 'cell')} of {name!r} with {value(name)}", err=True)
     if n_unscored:
         show(
             f"{n_unscored} of {n_rows} rows could not be scored; their prediction is empty",

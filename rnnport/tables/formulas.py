@@ -1,64 +1,48 @@
-"""A training set chosen by a formula rather than by a target column."""
+"""What a formula asks of a table: its target, the columns to read, and the model's terms."""
 
-from dataclasses import replace
+from collections.abc import Collection
 
-from rnnport.r.formula import Encoding
-from rnnport.r.formula.syntax import Call, Name, Node, Sum, deparse, names_in, parse
+from rnnport.r.formula.arguments import BUILT_IN
+from rnnport.r.formula.syntax import Call, Name, Node, deparse, names_in, parse, rebuilt
 from rnnport.r.formula.terms import Terms
 from rnnport.tables.options import Names
-from rnnport.tables.table import Part
-from rnnport.tables.training_set import Choices, TrainingSet, training_set
-
-
-def mentioned(formula: str) -> list[str]:
-    return [name for name in names_in(parse(formula)) if name != "."]
 
 
 def _respelled(node: Node, names: Names) -> Node:
     """The same tree, with each column named as the file spells it."""
-    match node:
-        case Name(text) if text != ".":
-            return Name(names.columns[names.find(text)])
-        case Sum(parts):
-            return Sum(tuple((sign, _respelled(part, names)) for sign, part in parts))
-        case Call("=", (keyword, value)):
-            return Call("=", (keyword, _respelled(value, names))) if names_in(node) else node
-        case Call(function, args):
-            return Call(function, tuple(_respelled(arg, names) for arg in args))
-    return node
+    if not isinstance(node, Name):
+        return rebuilt(node, lambda child: _respelled(child, names))
+    is_column = node.text != "." and node.text not in BUILT_IN
+    return Name(names.columns[names.find(node.text)]) if is_column else node
 
 
-def formula_set(part: Part, formula: str, choices: Choices) -> tuple[TrainingSet, str]:
-    """The training set, and the formula's right side for the model."""
-    match _respelled(parse(formula), part.names):
-        case Call("~", (Name(target) | Call("factor" | "as.factor", (Name(target),)), right)):
-            features = "~ " + deparse(right)
-        case _:
-            raise ValueError(
-                f"the formula needs one column on the left, as in 'y ~ .'; got {formula!r}"
-            )
-    named = set(names_in(right))
-    if target in named:
-        raise ValueError(f"the target {target!r} is on both sides of the formula")
-    # Columns that are only taken away, as in "y ~ . - id", need not be read.
-    terms = Terms(features, [name for name in part.names.columns if name and name != target])
-    used = {n for term in terms.terms for v in term for n in names_in(terms.variables[v])}
-    removed = named - used - {"."}
-    choices = replace(
-        choices, drop=[*choices.drop, *removed], keep=[*choices.keep, *(named & used)]
-    )
-    data = training_set(part, target, choices, None if "." in named else sorted(used))
-    labels = [":".join(deparse(terms.variables[v]) for v in term) for term in terms.terms]
-    usable = [
-        label
-        for label, term in zip(labels, terms.terms, strict=True)
-        if all(name in data.X for v in term for name in names_in(terms.variables[v]))
-    ]
-    features = "~ " + " + ".join(usable) + " - 1" * (not terms.intercept)
-    # log(0) and the like leave a row without a value, as R's NaN does.
-    faults = Encoding.fit(features, data.X, strict=False).faults(data.X)
-    for fault in faults:
-        data.missing[fault.column] = data.missing.get(fault.column, 0) + 1
-    bad = data.X.index[sorted({fault.row for fault in faults})]
-    data.X, data.y = data.X.drop(bad), data.y.drop(bad)
-    return data, features
+class Formula:
+    def __init__(self, text: str, names: Names) -> None:
+        match _respelled(parse(text), names):
+            case Call("~", (Name(target) | Call("factor" | "as.factor", (Name(target),)) as y, x)):
+                self.target, self.of_classes = target, y != Name(target)
+            case _:
+                raise ValueError(f"the formula needs one column on the left; got {text!r:.80}")
+        known = {*names.columns, "."}
+        self.named = known.intersection(names_in(x))
+        if target in self.named:
+            raise ValueError(f"the target {target!r} is on both sides of the formula")
+        terms = Terms("~ " + deparse(x), [n for n in names.columns if n and n != target])
+        if terms.offsets:
+            raise ValueError("a network has no use for offset(); make it a term or leave it out")
+        self.intercept, self.terms = terms.intercept, dict[str, set[str]]()
+        for nodes in (tuple(terms.variables[v] for v in term) for term in terms.terms):
+            self.terms[":".join(map(deparse, nodes))] = known & {*names_in(Call(":", nodes))}
+        calls = [v for v in terms.variables if isinstance(v, Call) and "factor" not in v.function]
+        self.computed = {name for call in calls for name in names_in(call)}  # so 07 is a number
+        self.used = set[str]().union(*self.terms.values())
+
+    def features(self, columns: Collection[str]) -> str:
+        """The right side for these columns. A dot stays one: spelled out, it may be very long."""
+        labels, known = [deparse(Name(name)) for name in columns], set(columns)
+        parts = [f" + {label}" for label, needs in self.terms.items() if needs <= known]
+        if "." in self.named:
+            plain = {f" + {label}" for label in labels}
+            absent = [f" - {label}" for label in labels if label not in self.terms]
+            parts = [" + .", *absent, *(part for part in parts if part not in plain)]
+        return "~" + "".join(parts).removeprefix(" +") + " - 1" * (not self.intercept)

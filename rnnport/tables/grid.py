@@ -1,107 +1,101 @@
-"""Finding the table among the records: its header, and its rows in chunks of strings."""
+"""Finding the table among the records: its header, its rows, and what lies below them."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice, pairwise
 
 import numpy as np
+import pandas as pd
 
-from rnnport.arrays import Array
-from rnnport.tables.options import name_key
-from rnnport.tables.records import SAMPLE_LINES, Record
+from rnnport.tables import values
+from rnnport.tables.options import Options, name_key
+from rnnport.tables.records import SAMPLE_LINES, cells, fields
 
-CHUNK_CELLS = 2**19
 MAX_TITLE_ROWS = 50
 MAX_COLUMNS = 100_000
-TEXT = np.dtypes.StringDType()
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
-class Chunk(NamedTuple):
-    cells: Array  # (rows, columns), without outer spaces
-    lines: Array
-    ragged: dict[int, str]  # the rows whose fields do not match the header, and how
-
-
-def _filled(row: list[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
-
-
 class Grid:
-    """`notes` collects whatever was passed over, for the user to see."""
+    """`samples` are each column's first words. `notes` collects whatever was passed over."""
 
     def __init__(
-        self, records: Iterator[Record], name: str, wanted: Sequence[str], header_first: bool
+        self, blocks: Iterator[pd.DataFrame], sep: str, name: str, wanted: Sequence[str], o: Options
     ) -> None:
-        records = (record for record in records if "".join(record[1]).strip())
-        sample = list(islice(records, SAMPLE_LINES))
-        if not sample:
+        first, reach = next(blocks), MAX_TITLE_ROWS + o.trained.skip
+        filled = ((line, text) for line, text in first["text"].items() if text.strip(sep + ' "'))
+        top = {line: fields(text, sep) for line, text in islice(filled, reach + SAMPLE_LINES)}
+        if not (rows := list(top.values())):
             raise ValueError(f"{name} is empty")
-        at = 0 if header_first else _header_position([row for _, row in sample], wanted)
-        line, header = sample[at]
-        self.sample = [row for _, row in sample[at + 1 :]]
-        if not self.sample:
-            raise ValueError(f"{name} has a header on line {line}, but no rows below it")
+        at = _header_position(rows, wanted, reach) if o.skip is None else 0
+        line, header, rows = list(top)[at], rows[at], rows[at + 1 :]
         if len(header) > MAX_COLUMNS:
             raise ValueError(f"{name} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}")
         self.notes = [f"passed over what is above the header on line {line}"] if at else []
-        if all(len(row) == len(header) + 1 for row in self.sample) and any(
-            row[-1].strip() for row in self.sample
-        ):
+        if {len(row) for row in rows} == {len(header) + 1} and any(row[-1] for row in rows):
             header = ["", *header]  # R's write.table gives its row names no heading
-        self.columns = [unicodedata.normalize("NFC", cell).strip() for cell in header]
-        self.records = chain(sample[at + 1 :], records)
+        self.columns = [unicodedata.normalize("NFC", cell) for cell in header]
+        gaps, places = {"", *values.MISSING}, range(len(header))
+        self.samples = [[r[k] for r in rows if k < len(r) and r[k] not in gaps] for k in places]
+        self.sep, self.blocks = sep, chain([first.loc[line + 1 :]], blocks)
 
-    def chunks(self) -> Iterator[Chunk]:
-        size = max(SAMPLE_LINES, CHUNK_CELLS // len(self.columns))
-        batch = list(islice(self.records, size))
-        while batch:
-            # The last chunk is never a sliver, so that a footer is seen beside real rows.
-            following = list(islice(self.records, size))
-            if len(following) < size:
-                batch, following = self._without_footer(batch + following), []
-            yield self._chunk(batch)
-            batch = following
+    def rows(self, keep_empty: bool) -> Iterator[pd.DataFrame]:
+        """A blank line is a row only in a table of one column, and never at the table's end."""
+        blank = " " if keep_empty else self.sep + ' "'
+        for block, following in pairwise(chain(self.blocks, [pd.DataFrame()])):
+            if following.empty:
+                block = block.iloc[: self._end(block["text"])]
+            if self.columns[1:] or not keep_empty:
+                block = block.loc[[bool(text.strip(blank)) for text in block["text"].tolist()]]
+            if len(block):
+                yield block
 
-    def _without_footer(self, batch: list[Record]) -> list[Record]:
-        while len(batch) > 1:
-            line, row = batch[-1]
-            place = next(k for k, cell in enumerate(row) if cell.strip())
-            word = row[place].strip()
-            is_total = _TOTAL.fullmatch(word) and not any(
-                word in map(str.strip, other[place : place + 1]) for _, other in batch[:-1]
-            )
-            is_remark = len(row) == 1 and len(self.columns) > 2 and not word[-1].isdigit()
-            if not (is_total or is_remark):
-                break
-            self.notes.append(f"passed over line {line} below the table: {word!r:.40}")
-            batch.pop()
-        return batch
+    def _end(self, texts: pd.Series) -> int:
+        """Where the rows end, and totals and remarks begin."""
+        end, is_number = len(texts), values.LIKE_A_NUMBER.fullmatch
+        for k in range(end - 1, -1, -1):
+            if any(row := fields(texts.iloc[k], self.sep)[: len(self.columns)]):
+                word = next(filter(None, row))
+                above = self.samples[row.index(word)]
+                stray = values.mostly(is_number, above) and not is_number(word)
+                is_prose = not word[-1].isdigit() if len(row) == 1 else stray and " " in word
+                alone = len(self.columns) > 2 and sum(map(bool, row)) == 1
+                is_total = _TOTAL.fullmatch(word) and (stray or alone or self._sums(texts[:k], row))
+                if not (k and (is_total or (alone and is_prose))):
+                    break
+                self.notes.append(f"passed over line {texts.index[k]}, a footer: {word!r:.40}")
+            elif end == len(texts) and texts.iloc[k].strip(" "):
+                break  # a row of empty cells
+            end = k
+        return end
 
-    def _chunk(self, batch: list[Record]) -> Chunk:
-        width = len(self.columns)
+    def _sums(self, above: pd.Series, row: list[str]) -> bool:
+        """Whether half of the row's numbers are sums. If not, Total may be the name of a brand."""
+        mark = values.proved_mark(chain(*self.samples)) or "."
+        table = cells(above.tolist(), self.sep, len(row), (), mark)
+        sums = [np.nansum(values.numbers(column, mark)) for _, column in table.items()]
+        totals = values.numbers(row, mark)
+        right = np.count_nonzero(np.isclose(totals, sums, 1e-3) & (totals != 0))
+        return len(above) > 2 and 2 * right >= np.isfinite(totals).sum() > 0
+
+    def split(
+        self, block: pd.DataFrame, numeric: Collection[int], mark: str
+    ) -> tuple[pd.DataFrame, dict[int, str]]:
+        """The cells, and the rows that are left empty because they do not match the header."""
+        width, texts, ragged = len(self.columns), block["text"].tolist(), {}
         named = max((k + 1 for k, name in enumerate(self.columns) if name), default=0)
-        lines, rows = [line for line, _ in batch], [row for _, row in batch]
-        ragged = {}
-        for i in [i for i, row in enumerate(rows) if len(row) != width]:
-            row = rows[i]
-            if len(row) < named or _filled(row[width:]):
-                ragged[i], row = f"it has {len(row)} fields, but the header has {width}", []
-            rows[i] = row[:width] + [""] * (width - len(row))
-        return Chunk(np.strings.strip(np.array(rows, TEXT)), np.array(lines), ragged)
+        for k in np.flatnonzero(block["width"] != width).tolist():
+            if any((row := fields(texts[k], self.sep))[width:]) or (len(row) < named and any(row)):
+                texts[k], ragged[k] = "", f"it has {len(row)} fields, but the header has {width}"
+        return cells(texts, self.sep, width, numeric, mark), ragged
 
 
-def _header_position(rows: list[list[str]], wanted: Sequence[str]) -> int:
+def _header_position(rows: list[list[str]], wanted: Sequence[str], reach: int) -> int:
     """The first row that has most of the wanted names and is about as full as the data."""
-    counts = Counter(map(_filled, rows))
-    usual = max(counts, key=lambda n: (counts[n], n))
-    enough = max(usual - 1, min(usual, 2))
-    keys = set(map(name_key, wanted))
-
-    def merit(k: int) -> tuple[int, bool]:
-        return len(keys & set(map(name_key, rows[k]))), _filled(rows[k]) >= enough
-
-    return max(range(min(len(rows), MAX_TITLE_ROWS)), key=merit)
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = max((count, n) for n, count in Counter(filled).items())[1]
+    enough, keys = max(usual - 1, min(usual, 2)), set(map(name_key, wanted))
+    named = [len(keys.intersection(map(name_key, row))) for row in rows[:reach]]
+    return max(range(len(named)), key=lambda k: (named[k], filled[k] >= enough))

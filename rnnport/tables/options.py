@@ -2,22 +2,40 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from rnnport.r.text import suggestion
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """How a model's table was read. Model files hold these fields, so none may be removed."""
+
+    sep: str | None = None
+    mark: str | None = None  # the decimal mark in force, whether found or given as `decimal`
+    date_formats: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by `name_key`
+    decimal: str | None = None
+    encoding: str | None = None
+    skip: int = 0
+    na: Sequence[str] = ()
+    not_na: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Options:
     sep: str | None = None
     decimal: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None
     skip: int | None = None  # lines above the header
     na: Sequence[str] = ()
+    not_na: Sequence[str] = ()
     date_format: str | None = None
     sheet: str | None = None  # or the object in an RData file
     lib_loc: Sequence[str] = ()
+    run_r: bool = False
+    download: bool = False
+    trained: Remembered = field(default_factory=Remembered)
 
 
 def folded(text: str) -> str:
@@ -50,3 +68,8 @@ class Names:
             hint = suggestion(name, self.columns) or f"; it has {listed}"
             raise ValueError(f"{self.source} has no column {name!r}{hint}")
         return found[0]
+
+    def listed(self, given: Sequence[str]) -> set[int]:
+        """--drop a,b means two columns, unless there is one of that name."""
+        lists = ([item] if name_key(item) in self.places else item.split(",") for item in given)
+        return {self.find(name) for names in lists for name in names}

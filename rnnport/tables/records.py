@@ -1,145 +1,127 @@
-"""The rows of a text file or a spreadsheet as strings, each with its line number."""
+"""Delimited text as blocks of whole records, which pandas splits into cells.
+
+pandas pads a short row, keeps no line numbers and forgets quotes. So a block is a frame that has
+each record's `text` and its `width` in fields, with the line where it starts as the index.
+"""
 
 import csv
-import datetime
 import io
-import zipfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
+
+import numpy as np
+import pandas as pd
 
 from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
-from rnnport.tables.options import Options, name_key
+from rnnport.tables.options import Options
+from rnnport.tables.values import MISSING, QUOTED
 
-Record = tuple[int, list[str]]
-
-# A tie goes to the earlier, since a comma may be a decimal mark and a space may be anywhere.
-SEPARATORS = "\t;|, "
+SEPARATORS = "\t;|, "  # a tie goes to the earlier: a comma may be a decimal mark
 SAMPLE_LINES = 200
+BLOCK = 2**22  # characters
 MAX_LINE = 2**24
-MAX_WORKBOOK_BYTES = 2**31
+csv.field_size_limit(MAX_LINE)
 
 
-def text_records(file: IO[bytes], name: str, options: Options) -> tuple[Iterator[Record], str]:
-    """The records, and the separator."""
-    lines = _lines(file, name, options.encoding)
-    skipped = options.skip or 0
-    sample = list(islice(lines, skipped, skipped + SAMPLE_LINES))
-    sep = options.sep or max(SEPARATORS, key=lambda sep: _evenness(sample, sep))
-    if not options.sep and not _evenness(sample, sep):
-        sep = "\t"  # one column
-    return _parsed(chain(sample, lines), sep, skipped, name), sep
+def fields(text: str, sep: str, strict: bool = False) -> list[str]:
+    reader = csv.reader([text], delimiter=sep, skipinitialspace=True, strict=strict)
+    return [cell.strip() for cell in next(reader)]
 
 
-def _lines(file: IO[bytes], name: str, encoding: str) -> Iterator[str]:
-    text = io.TextIOWrapper(decompressed(file), encoding, newline="")
+def cells(rows: list[str], sep: str, n: int, numeric: Collection[int], mark: str) -> pd.DataFrame:
+    """`n` columns of text, but for those in `numeric` that hold nothing but plain numbers."""
+    text = "\n".join([sep.join(map(str, range(n))), *rows, ""])
+    for word in MISSING if '"' in text else ():
+        text = text.replace(f'"{word}"', f'"{QUOTED}{word}"')
+    layout = {"sep": sep, "skipinitialspace": True, "skip_blank_lines": False, "index_col": False}
+    read = partial(pd.read_csv, **layout, keep_default_na=False, low_memory=False, decimal=mark)
+    words = {str(k): object for k in range(n) if k not in numeric}
+    gaps = {str(k): ["", *MISSING] for k in numeric}
+    frame = read(io.BytesIO(data := text.encode()), usecols=range(n), dtype=words, na_values=gaps)
+    if others := [k for k, t in enumerate(frame.dtypes) if k in numeric and t.kind not in "fiu"]:
+        frame.isetitem(others, read(io.BytesIO(data), usecols=others, dtype=object))
+    return frame
+
+
+def text_records(file: IO[bytes], name: str, given: Options) -> tuple[Iterator[pd.DataFrame], str]:
+    """The blocks, and the separator."""
+    first = next(pieces := _pieces(file, name, given), "")
+    sample = "\n".join(first.split("\n", n := SAMPLE_LINES + given.trained.skip)[:n])
+    sep = given.sep or max(SEPARATORS + (given.trained.sep or ""), key=partial(_evenness, sample))
+    return _blocks(chain([first], pieces), sep, (given.skip or 0) + 1, name), sep
+
+
+def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
+    """The text, cut at line ends outside quotes. The last piece is long enough to show a footer."""
     try:
-        for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
-            if len(line) == MAX_LINE:
+        text, piece = io.TextIOWrapper(decompressed(file), options.encoding or "utf-8"), ""
+        all(islice(iter(partial(text.readline, MAX_LINE), ""), options.skip or 0))
+        while more := text.read(BLOCK).removeprefix("\ufeff"):
+            is_closed = piece.count('"') % 2 == 0 or len(piece) > 2 * MAX_LINE  # or a stray quote
+            if piece and is_closed and len(more) == BLOCK:
+                yield piece
+                piece = ""
+            if len(rest := text.readline(MAX_LINE)) == MAX_LINE:
                 raise ValueError(f"{name} has a line of more than {MAX_LINE:,} characters")
-            if "\0" in line:
-                raise ValueError(
-                    f"{name}, line {number}: there is a NUL character, so the file is not plain "
-                    "text; if it is UTF-16, give --encoding utf-16"
-                )
-            yield line
+            if "\0" in more or "\0" in rest:
+                raise ValueError(f"{name} has a NUL character; for UTF-16, give --encoding utf-16")
+            piece += more + rest
+        yield piece
     except UnicodeError:
-        raise ValueError(
-            f"{name} is not {encoding.removesuffix('-sig').upper()} text; name its encoding, as in "
-            "--encoding cp1252 (Excel's CSV) or --encoding utf-16 (Excel's Unicode Text)"
-        ) from None
+        usual = "cp1252 (Excel's CSV) or --encoding utf-16 (Excel's Unicode Text)"
+        hint = f"name its encoding, as in --encoding {options.trained.encoding or usual}"
+        raise ValueError(f"{name} is not {options.encoding or 'UTF-8'} text; {hint}") from None
     except (EOFError, OSError, *DECOMPRESSION_ERRORS) as error:
         raise ValueError(f"cannot read {name}: {error}") from None
 
 
-def _reader(lines: Iterable[str], sep: str) -> Any:
-    if sep == " ":
-        lines = (line.strip(" \r\n") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
+def _split(text: str, sep: str, line: int = 1) -> pd.DataFrame:
+    # write.table writes a quote as \". A path such as "C:\" does not prove that.
+    end = rf"([{re.escape(sep)}\n]|$)"
+    if '\\"' in text and (sep == " " or re.search(rf'\\"(?!"|{end})|\\""{end}', text)):
+        text = text.replace('\\"', '""')
+    texts, quoted = text.removesuffix("\n").split("\n"), "".join(text.split('"')[1::2])
+    starts = np.arange(len(texts))
+    if sep != " " and sep not in quoted and "\n" not in quoted:
+        widths = [text.count(sep) + 1 for text in texts]
+    else:
+        reader = csv.reader((t.rstrip(" ") for t in texts), delimiter=sep, skipinitialspace=True)
+        widths, ends = map(list, zip(*((len(row), reader.line_num) for row in reader), strict=True))
+        starts = np.array([0, *ends[:-1]])
+        texts = ["\n".join(texts[a:b]).rstrip(" ") for a, b in zip(starts, ends, strict=True)]
+    return pd.DataFrame({"text": texts, "width": widths}, starts + line, dtype=object)
 
 
-def _evenness(sample: list[str], sep: str) -> float:
+def _blocks(pieces: Iterator[str], sep: str, line: int, name: str) -> Iterator[pd.DataFrame]:
+    for piece in pieces:
+        try:
+            texts = (block := _split(piece, sep, line))["text"]
+            # Only a record of several lines, or the last, can have a quote that is not closed.
+            after = block.index[-1] + 1 + (last := texts.iloc[-1]).count('"') % 2 + last.count("\n")
+            for start, text in texts[np.diff(block.index, append=after) > 1].items():
+                line, rows = start, text.split("\n")
+                n = len(fields(text if sep == " " else re.sub('" +', '"', text), sep, strict=True))
+                if sep != " " and len(rows) > 2 <= n and {r.count(sep) for r in rows} == {n - 1}:
+                    raise csv.Error  # it is closed only after it has swallowed whole rows
+        except csv.Error:
+            raise ValueError(f"{name}, line {line}: a quote is opened and runs on") from None
+        yield block
+        line = block.index[0] + piece.count("\n")
+
+
+def _evenness(sample: str, sep: str) -> float:
     """How many lines `sep` cuts into one number of fields, if that is most of the table."""
-    try:
-        widths = [len(row) for row in _reader(sample, sep) if "".join(row).strip()]
-    except csv.Error:
+    rows = [(text, n) for text, n in _split(sample[:MAX_LINE], sep).to_numpy() if text.strip(" ")]
+    widths = [n for _, n in rows]
+    count, width = max(((widths.count(n), n) for n in widths if n > 1), default=(0, 0))
+    if not count or count <= (len(widths) - widths.index(width)) / 2:
         return 0
-    counts = Counter(width for width in widths if width > 1)
-    if not counts:
-        return 0
-    width, count = max(counts.items(), key=lambda item: item[::-1])
-    from_first = len(widths) - widths.index(width)
-    if count <= from_first / 2 or (sep in ", " and width == 2 and _is_one_column(sample, sep)):
+    # A lone name above numbers such as 1,5 or words such as New York is one column.
+    halves = (text.rpartition(",")[2].strip().isdigit() for text, n in rows if n == 2)
+    if width == 2 and widths[0] == 1 and (sep == " " or (sep == "," and all(halves))):
         return 0
     # write.table's header is one name short. Spaces win only where nothing else is even.
     return (count + (width - 1 in widths) / 2) / (1000 if sep == " " else 1)
-
-
-def _is_one_column(sample: list[str], sep: str) -> bool:
-    """A lone name above numbers such as 1,5 or words such as New York."""
-    rows = [row for row in _reader(sample, sep) if row]
-    cut = [row for row in rows if len(row) == 2]
-    return len(rows[0]) == 1 and (sep == " " or all(row[1].strip().isdigit() for row in cut))
-
-
-def _parsed(lines: Iterable[str], sep: str, skipped: int, name: str) -> Iterator[Record]:
-    reader, line = _reader(lines, sep), 1
-    try:
-        for row in reader:
-            if reader.line_num > line and any(
-                "\n" in cell.strip() and cell.count(sep) >= max(2, len(row) - 1) and sep != " "
-                for cell in row
-            ):
-                raise csv.Error("a quote is opened and runs on into the next rows")
-            yield line + skipped, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"{name}, line {line + skipped}: {error}") from None
-
-
-def sheet_records(path: Path, options: Options, wanted: Sequence[str]) -> Iterator[Record]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                    raise ValueError(f"{path} unpacks to more than {MAX_WORKBOOK_BYTES:,} bytes")
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        sheet = _choose_sheet(book, path, options.sheet, wanted)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{path} is damaged or is not a spreadsheet: {error}") from None
-    rows = enumerate(sheet.iter_rows() if sheet.height else (), 1)
-    return ((line, [*map(_cell_text, row)]) for line, row in islice(rows, options.skip, None))
-
-
-def _choose_sheet(book: Any, path: Path, chosen: str | None, wanted: Sequence[str]) -> Any:
-    names, read = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
-    if chosen is not None:
-        if not (found := [name for name in names if name_key(name) == name_key(chosen)]):
-            raise ValueError(f"{path} has no sheet {chosen!r}; it has {', '.join(names)}")
-        return read(chosen if chosen in names else found[0])
-    sheets = [read(name) for name in names]
-    sheets = [sheet for sheet in sheets if sheet.height] or sheets[:1]
-    keys = set(map(name_key, wanted))
-    fitting = [
-        sheet
-        for sheet in sheets
-        if any(keys <= {name_key(str(cell)) for cell in row} for row in sheet.to_python(nrows=50))
-    ] or sheets
-    if len(fitting) > 1:
-        listed = ", ".join(sheet.name for sheet in fitting)
-        raise ValueError(f"{path} has the sheets {listed}; choose one with --sheet")
-    return fitting[0]
-
-
-def _cell_text(value: Any) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, bool):
-        return str(value).upper()
-    return value.isoformat() if isinstance(value, datetime.date) else str(value)

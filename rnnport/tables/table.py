@@ -2,59 +2,23 @@
 
 import io
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from itertools import chain, compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array
 from rnnport.r.factors import as_factor
 from rnnport.tables import values
-from rnnport.tables.grid import CHUNK_CELLS, TEXT, Chunk, Grid
-from rnnport.tables.options import Names, Options
+from rnnport.tables.grid import Grid
+from rnnport.tables.options import Names, Options, name_key
 from rnnport.tables.r_sources import as_frame, is_r_source, pick_object
-from rnnport.tables.records import sheet_records, text_records
+from rnnport.tables.records import BLOCK, text_records
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-
-
-class Part:
-    """Some rows of a table. Columns from R have their types; those from text are strings."""
-
-    def __init__(self, data: Chunk | pd.DataFrame, names: Names, reader: values.Reader) -> None:
-        self.data, self.names, self.reader = data, names, reader
-        self.is_text = isinstance(data, Chunk)
-        self.ragged = data.ragged if isinstance(data, Chunk) else {}
-
-    def __len__(self) -> int:
-        return len(self.data.cells if isinstance(self.data, Chunk) else self.data)
-
-    def line(self, row: int) -> int | None:
-        return int(self.data.lines[row]) if isinstance(self.data, Chunk) else None
-
-    def typed(self, place: int) -> pd.Series | None:
-        if isinstance(self.data, Chunk):
-            return None
-        return self.data.iloc[:, place].reset_index(drop=True)
-
-    def cells(self, place: int) -> Array:
-        if isinstance(self.data, Chunk):
-            return self.data.cells[:, place]
-        levels = as_factor(self.data.iloc[:, place])
-        return np.strings.strip(np.array([*map(str, levels.categories), ""], TEXT))[levels.codes]
-
-    def words(self, place: int) -> pd.Series:
-        """The column as a factor, with its levels in the order met."""
-        if (typed := self.typed(place)) is not None:
-            return pd.Series(as_factor(typed))
-        codes, found = pd.factorize(self.cells(place).astype(object))
-        missing = self.reader.missing_words
-        clean = [None if w in missing else unicodedata.normalize("NFC", w) for w in found]
-        merged, levels = pd.factorize(np.array(clean, object))
-        return pd.Series(pd.Categorical.from_codes(merged[codes], levels))
 
 
 class Table:
@@ -64,30 +28,62 @@ class Table:
         self.notes = source.notes if isinstance(source, Grid) else []
         self.attrs = {} if isinstance(source, Grid) else source.attrs
 
-    def parts(self) -> Iterator[Part]:
-        chunks: Any
-        if isinstance(self.source, Grid):
-            chunks = self.source.chunks()
-        else:
-            frame, size = (
-                pd.DataFrame(self.source),
-                1 + 8 * CHUNK_CELLS // (1 + self.source.shape[1]),
-            )
-            chunks = (frame.iloc[start : start + size] for start in range(0, len(frame), size))
-        return (Part(chunk, self.names, self.reader) for chunk in chunks)
+    def parts(self, numeric: Collection[int]) -> Iterator["Part"]:
+        """Every row in its place, an empty or ragged one too. `numeric` is a hint, for speed."""
+        if isinstance(data := self.source, Grid):
+            return (Part(self, block, numeric) for block in data.rows(keep_empty=True))
+        size = 1 + BLOCK // (1 + data.shape[1])
+        return (Part(self, data.iloc[k : k + size]) for k in range(0, len(data), size))
 
-    def whole(self) -> Part:
-        if not isinstance(self.source, Grid):
-            return Part(pd.DataFrame(self.source), self.names, self.reader)
-        chunks = list(self.source.chunks())
-        for chunk in chunks:
-            for row, cause in chunk.ragged.items():
-                raise ValueError(
-                    f"{self.names.source}, line {chunk.lines[row]}: {cause}; mend that line, or "
-                    "set --sep or --skip if the header is not the right one"
-                )
-        cells, lines = (np.concatenate([chunk[k] for chunk in chunks]) for k in (0, 1))
-        return Part(Chunk(cells, lines, {}), self.names, self.reader)
+    def whole(self, numeric: Collection[int] = ()) -> "Part":
+        """All rows that are not empty. A ragged one is an error."""
+        blocks = [*data.rows(keep_empty=False)] if isinstance(data := self.source, Grid) else [data]
+        if not sum(map(len, blocks)):
+            raise ValueError(f"{self.names.source} has no rows")
+        self.reader.missing |= values.ERRORS
+        part = Part(self, pd.concat(blocks), numeric)
+        for row, cause in part.ragged.items():
+            advice = "mend that line, or set --sep or --skip if the header is not the right one"
+            raise ValueError(f"{part.where(row)}: {cause}; {advice}")
+        return part
+
+
+class Part:
+    """Some rows of a table. Columns from R have their types; most of those from text have none."""
+
+    def __init__(self, table: Table, rows: pd.DataFrame, numeric: Collection[int] = ()) -> None:
+        self.names, self.reader, self.notes = table.names, table.reader, table.notes
+        self.frame, self.ragged, self.lines = pd.DataFrame(rows), dict[int, str](), list[int]()
+        self.words = cache(self._words)
+        if isinstance(table.source, Grid):
+            numeric = set(numeric) if self.reader.mark or not self.reader.doubts_points else ()
+            self.frame, self.ragged = table.source.split(rows, numeric, self.reader.mark or ".")
+            self.lines = rows.index.tolist()
+
+    def where(self, row: int) -> str:
+        return self.names.source + (
+            f", line {self.lines[row]}" if self.lines else f", row {row + 1}"
+        )
+
+    def typed(self, place: int) -> pd.Series | None:
+        column = self.frame.iloc[:, place].reset_index(drop=True).rename(self.names.columns[place])
+        return None if self.lines and column.dtype == object else column
+
+    def _words(self, place: int) -> pd.Categorical:
+        """The column as a factor: its different words, and each row's place among them."""
+        if (typed := self.typed(place)) is not None:
+            words = as_factor(typed)
+            return words.remove_categories([*self.reader.na.intersection(words.categories)])
+        codes, found = pd.factorize(self.frame.iloc[:, place].to_numpy())
+        texts = [unicodedata.normalize("NFC", word).strip() for word in found]
+        for word in sorted(values.ERRORS & self.reader.missing & {*texts}):
+            rows, name = np.flatnonzero(codes == texts.index(word)), self.names.columns[place]
+            count = f", here and in {len(rows) - 1} more" * (len(rows) > 1)
+            self.notes.append(f"{self.where(rows[0])}: {word} in column {name!r} is missing{count}")
+        missing = self.reader.missing | {values.QUOTED + word for word in self.reader.na}
+        clean = [None if word in missing else word.replace(values.QUOTED, "") for word in texts]
+        merged, levels = pd.factorize(np.array([*clean, None], object))
+        return pd.Categorical.from_codes(merged[codes], pd.Index(levels, object))
 
 
 @contextmanager
@@ -96,18 +92,22 @@ def open_table(source: str, options: Options, wanted: Sequence[str] = ()) -> Ite
     path = Path(source).expanduser()
     if is_r_source(source):
         frame = as_frame(pick_object(source, options, wanted), source)
-        if len(frame) == 0:
-            raise ValueError(f"{source} has no rows")
-        yield Table(frame, source, values.Reader(options, ".", None))
+        yield Table(frame, source, values.Reader(options, None, "."))
         return
     with path.open("rb") as file:
-        sep = None
-        if path.suffix.lower() in SPREADSHEETS:
-            records = sheet_records(path, options, wanted)
+        if is_sheet := path.suffix.lower() in SPREADSHEETS:
+            from rnnport.tables.sheets import sheet_records
+
+            blocks, sep = iter([sheet_records(path, options, wanted)]), "\t"
         else:
             seekable = file if file.seekable() else io.BytesIO(file.read())
-            records, sep = text_records(seekable, source, options)
-        grid = Grid(records, source, wanted, header_first=options.skip is not None)
-        yield Table(
-            grid, source, values.Reader(options, values.decimal_mark(grid.sample, sep), sep)
-        )
+            blocks, sep = text_records(seekable, source, options)
+        grid = Grid(blocks, sep, source, wanted, options)
+        # To overrule a model's decimal mark, the proof must be in a column that the model reads.
+        keys = set(map(name_key, wanted)) if options.trained.mark else set()
+        is_read = (not keys or name_key(name) in keys for name in grid.columns)
+        words = [*chain(*compress(grid.samples, is_read))]
+        mark = values.proved_mark(words)
+        if is_sheet and (mark is None or any("." in word for word in words)):
+            mark = "."  # a spreadsheet's own numbers have been written with a point
+        yield Table(grid, source, values.Reader(options, sep if grid.columns[1:] else None, mark))

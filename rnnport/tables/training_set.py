@@ -1,20 +1,26 @@
-"""From a table to features and labels, with an account of all that was left out."""
+"""From a table to features and a target, with an account of all that was left out."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from rnnport.r.factors import as_factor
-from rnnport.r.formula.evaluation import kind_of
-from rnnport.tables.inference import read_column, read_labels, settle_case
-from rnnport.tables.options import name_key
-from rnnport.tables.table import Part
+from rnnport.r.files.labels import labelled
+from rnnport.r.formula.syntax import names_in, parse
+from rnnport.r.formula.values import kind_of
+from rnnport.tables import columns, values
+from rnnport.tables.formulas import Formula
+from rnnport.tables.grid import Grid
+from rnnport.tables.options import Options, name_key
+from rnnport.tables.table import Part, open_table
 
 MAX_CLASSES = 1000
-_ROW_NAMES = re.compile(r"|X|V1|Unnamed: 0|\.\.\.1|row[._ ]?names?", re.IGNORECASE)
+_ROW_NAMES = re.compile(r"|Unnamed: 0|\.\.\.1|row[._ ]?names?", re.IGNORECASE)
+_FRACTION = re.compile(r"-?\d*[.,]\d")
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid)([\W_].*)?)|.*[a-z](Id|ID)")
 
 
@@ -24,94 +30,132 @@ class Choices:
     keep: Sequence[str] = ()
     factor: Sequence[str] = ()
     case: str | None = None
+    task: str | None = None
 
 
 @dataclass
 class TrainingSet:
     target: str
+    task: str
+    task_reason: str
     X: pd.DataFrame
     y: pd.Series
-    n_rows: int  # before any were dropped
-    left_out: dict[str, str] = field(default_factory=dict)  # column: reason
-    missing: dict[str, int] = field(default_factory=dict)  # column: rows
-    lost_classes: list[str] = field(default_factory=list)  # those with no complete row
+    formula: str
+    n_rows: int  # with those that have no target
+    left_out: dict[str, str]  # column: reason
+    missing: dict[str, int]  # column: gaps
+    notes: list[str]
+    reading: dict[str, object]  # for the model to remember
 
 
-def training_set(
-    part: Part, target: str, choices: Choices, only: Sequence[str] | None = None
+def read_training_set(
+    source: str, options: Options, target: str | None, formula: str | None, choices: Choices
 ) -> TrainingSet:
-    """`only` limits the features. Without it, those that cannot help are found and left out."""
-    names = part.names
-    at = names.find(target)
-    dropped, factors = ({*map(names.find, given)} for given in (choices.drop, choices.factor))
-    kept = {*map(names.find, [*choices.keep, *(only or ())])}
-    target = names.columns[at]
-    y = read_labels(part, at)
-    require_classes(y, target)
-    left_out, features = {}, {}
-    for place, name in enumerate(names.columns):
-        if place == at or (only is not None and place not in kept):
-            continue
-        label = name or f"column {place + 1}"
-        if place in dropped:
-            left_out[label] = "dropped on request"
-            continue
-        if place not in kept | factors and (reason := _named_reason(part, place)):
-            if name or reason != "empty":  # a trailing separator is no column
-                left_out[label] = reason
-            continue
-        column = (read_labels if place in factors else read_column)(part, place)
-        if place not in kept and (reason := useless(column, name, place in factors)):
-            left_out[label] = reason
-            continue
-        if name:
-            names.find(name)  # refuses two columns of one name
-        features[label] = _checked(part, column, label, choices.case)
+    """Give a `target` or a `formula`. Rows without a target are dropped, and other gaps stay."""
+    wanted = [target or ""] if formula is None else names_in(parse(formula))
+    with open_table(source, options, [name for name in wanted if name != "."]) as table:
+        names, grid = table.names, table.source
+        dropped, kept, factors = map(names.listed, (choices.drop, choices.keep, choices.factor))
+        terms = None if formula is None else Formula(formula, names)
+        at = names.find(terms.target if terms else target or "")
+        if at in factors or (terms and terms.of_classes):
+            choices = replace(choices, task=choices.task or "classification")
+        if isinstance(grid, pd.DataFrame) and choices.task != "regression":
+            grid.isetitem(at, labelled(grid.iloc[:, at], partly=bool(choices.task)))
+        # A column with a fraction near the top holds no codes, so its text is not needed.
+        samples = enumerate(map("".join, grid.samples) if isinstance(grid, Grid) else ())
+        part = table.whole({k for k, text in samples if {*".,"} & {*text}} - factors - {at})
+    y, task, reason = read_target(part, at, choices)
+    places = {*range(len(names.columns))} - {at}
+    if terms:
+        kept |= {*map(names.find, terms.named & terms.used)}
+        dropped |= {*map(names.find, terms.named - terms.used - {"."})}
+        places = places if "." in terms.named else {*map(names.find, terms.used)}
+    features, left_out = {}, {}
+    for k in sorted(places):
+        label = names.columns[k] or f"column {k + 1}"
+        as_found = partial(columns.read_column, codes=not (terms and label in terms.computed))
+        read = columns.read_labels if k in factors else as_found
+        found = "dropped on request" if k in dropped else _feature(part, k, k in kept, read)
+        if not isinstance(found, str):
+            features[label] = columns.settle_case(part, found, label, choices.case)
+        elif names.columns[k] or found != "empty":  # a trailing separator is no column
+            left_out[label] = found
     if not features:
         reasons = ", ".join(f"{name} ({why})" for name, why in left_out.items())
         raise ValueError(f"no column is left to learn from{reasons and ': ' + reasons}")
     # In order of name, so that the model does not depend on the order of the file's columns.
     X = pd.DataFrame({name: features[name] for name in sorted(features, key=name_key)})
-    y = settle_case(y, target, choices.case) if part.is_text else y
-    return _complete(TrainingSet(target, X, y, len(X), left_out))
+    X, y = (data[y.notna()].reset_index(drop=True) for data in (X, y))
+    gaps = X.isna().sum().sort_values(ascending=False, kind="stable")
+    chosen = names.columns[at], task, reason, X, y, terms.features(X.columns) if terms else "~ ."
+    account = len(part.frame), left_out, gaps[gaps > 0].to_dict(), table.notes
+    return TrainingSet(*chosen, *account, asdict(table.reader.remembered()))
 
 
-def require_classes(y: pd.Series, name: str) -> None:
-    n_known, n_classes = y.count(), y.nunique()
-    if n_classes < 2:
-        raise ValueError(f"the target {name!r} needs at least 2 classes; it has {n_classes}")
-    fractional = sum(bool(re.fullmatch(r"-?\d*\.\d+", str(v))) for v in y.dropna().unique())
-    if n_classes > min(MAX_CLASSES, max(10, n_known / 2)) or fractional > 10:
-        raise ValueError(
-            f"the target {name!r} has {n_classes} different values in {n_known} rows, so it is a "
-            "measurement or an identifier; rnnport predicts classes"
-        )
+def read_target(part: Part, place: int, choices: Choices) -> tuple[pd.Series, str, str]:
+    """The target, the task that it sets, and the reason for that."""
+    name, task = part.names.columns[place], choices.task
+    words = part.words(place).remove_unused_categories()
+    counts, texts = words.value_counts(), words.categories.tolist()
+    n, rows = len(counts), counts.sum()
+    if n < 2:
+        raise ValueError(f"the target {name!r} needs at least 2 classes or values; it has {n}")
+    reason, measured = "it holds labels", False
+    if columns.column_kind(part, place) == "number":
+        numbers = values.numbers(texts, part.reader.mark or ".")
+        whole = bool((np.trunc(numbers) == numbers).all())
+        # 1.1 beside 1.10 shows labels. A measurement has rare values at its ends.
+        textual = len(np.unique(numbers)) < n or np.isnan(numbers).any()
+        most = 30 if textual or (whole and counts.min() >= 5) else 10 if whole else 5
+        if measured := n > most or (n > max(3, rows / 2) and not textual):
+            reason = f"it is a measurement with {n:,} different values"
+        elif whole:
+            reason = f"it has {n} different whole numbers"
+    reason = "it was asked for" if task else reason
+    if task == "regression" or (measured and not task):
+        if columns.column_kind(part, place, codes=False) != "number":
+            raise ValueError(f"regression needs numbers, but {name!r} has {texts[0]!r:.40}")
+        y = _finite(part, columns.read_column(part, place, codes=False).astype(float).rename(name))
+        return y, "regression", reason
+    if not task and n > max(10, rows / 2):
+        advice = "it looks like an identifier, so give --task classification if they are classes"
+        raise ValueError(f"the target {name!r} has {n:,} values in {rows:,} rows; {advice}")
+    if n > MAX_CLASSES:
+        raise ValueError(f"the target {name!r} has {n:,} classes; the limit is {MAX_CLASSES:,}")
+    y = columns.read_labels(part, place).cat.remove_unused_categories()
+    return columns.settle_case(part, y, name, choices.case).rename(name), "classification", reason
 
 
-def _named_reason(part: Part, place: int) -> str | None:
-    """What can be told before the column is typed, so that an id such as A17 raises no error."""
-    name = part.names.columns[place]
-    is_first = place == 0 or not name
-    if not ((is_first and _ROW_NAMES.fullmatch(name)) or _IDENTIFIER.fullmatch(name)):
-        return None
-    words = part.words(place)
-    n_levels, n_known = words.nunique(), words.count()
-    if n_known == 0:
-        return "empty"
-    if _IDENTIFIER.fullmatch(name):
-        return "an identifier" if n_levels > n_known / 2 else None
-    says_so = not name or name.lower().startswith(("row", "unnamed", "."))
-    fractional = any(re.fullmatch(r"-?\d*[.,]\d+", level) for level in words.cat.categories[:50])
-    return (
-        "row names"
-        if says_so and n_levels == len(words) and (place == 0 or not fractional)
-        else None
-    )
+def _feature(part: Part, place: int, keep: bool, read: columns.Column) -> pd.Series | str:
+    """The column to learn from, or the reason to leave it out."""
+    name, is_factor = part.names.columns[place], read is columns.read_labels
+    # What its name shows is told before a column is typed, so that an id such as A17 is no error.
+    if not (keep or is_factor) and _IDENTIFIER.fullmatch(name):
+        if 2 * (words := pd.Series(part.words(place))).nunique() > words.count():
+            return "an identifier"
+    elif not (keep or is_factor) and (not name or (place == 0 and _ROW_NAMES.fullmatch(name))):
+        texts = part.words(place).categories
+        if len(texts) == len(part.frame) and not (place and any(map(_FRACTION.match, texts))):
+            return "row names"
+    column = read(part, place).rename(name)
+    if not keep and (reason := useless(column, name, is_factor)):
+        return reason
+    if name:
+        part.names.find(name)  # refuses two columns of one name
+    is_text = kind_of(column) in ("text", "factor")
+    return pd.Series(as_factor(column)) if is_text else _finite(part, column)
+
+
+def _finite(part: Part, column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "f" and (endless := column.isin([np.inf, -np.inf])).any():
+        raise ValueError(f"{part.where(endless.argmax())}: column {column.name!r} is infinite")
+    return column
 
 
 def useless(column: pd.Series, name: str, is_factor: bool = False) -> str | None:
     n_levels, n_known = column.nunique(), column.count()
-    if n_levels < 2:
+    if n_levels < 2 and n_known in (0, len(column)):  # one value and gaps are a yes and a no
         return "constant" if n_levels else "empty"
     kind = kind_of(column.rename(name))
     mostly_unique = n_levels == n_known >= 10 or n_levels > max(20, n_known / 2)
@@ -121,41 +165,7 @@ def useless(column: pd.Series, name: str, is_factor: bool = False) -> str | None
         numbers = column.to_numpy(float)
         counts_rows = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
         # write.csv's row names, once read and written again, are called X, and may have gaps.
-        renamed = (
-            _ROW_NAMES.fullmatch(name)
-            and (numbers % 1 == 0).all()
-            and column.is_monotonic_increasing
-        )
-        if counts_rows or (renamed and name == "X"):
+        renamed = name == "X" and (numbers % 1 == 0).all() and column.is_monotonic_increasing
+        if counts_rows or renamed:
             return "row numbers"
     return None
-
-
-def _checked(part: Part, column: pd.Series, name: str, case: str | None) -> pd.Series:
-    kind = kind_of(column.rename(name))
-    if kind == "number":
-        for row in np.flatnonzero(np.isinf(column.to_numpy(float, na_value=0)))[:1]:
-            where = f"line {part.line(row)}" if part.is_text else f"row {row + 1}"
-            raise ValueError(f"{part.names.source}, {where}: column {name!r} is infinite")
-    if kind not in ("text", "factor"):
-        return column
-    return pd.Series(as_factor(settle_case(column, name, case) if part.is_text else column))
-
-
-def _complete(data: TrainingSet) -> TrainingSet:
-    gaps = data.X.isna()
-    counts = {**gaps.sum().to_dict(), data.target: data.y.isna().sum()}
-    data.missing = {name: int(n) for name, n in sorted(counts.items(), key=lambda c: -c[1]) if n}
-    whole = ~gaps.any(axis=1) & data.y.notna()
-    data.lost_classes = sorted(set(data.y.dropna().unique()) - set(data.y[whole].unique()))
-    data.X, data.y = data.X[whole], data.y[whole].cat.remove_unused_categories()
-    if data.y.nunique() < 2:
-        worst = next(iter(data.missing))
-        raise ValueError(
-            f"only {len(data.y)} rows have no missing value, with fewer than 2 classes; "
-            f"{worst!r} lacks {data.missing[worst]}, so try --drop {worst!r}"
-        )
-    for name in data.X.select_dtypes("category"):
-        # A level that no row has would be scored by weights that were never trained.
-        data.X[name] = data.X[name].cat.remove_unused_categories()
-    return data

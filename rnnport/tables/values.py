@@ -1,143 +1,133 @@
-"""Reading a column of strings as numbers, logicals or dates, without guessing."""
+"""Reading words as numbers or dates, without guessing."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.tables.options import Options
+from rnnport.tables.options import Options, Remembered, name_key
 
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
-LOGICALS = {"true": True, "false": False}
+MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
+QUOTED = "\x01"  # put before one of those words that stood in quotes, and so is text
+ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
 DATE_FORMATS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d"),
     *("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y"),
     *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
-_DATE = re.compile(
+ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
+LIKE_A_DATE = re.compile(
+    r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)"  # 1.2.10 is a version
     r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ](\d{4}|\d\d)"
     r"|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:\d\d.*)?"
 )
-_NUMBERS = {
-    mark: re.compile(
-        rf"[-+]?((\d+|[1-9]\d{{0,2}}([{groups} '\u2019]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
-        r"(e[-+]?\d+)?|[-+]?inf(inity)?",
-        re.IGNORECASE,
-    )
-    for mark, groups in ((".", ","), (",", "."))
-}
-_LIKE_A_NUMBER = re.compile(r"[-+]?[$€£]? ?[-+]?[\d.,]*\d ?[%€]?")
+LIKE_A_NUMBER = re.compile(
+    r"[-+]?[$€£]? ?[-+]?((\d{1,3}([., '\u2019]\d{2,3})+(?<=\d{3})|\d+)([.,]\d*)?|[.,]\d+|inf)"
+    r"(inity|e[-+]?\d+)? ?[%€]?",
+    re.IGNORECASE,
+)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019]\d{3})+(?![\d,])")
+_SWAPPED = str.maketrans(".,", ",.")
 
 
-def _plain(word: str) -> str:
-    """With ordinary digits, spaces and minus signs."""
-    return unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
+def plain(word: str, mark: str = ".") -> str:
+    """A number with a decimal point, ordinary digits and signs, and no grouping of thousands."""
+    word = unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
+    word = word.translate(_SWAPPED) if mark == "," else word
+    return _GROUPED.sub(lambda found: re.sub(r"[^-+\d]", "", found[0]), word, count=1)
 
 
-def number(word: str, mark: str) -> float:
-    """NaN unless `word` is a number with this decimal mark, and perhaps grouped thousands."""
-    if not _NUMBERS[mark].fullmatch(word := _plain(word)):
-        return np.nan
-    grouping = ", '\u2019" if mark == "." else ". '\u2019"
-    return float(word.translate(dict.fromkeys(map(ord, grouping))).replace(",", "."))
+def numbers(words: Sequence[str], mark: str) -> Array:
+    """NaN for each word that is not a number with this decimal mark."""
+    given, values = np.array(words, object), np.full(len(words), np.nan)
+    if mark == ".":
+        values[:] = pd.to_numeric(given, errors="coerce")
+    rest = np.isnan(values)
+    values[rest] = pd.to_numeric([plain(word, mark) for word in given[rest]], errors="coerce")
+    return values
 
 
-def is_like_a_number(word: str) -> bool:
-    word = _plain(word)
-    return bool(_LIKE_A_NUMBER.fullmatch(word) or any(p.fullmatch(word) for p in _NUMBERS.values()))
+def mostly(test: Callable[[str], object], words: Sequence[str]) -> bool:
+    return 2 * sum(bool(test(plain(word))) for word in words) >= len(words) > 0
 
 
-def is_like_a_date(word: str) -> bool:
-    return bool(_DATE.fullmatch(word))
-
-
-def decimal_mark(rows: Iterable[list[str]], sep: str | None) -> str | None:
-    """The mark that the sample proves, or None. 1,234 and 1.234 prove nothing."""
-    words = {_plain(cell).strip() for row in rows for cell in row if "," in cell or "." in cell}
-    fits = {tuple(m for m, pattern in _NUMBERS.items() if pattern.fullmatch(w)) for w in words}
-    proved = [marks[0] for marks in fits if len(marks) == 1]
-    if sep is None and proved != [","]:
-        return "."  # a spreadsheet's own numbers have been written with a point
-    return proved[0] if len(proved) == 1 else None
+def proved_mark(words: Iterable[str]) -> str | None:
+    """The decimal mark that these words prove, or None. 1,234 and 1.234 prove nothing."""
+    marked = [word for word in set(words) if "," in word or "." in word]
+    point, comma = (~np.isnan(numbers(marked, mark)) for mark in ".,")
+    proved = "." * int((point > comma).any()) + "," * int((comma > point).any())
+    return proved if len(proved) == 1 else None
 
 
 class Reader:
-    """Reads the columns of one file. A value that cannot be read becomes missing."""
+    """Reads the words of one file, by the options, then the file's own evidence, then training."""
 
-    def __init__(self, options: Options, mark: str | None, sep: str | None) -> None:
-        self.options, self.mark, self.sep = options, options.decimal or mark, sep
-        self.missing_words = (*MISSING, *options.na)
-        self.date_formats: dict[str, list[str]] = {}
+    def __init__(self, options: Options, sep: str | None, mark: str | None) -> None:
+        trained = options.trained
+        alike = sep is None or sep == trained.sep
+        self.options, self.sep = options, sep
+        self.mark = options.decimal or mark or trained.decimal or (trained.mark if alike else None)
+        self.na = {*options.na, *trained.na} - {*options.not_na}
+        self.missing = {"", *MISSING} - {*options.not_na, *trained.not_na} | self.na
+        self.na_numbers = numbers([word.replace(",", ".") for word in self.na], ".")
+        self.doubts_points = sep == ";" or trained.mark == ","
+        self.date_formats: dict[str, Sequence[str]] = {}
 
-    def missing(self, cells: Array) -> Array:
-        found = cells == ""
-        for word in self.missing_words[1:]:
-            found |= cells == word
-        return found
+    def remembered(self) -> Remembered:
+        o, found = self.options, (self.sep, self.mark, self.date_formats)
+        return Remembered(*found, o.decimal, o.encoding, o.skip or 0, list(o.na), list(o.not_na))
 
-    def plain_numbers(self, cells: Array) -> Array | None:
-        """The quick way, for a column in which every cell is a number without grouping."""
-        if self.mark == "," or self.sep == ";":
-            if self.mark != "." and (np.strings.find(cells, ".") >= 0).any():
-                return None
-            if self.mark == ",":
-                cells = np.strings.replace(cells, ",", ".")
-        try:
-            values = cells.astype(float)
-        except ValueError:
-            return None
-        # Python reads 1_000 as a number.
-        plain = not self.options.na and not (np.strings.find(cells, "_") >= 0).any()
-        return values if plain else None
+    def mark_of(self, words: Sequence[str], name: str) -> str:
+        """The file's decimal mark, unless the other one reads more of this column."""
+        usual, other = ",." if self.mark == "," else ".,"
+        marked = np.array([word for word in words if "," in word or "." in word], object)
+        first = numbers(list(marked), usual)
+        if self.options.decimal or (self.mark and not np.isnan(first).any()):
+            return usual
+        second = numbers(list(marked), other)
+        if gain := np.isnan(first).sum() - np.isnan(second).sum():
+            self.mark = self.mark or (other if gain > 0 else usual)  # for the rest of the file
+        differing = marked[np.nan_to_num(first) != np.nan_to_num(second)]
+        if not self.mark and len(differing) and (self.doubts_points or "," in "".join(differing)):
+            raise ValueError(
+                f"column {name!r}: {differing[0]!r} can be read in two ways; say which is the "
+                "decimal mark with --decimal . or --decimal ,"
+            )
+        return other if gain > 0 else usual
 
-    def numbers(self, cells: Array, name: str) -> Array:
-        if (values := self.plain_numbers(cells)) is not None:
-            return values
-        known, values = ~self.missing(cells), np.full(len(cells), np.nan)
-        if (plain := self.plain_numbers(cells[known])) is not None:
-            values[known] = plain
-            return values
-        codes, words = pd.factorize(cells[known].astype(object))
-        marks = self.options.decimal or (",." if self.mark == "," else ".,")
-        readings = [np.array([number(word, mark) for word in words]) for mark in marks]
-        counts = [np.count_nonzero(~np.isnan(reading[codes])) for reading in readings]
-        if self.mark is None and counts[0] == counts[1]:
-            differs = np.nan_to_num(readings[0]) != np.nan_to_num(readings[1])
-            if differs.any() and (self.sep == ";" or "," in "".join(words[differs])):
-                raise ValueError(
-                    f"column {name!r}: {words[differs][0]!r} can be read in two ways; say which "
-                    "is the decimal mark with --decimal . or --decimal ,"
-                )
-        values[known] = readings[np.argmax(counts)][codes]
-        return values
-
-    def dates(self, cells: Array, name: str) -> pd.Series:
-        words = pd.Series(cells.astype(object)).mask(self.missing(cells))
-        if self.options.date_format:
-            return _parsed_dates(words, self.options.date_format)
+    def dates(self, texts: Sequence[str], name: str) -> pd.Series:
         # Year-first dates are read alone, since a spreadsheet's own dates arrive so.
-        iso = words.str.match(r"\d{4}-\d\d?-\d\d?", na=False)
-        result, others = _parsed_dates(words.where(iso), "ISO8601"), words.mask(iso)
-        if others.isna().all():
+        words, key, given = pd.Series(texts, dtype=object), name_key(name), self.options.date_format
+        result = _dates(words.where([bool(ISO_DATE.match(word)) for word in texts]), "ISO8601")
+        if given:
+            self.date_formats[key] = [given]
+            return _dates(words, given).fillna(result)
+        if (others := words[result.isna()]).empty:
             return result
-        clock = {1: " %H:%M", 2: " %H:%M:%S"}.get(others.str.count(":").max(), "")
-        formats = self.date_formats.get(name) or [form + clock for form in DATE_FORMATS]
-        readings = {form: _parsed_dates(others, form) for form in formats}
+        trained = self.options.trained.date_formats.get(key, ())
+        formats = self.date_formats.get(key) or dict.fromkeys([*trained, *DATE_FORMATS])
+        readings = {form: _dates(others, form) for form in formats}
         most = max(reading.count() for reading in readings.values())
         best = [form for form in formats if readings[form].count() == most]
+        best = [form for form in best if form in trained] or best
         if rivals := [form for form in best if not readings[form].equals(readings[best[0]])]:
             raise ValueError(
-                f"column {name!r}: dates such as {others.dropna().iloc[0]!r} can be read in two "
-                f"ways; give --date-format '{best[0]}' or --date-format '{rivals[0]}'"
+                f"column {name!r}: dates such as {others.iloc[0]!r} can be read in two ways; "
+                f"give --date-format '{best[0]}' or --date-format '{rivals[0]}'"
             )
         if most:
-            self.date_formats[name] = best  # later chunks keep to what this one proved
+            self.date_formats[key] = best  # later blocks keep to what this one proved
         return result.fillna(readings[best[0]])
 
 
-def _parsed_dates(words: pd.Series, form: str) -> pd.Series:
-    parsed = pd.to_datetime(words, format=form, errors="coerce", utc=True)
-    return parsed.dt.tz_convert(None).dt.as_unit("us")
+def _dates(words: pd.Series, form: str) -> pd.Series:
+    """A time of day may follow the date, whether or not `form` has one."""
+    has_clock = form.startswith("%") and not re.search("%[HI]", form) and ":" in "".join(words)
+    dates = pd.Series(pd.NaT, words.index, "datetime64[us]")
+    for clock in ("", " %H:%M", " %H:%M:%S") if has_clock else ("",):
+        parsed = pd.to_datetime(words, format=form + clock, errors="coerce", utc=True)
+        dates = dates.fillna(parsed.dt.tz_convert(None).dt.as_unit("us"))
+    return dates

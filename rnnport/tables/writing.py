@@ -1,15 +1,14 @@
 """CSV output in which text stays text."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rnnport.r.factors import distinct, level_text
+from rnnport.tables.values import MISSING
 
-_FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+|Inf|inf)([eE][-+]?\d+)?\Z)\s*[=+\-@].|[\t\r]", re.S)
 
 
 def inert(text: str) -> str:
@@ -18,21 +17,32 @@ def inert(text: str) -> str:
     >>> inert("=1+1"), inert("-1"), inert("a=b")
     ("'=1+1", '-1', 'a=b')
     """
-    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return "'" + text if _FORMULA.match(text) else text
 
 
-def csv_bytes(frame: pd.DataFrame, header: bool = True, missing: str = "") -> bytes:
-    columns: list[Any] = []
-    for _, column in pd.DataFrame(frame).reset_index(drop=True).items():
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if re.search('[",;\t\r\n]', text) else text
+
+
+def csv_bytes(
+    frame: pd.DataFrame, header: bool = True, missing: str = "", raw: bool = False
+) -> bytes:
+    """pandas' writer is slower, and cannot quote the text NA while leaving a gap's NA bare."""
+
+    def cell(value: object) -> str:
+        text = level_text(value) if raw else inert(level_text(value))
+        return f'"{text}"' if text in MISSING else quoted(text)
+
+    def texts(column: pd.Series) -> list[str]:
         if column.dtype.kind in "Ob":
             codes, found = distinct(column)
-            texts = np.array([*(inert(level_text(value)) for value in found), None], object)
-            column = pd.Series(texts[codes], dtype=object)
-        columns.append(column)
-    names = [inert(str(name)) for name in frame.columns]
-    table = pd.DataFrame(dict(enumerate(columns)))
-    # Python quotes a cell only for the characters of the line end that it is told of.
-    has_return = any("\r" in "".join(c.dropna().unique()) for c in columns if c.dtype == object)
-    ending = "\r\n" if has_return or "\r" in "".join(names) else "\n"
-    text = table.to_csv(header=header and names, index=False, na_rep=missing, lineterminator=ending)
-    return text.encode()
+            return np.array([*map(cell, found), missing], object)[codes].tolist()
+        values = column if column.dtype in (float, int) else column.astype(str)
+        words = [*map(str, values.tolist())]
+        for row in np.flatnonzero(column.isna()):
+            words[row] = missing
+        return words
+
+    rows = zip(*(texts(column) for _, column in pd.DataFrame(frame).items()), strict=True)
+    lines = [",".join(cell(str(name)) for name in frame.columns)] * header + [*map(",".join, rows)]
+    return "".join([(line or '""') + "\n" for line in lines]).encode()

@@ -39,3 +39,9 @@ def test_a_file_and_bad_scaling(cli, tmp_path):
     command = ("lab", tmp_path / "big.rds", "--target", "Species")
     assert re.search(r"badly scaled \(Sepal.Length\).*--standardize", cli(*command).stderr)
     assert cli(*command, "--standardize").stderr == ""
+
+
+def test_no_penalty_warns_that_r_would_stop_short(cli):
+    done = cli("lab", "iris", "--lambda", "0", "--iterations", "1000")
+    assert done.stderr.startswith("Warning: an output unit has saturated")
+    assert "cost" in done.stdout

@@ -1,15 +1,20 @@
 """One table, saved in many ways."""
 
+import csv
 import gzip
 import re
 import unicodedata
+from itertools import accumulate
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from rnnport.tables import records
 from rnnport.tables.options import Options
 from rnnport.tables.table import open_table
-from rnnport.tables.training_set import Choices, training_set
+from rnnport.tables.training_set import Choices, read_training_set
 
 CLEAN = """size,town,ok,day,kind
 1200.5,Zürich,TRUE,2020-01-13,a
@@ -56,17 +61,20 @@ SAME = {
     "thousands with spaces": SEMICOLONS.replace("1200,5", "1\u00a0200,5"),
     "day first": re.sub(r"2020-(..)-(..)", r"\2/\1/2020", CLEAN),
     "month first": re.sub(r"2020-(..)-(..)", r"\1/\2/2020", CLEAN),
+    "a padded remark": CLEAN + ",,,,\nSource: a survey,,,,\n",
+    "quoted gaps": each_line(lambda line, _: quoted(line).replace("NA", '"NA"')),
+    "aligned": each_line(lambda line, _: "  " + quoted(line, "   ") + " "),
     "a total": CLEAN + "Total,,,,\nSource: a survey\n",
 }
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="t.csv", choices=None, **options):
+    def read(content, name="t.csv", choices=None, formula=None, **options):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        with open_table(str(tmp_path / name), Options(**options), ["kind"]) as table:
-            return training_set(table.whole(), "kind", Choices(**choices or {}))
+        target, choices = None if formula else "kind", Choices(**choices or {})
+        return read_training_set(str(tmp_path / name), Options(**options), target, formula, choices)
 
     return read
 
@@ -78,11 +86,11 @@ def assert_same(data, clean):
 
 def test_the_clean_file(read):
     data = read(CLEAN)
-    assert data.X["size"].tolist() == [1200.5, 2.25, 4, 5.5]
-    assert data.X["town"].tolist() == ["Zürich", "New York", "New York", "Zürich"]
-    assert data.X["ok"].tolist() == [True, False, True, False]
+    assert data.X["size"].fillna(0).tolist() == [1200.5, 2.25, 0, 4, 5.5]
+    assert data.X["town"].tolist() == ["Zürich", "New York", "Zürich", "New York", "Zürich"]
+    assert data.X["ok"].tolist() == [True, False, True, True, False]
     assert data.X["day"].iloc[1] == pd.Timestamp(2020, 2, 1)
-    assert (data.y.tolist(), data.missing) == (list("abba"), {"size": 1})
+    assert (data.y.tolist(), data.missing) == (list("ababa"), {"size": 1})
 
 
 @pytest.mark.parametrize("way", SAME)
@@ -143,7 +151,9 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, text, message,
         (CLEAN.replace("kind", "kinds"), "no column 'kind'; did you mean 'kinds'"),
         (CLEAN.replace("ok", "town"), "'town' and 'town'"),
         (CLEAN.replace(",b", ",a"), "at least 2 classes"),
-        ("x,kind\n" + "".join(f"1,{k}.5\n" for k in range(30)), "measurement"),
+        ("x,kind\n" + "".join(f"{k % 7},c{k}\n" for k in range(30)), "an identifier"),
+        ("x,kind\n" + "".join(f"{k % 7},c{k % 1001}\n" for k in range(3003)), "limit is 1,000"),
+        (CLEAN + '1,a,TRUE,2020-01-01,"b', "line 7: a quote is opened"),
     ],
     ids=lambda text: text[-12:],
 )
@@ -165,11 +175,117 @@ def test_columns_that_cannot_help_are_left_out(read):
     assert list(read(text, choices={"keep": ["N"]}).X) == ["n", "width"]
 
 
-def test_labels_keep_their_spelling(read):
-    assert read("x,kind\n1,007\n2,7\n").y.tolist() == ["007", "7"]
-    assert read("x,kind\n1,1.0\n2,1\n3,-2\n").y.tolist() == ["1", "1", "-2"]
-    assert read("x,kind\n1,None\n2,1_0\n").y.tolist() == ["None", "1_0"]
+@pytest.mark.parametrize(
+    "labels",
+    ["007 7", "1.1 1.10 1.2", "1.0 2.0", "None 1_0", "true false", "1e5 100000", "-ve +ve"],
+)
+def test_labels_keep_their_spelling(read, labels):
+    rows = [f"{k}.5,{label}\n" for k, label in enumerate(labels.split() * 2)]
+    assert read("x,kind\n" + "".join(rows)).y.tolist() == labels.split() * 2
 
 
-def test_a_class_without_a_complete_row_is_reported(read):
-    assert read("x,kind\n1,a\n2,b\nNA,c\n").lost_classes == ["c"]
+@pytest.mark.parametrize(
+    "codes", ["01234 1234", "9007199254740993 9007199254740992", "1.2.10 1.2.11"]
+)
+def test_codes_stay_text(read, codes):
+    assert read("x,kind\n{},a\n{},b\n".format(*codes.split())).X["x"].tolist() == codes.split()
+
+
+@pytest.mark.parametrize(
+    ("labels", "choices", "task"),
+    [
+        ([0, 1] * 20, {}, "classification"),
+        ([*range(26)] * 5, {}, "classification"),
+        ([f"1.{k}" for k in range(1, 13)] * 2, {}, "classification"),
+        ([*range(15), *[7] * 30], {}, "regression"),
+        ([k / 4 for k in range(9)] * 9, {}, "regression"),
+        ([120, 135, 150, 180, 210], {}, "regression"),
+        ([0, 1] * 20, {"task": "regression"}, "regression"),
+        ([*range(40)] * 3, {"factor": ["kind"]}, "classification"),
+    ],
+)
+def test_the_task(read, labels, choices, task):
+    rows = [f"{k % 3},{label}\n" for k, label in enumerate(labels)]
+    data = read("x,kind\n" + "".join(rows), choices=choices)
+    expected = [*map(float if task == "regression" else str, labels)]
+    assert (data.task, data.y.tolist()) == (task, expected)
+
+
+def test_only_a_row_without_a_target_is_dropped(read):
+    data = read("x,kind\n1,a\n2,b\nNA,c\n4,\n-999.0,a\n", na=["-999"])
+    assert (data.n_rows, data.y.tolist(), data.missing) == (5, list("abca"), {"x": 2})
+
+
+def test_only_a_bare_na_is_missing(read):
+    text = '"x","kind"\n"NA","NA"\n"say ""NA""","US"\nNA,"US"\n"NA",NA\n'
+    data = read(text)
+    assert (data.y.tolist(), data.missing) == (["NA", "US", "US"], {"x": 1})
+    assert data.X["x"][:2].tolist() == ["NA", 'say "NA"']
+    assert read(text, not_na=["NA"]).y.tolist() == ["NA", "US", "US", "NA"]
+    assert read(text + '"b","UK"\n', na=["NA"]).y.tolist() == ["US", "US", "UK"]
+
+
+@pytest.mark.parametrize("sep", " ,\t")
+def test_write_tables_backslashes(read, sep):
+    rows = ['"x"|"kind"', r'"1"|"a \"b\" c"|"a"', r'"2"|"C:\dir"|"b"', r'"3"|"\"q\""|"b"']
+    cells = read("\n".join(rows).replace("|", sep)).X["x"].tolist()
+    assert cells == ['a "b" c', r"C:\dir", '"q"']
+
+
+def test_a_formula_computes_with_padded_numbers(read):
+    data = read("hour,zip,kind\n07,01234,a\n11,01235,b\n", formula="kind ~ sin(hour) + zip")
+    assert data.X.to_numpy().tolist() == [[7, "01234"], [11, "01235"]]
+
+
+def test_a_path_that_ends_in_a_backslash(read):
+    assert read('x,kind\n"C:\\",a\n"D:\\",b\n').X["x"].tolist() == ["C:\\", "D:\\"]
+
+
+def test_a_long_cell_in_a_dropped_column(read):
+    text = 'x,note,kind\n1,"{}",a\n2,"one, two,\nthree, four",b\n'.format("word, " * 40_000)
+    assert read(text, choices={"drop": ["note"]}).X["x"].tolist() == [1, 2]
+
+
+def test_a_total_is_told_from_a_brand(read):
+    text = "kind,x,z\nBP,1,5\nShell,2,7\nBP,4,6\nTotal,{}\n"
+    assert read(text.format("7,18")).y.tolist() == ["BP", "Shell", "BP"]
+    assert read(text.format("3,8")).y.tolist() == ["BP", "Shell", "BP", "Total"]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_spreadsheets_errors_are_missing_and_reported(read, tmp_path, name):
+    frame = pd.DataFrame({"x": [1.5, "#DIV/0!", 3], "kind": list("aba")})
+    (frame.to_csv if name == "t.csv" else frame.to_excel)(tmp_path / name, index=False)
+    data = read(None, name)
+    assert data.missing == {"x": 1}
+    assert "line 3: #DIV/0! in column 'x' is missing" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "features", "columns"),
+    [
+        ("KIND ~ .", "~ .", "day ok size town"),
+        ("kind ~ . - day - size + log(Size)", "~ . - size + log(size)", "ok size town"),
+        ("factor(kind) ~ ok * I(size / pi)", "~ ok + I(size/pi) + ok:I(size/pi)", "ok size"),
+    ],
+)
+def test_a_formula(read, formula, features, columns):
+    data = read(CLEAN, formula=formula)
+    assert (data.formula, list(data.X)) == (features, columns.split())
+
+
+CELL = st.text('ab ,;"\n1', min_size=1, max_size=6).map(lambda text: f"x{text}x")
+
+
+@given(st.lists(st.tuples(CELL, CELL, CELL), min_size=1, max_size=30), st.sampled_from(",; "))
+def test_any_cells_come_back_with_their_lines_whatever_the_block(tmp_path_factory, rows, sep):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    with path.open("w", newline="") as file:
+        csv.writer(file, delimiter=sep).writerows([("a", "b", "c"), *rows])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(records, "BLOCK", 16)
+        with open_table(str(path), Options(sep=sep, skip=0)) as table:
+            parts = list(table.parts(()))
+    assert [row for part in parts for row in zip(*map(part.words, range(3)), strict=True)] == rows
+    starts = accumulate(("".join(row).count("\n") + 1 for row in rows[:-1]), initial=2)
+    assert [line for part in parts for line in part.lines] == list(starts)

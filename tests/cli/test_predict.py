@@ -1,0 +1,214 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from rnnport import NetClassifier, NetRegressor, nnet, r
+from rnnport.cli import main
+from rnnport.tables import records
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+HEADER = "Sepal.Length,Sepal.Width,Petal.Length,Petal.Width,grade\n"
+
+
+@pytest.fixture(scope="module")
+def table():
+    frame = r.data("iris")
+    frame["Species"] = frame["Species"].cat.rename_categories({"setosa": "=setosa"})
+    frame["grade"] = r.factor(np.resize(["01", "02", "10"], 150), ordered=True)
+    frame["Sepal.Width"] = frame["Sepal.Width"].mask(frame.index == 7)
+    return frame.assign(id=np.arange(150) * 3, unit="cm")
+
+
+@pytest.fixture(scope="module")
+def model(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    r.write_rds(table, folder / "t.rds")
+    run("train", folder / "t.rds", "--target", "species", "--out", folder / "m")
+    return folder / "m"
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*args, status=0):
+    done = CliRunner().invoke(main, [*map(str, args)], catch_exceptions=False)
+    assert done.exit_code == status, done.stderr
+    return done
+
+
+def predict(model, text, *options, status=0):
+    Path("new.csv").write_text(text, "utf-8")
+    return run("predict", model, "new.csv", *options, status=status)
+
+
+def trained_on(text, *options):
+    Path("old.csv").write_text(text, "utf-8")
+    run("train", "old.csv", "--target", "y", "--out", "m", "--test-size", 0, *options)
+    return "m"
+
+
+def answers(done):
+    return pd.read_csv(io.StringIO(done.stdout))
+
+
+def labels(done):
+    return [line.split(",")[1] for line in done.stdout.splitlines()[1:]]
+
+
+def test_predictions_are_the_models_whatever_the_file(model, table):
+    expected = NetClassifier.load(model).predict_proba(table)
+    messy = table.iloc[:, ::-1].rename(columns=lambda name: name.upper().replace(".", " "))
+    messy.to_csv("t.csv", sep=";", decimal=",")
+    messy.astype({"GRADE": int}).to_excel("t.xlsx")
+    for name in ("t.csv", "t.xlsx"):
+        found = answers(run("predict", model, name, "--proba"))
+        np.testing.assert_allclose(found.iloc[:, 2:], expected, rtol=1e-12)
+        assert found["prediction"].iloc[0] == "'=setosa"
+    assert labels(run("predict", model, "t.csv", "--raw"))[0] == "=setosa"
+
+
+def test_gaps_are_filled_in_and_faults_reported(model):
+    rows = (
+        "5,,1,0.2,01\n\n5,3,1,0.2,07\nfive,3,1,0.2,01\n5,3,1,01\n5,3,1,#DIV/0!,01\n7,Inf,6,2.3,10\n"
+    )
+    done = predict(model, HEADER + rows, "--raw")
+    assert labels(done) == [*["=setosa"] * 3, "", "=setosa", "virginica"]
+    assert done.stderr.splitlines()[:5] == [
+        "row 2 (line 4), column 'grade': the level '07' was not seen in training",
+        "row 3 (line 5), column 'Sepal.Length': 'five' is not a number",
+        "row 4 (line 6): it has 4 fields, but the header has 5",
+        "row 5 (line 7), column 'Petal.Width': '#DIV/0!' is not a number",
+        "row 6 (line 8), column 'Sepal.Width': the value is infinite",
+    ]
+    assert "Filled in 2 cells of 'Sepal.Width' with the mean, 3.0" in done.stderr
+    assert "1 of 6 rows could not be scored" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "n"),
+    [
+        ("brand,x\nBP,1\n,\nShell,2\nTotal,3\n", 4),
+        ("brand,x\n,\nBP,1\n,\n\n", 3),
+        ("name,brand,x\na,BP,1\nb,BP,2\nc,BP,4\nTotal,BP,3\n", 4),
+        ("brand,x,z\nBP,1,1\nBP,2,1\nBP,4,1\nTotal,7,3\n\nSource: a survey\n", 3),
+    ],
+)
+def test_a_row_for_each_row(text, n):
+    model = trained_on("brand,x,y\n" + "BP,1,a\nShell,2,a\nTotal,3,b\n" * 5)
+    found = answers(predict(model, text))
+    assert (found["row"].tolist(), found["prediction"].count()) == ([*range(1, n + 1)], n)
+
+
+def test_a_blank_line_is_a_row_of_a_single_column():
+    model = trained_on("x,y\n" + "1,a\n9,b\n" * 9)
+    assert labels(predict(model, "x\n1\n\n9\n\n"))[::2] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("old", "options", "new", "same"),
+    [
+        ("x,y\n1,a\n9,b\n-999,b\n", "--na -999", "x\n-999.0\n", "x\nNA\n"),
+        ("x;y\n1,5;a\n9.000;b\n", "--decimal ,", "x\n9.500\n", "x\n9500\n"),
+        ("x;y\n1,5;a\n9.000;b\n", "", "x;z\n9.500;1\n", "x\n9500\n"),
+        ("x;y\n1,5;a\n9.000;b\n", "--decimal ,", "x\n9.500\n2.5\n", "x\n9,5\n2,5\n"),
+        ("x,y\n01/02/2020,a\n13/02/2020,b\n", "", "x\n03/02/2020\n", "x\n2020-02-03\n"),
+        (
+            "x,y\n02/01/20,a\n02/09/20,b\n",
+            "--date-format %m/%d/%y",
+            "x\n02/03/20\n",
+            "x\n2020-02-03\n",
+        ),
+        ("x,y\nNA,a\nUS,b\n", "--not-na NA", "x\nNA\n", 'x\n"NA"\n'),
+        ("x:y\n1:a\n9:b\n", "--sep :", "x:z\n2:1\n", "x\n2\n"),
+        ("x,y\n1,a\n2,b\n", "--factor x", "x\n2.0\n", "x\n2\n"),
+    ],
+)
+def test_the_model_remembers_how_its_table_was_read(old, options, new, same):
+    header, _, rows = old.partition("\n")
+    model = trained_on(f"{header}\n{rows * 9}", *options.split())
+    done, expected = (predict(model, text, "--proba") for text in (new, same))
+    assert (done.stdout, done.stderr) == (expected.stdout, expected.stderr)
+
+
+def test_a_decimal_mark_found_in_another_kind_of_file_is_not_assumed():
+    model = trained_on("x;y\n" + "1,5;a\n9.000;b\n" * 9)
+    assert "--decimal" in predict(model, "x,z\n9.500,1\n", status=1).stderr
+
+
+def test_labels_and_codes_come_back_as_they_were():
+    model = trained_on("x,y\n" + '1.1,1.1\n1.2,1.10\n01,"NA"\n' * 20, "--factor", "x")
+    done = predict(model, "x,z\n1.1,\n1.2,\n01,\n1.10,\n")
+    assert labels(done)[:3] == ["1.1", "1.10", '"NA"']
+    assert "the level '1.10' was not seen" in done.stderr
+
+
+def test_a_missing_column_is_named_and_nothing_is_written(model, tmp_path):
+    Path("out.csv").write_text("old")
+    assert "no column 'grade'" in run("predict", model, "iris", "--out", "out.csv", status=1).stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_file_of_many_blocks(model, table, monkeypatch):
+    text = pd.concat([table] * 10).to_csv(index=False) + "5,3,1,x,,01,1,cm\nSource: a survey\n"
+    whole = predict(model, text)
+    monkeypatch.setattr(records, "BLOCK", 5000)
+    done = predict(model, text)
+    assert (done.stdout, done.stderr) == (whole.stdout, whole.stderr)
+    assert answers(done)["row"].tolist() == list(range(1, 1502))
+    assert "row 1501 (line 1502), column 'Petal.Width'" in done.stderr
+
+
+def test_a_model_from_python():
+    iris = r.data("iris")
+    model = NetClassifier(random_state=0).fit(iris.iloc[:, :4], iris["Species"].cat.codes)
+    model.save("m")
+    found = answers(run("predict", "m", "iris"))
+    assert found["prediction"].tolist() == model.predict(iris.iloc[:, :4]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("targets", "headings"),
+    [
+        ("Petal.Width", ["prediction"]),
+        (["Petal.Width", "Petal.Length"], ["prediction_Petal.Width", "prediction_Petal.Length"]),
+    ],
+)
+def test_regression(targets, headings):
+    iris = r.data("iris")
+    X = iris[["Sepal.Length", "Species"]]
+    model = NetRegressor(random_state=0, alpha=1).fit(X, iris[targets])
+    model.save("m")
+    found = answers(run("predict", "m", "iris"))
+    np.testing.assert_allclose(found[headings], model.predict(X).reshape(150, -1), rtol=1e-12)
+    assert "predicts numbers" in run("predict", "m", "iris", "--proba", status=1).stderr
+
+
+def test_rs_models_fill_nothing_in():
+    iris = r.data("iris").assign(side=r.factor(["left", "right"] * 75))
+    r.set_seed(1)
+    fit = nnet("Species ~ Petal.Width + side", iris, size=2, trace=False)
+    fit.to_rds("fit.rds")
+    done = predict("fit.rds", "side,petal width\nleft,0.2\nleft,\nup,1\nright,2.4\n", "--proba")
+    assert labels(done) == ["setosa", "", "", "virginica"]
+    expected = fit.predict(pd.DataFrame({"side": ["left", "right"], "Petal.Width": [0.2, 2.4]}))
+    np.testing.assert_allclose(answers(done).iloc[[0, 3], 2:], expected, atol=1e-12)
+    assert "row 2 (line 3), column 'Petal.Width': the value is missing" in done.stderr
+    assert "row 3 (line 4), column 'side': the level 'up' was not seen" in done.stderr
+
+
+def test_a_model_of_format_1_predicts_as_it_did():
+    frame = r.data("iris").assign(text=np.resize(["b", "A", "a"], 150))
+    frame = frame.assign(size=frame["Petal.Length"].round(), wide=frame["Sepal.Width"] > 3)
+    text = frame.to_csv(index=False) + "5,3,1,,setosa,b,1,False\n"
+    done = predict(FIXTURES / "format-1.model", text, "--proba")
+    expected = json.loads((FIXTURES / "format-1.json").read_text())
+    assert labels(done) == [*expected["classes"], ""]
+    np.testing.assert_allclose(answers(done).iloc[:150, 2:], expected["probabilities"], atol=1e-13)
+    assert "row 151 (line 152), column 'Petal.Width': the value is missing" in done.stderr
