@@ -28,3 +28,13 @@ jobs:
           fi
           unset LAB_SOURCE
           bash .ci/run
+
+  lowest:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Test the lowest declared versions, and look for wheels on every system
+        run: make lowest wheels

@@ -3,9 +3,12 @@ from .datasets import list_data as list_data
 from .factors import complete_cases as complete_cases
 from .factors import factor as factor
 from .factors import table as table
+from .files import attributes as attributes
 from .files import load as load
 from .files import read_rds as read_rds
 from .files import write_rds as write_rds
+from .files.labels import labelled as labelled
+from .files.labels import value_labels as value_labels
 from .formula import Encoding as Encoding
 from .formula import model_matrix as model_matrix
 from .indexing import rows as rows
