@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,18 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# Not an address, so no test or example can fetch a package from outside.
+os.environ["RNNPORT_REPOS"] = "no-repository"
+
+REPLAYED = pytest.StashKey[set]()
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for package in sorted(config.stash.get(REPLAYED, ())):
+        terminalreporter.line(
+            f"R has no {package} here: its cases were only replayed from fixtures/."
+        )
 
 
 @pytest.fixture(scope="session")

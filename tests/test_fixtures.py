@@ -1,21 +1,15 @@
 """The original R code's recorded numbers, replayed without R."""
 
-import hashlib
-import json
 from pathlib import Path
 
-from rnnport.crosscheck.comparison import judge
+from rnnport.crosscheck.record import Replay
+from rnnport.crosscheck.validation import validate
 
-RECORD = json.loads((Path(__file__).parent.parent / "fixtures" / "lab.json").read_text())
+LAB_RECORD = Path(__file__).parent.parent / "fixtures" / "lab.jsonl"
 
 
 def test_every_recorded_case_agrees():
-    verdicts = judge(case["value"] for case in RECORD["cases"])
-    assert [v[:2] for v in verdicts] == [(c["function"], c["case"]) for c in RECORD["cases"]]
-    assert [verdict for verdict in verdicts if not verdict.agrees] == []
+    verdicts = validate(Replay(LAB_RECORD))
+    assert len(verdicts) == 44
+    assert [verdict for verdict in verdicts if verdict.fault] == []
     assert all(v.difference == 0 for v in verdicts if v.function == "rand.Weights")
-
-
-def test_the_stamp():
-    assert RECORD["stamp"]["r_version"].startswith("R version 4")
-    assert len(RECORD["stamp"]["sha256"]) == len(hashlib.sha256().hexdigest())

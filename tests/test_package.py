@@ -13,7 +13,7 @@ import pandas as pd
 from tests.cli.test_lab import assert_prints_the_lab
 
 ROOT = Path(__file__).parent.parent
-HEAVY = {"pandas", "scipy", "sklearn", "rdata", "formulaic", "matplotlib", "rpy2", "numba", "dask"}
+HEAVY = {"pandas", "scipy", "sklearn", "rdata", "matplotlib", "rpy2", "numba", "dask"}
 
 
 def python(*args, **options):
@@ -24,7 +24,7 @@ def python(*args, **options):
 
 def test_the_labs_functions_load_numpy_and_little_else():
     code = """import sys, rnnport
-rnnport.r.optim([0.0] * 4, rnnport.costFunction, rnnport.gradFunction,
+rnnport.r.optim([0.0] * 4, rnnport.costFunction, rnnport.gradFunction, "BFGS",
                 n_input=1, n_hidden=1, n_class=1, X=[1], y=[1], lambda_=1)
 print(*sys.modules)"""
     assert not HEAVY & set(python("-c", code).split())
@@ -34,7 +34,7 @@ def test_the_wheel_runs_the_lab_without_r_rpy2_or_a_compiler(tmp_path):
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
-        assert {"rnnport/py.typed", "rnnport/crosscheck/harness.R"} <= set(wheel.namelist())
+        assert {"rnnport/py.typed", "rnnport/crosscheck/session.R"} <= set(wheel.namelist())
     code = f"""import sys; sys.modules.update(rpy2=None, numba=None)
 import rnnport.cli
 assert rnnport.cli.__file__.startswith({str(tmp_path.resolve())!r})

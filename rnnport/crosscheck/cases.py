@@ -1,143 +1,185 @@
-"""What is compared, and how closely. The same cases run on R, on Python and on the fixtures."""
+"""What `rnnport validate` compares, and how closely."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rnnport import r
-from rnnport.lab import functions as lab
-from rnnport.lab.experiment import EXAMPLES, Experiment
+from rnnport.arrays import Array
+from rnnport.lab.experiment import EXAMPLES
+from rnnport.lab.functions import roll
 from rnnport.r.datasets.libraries import BUNDLED
 
-FUNCTIONS = (
-    "sigmoid",
-    "sigmoid.grad",
-    "costFunction",
-    "gradFunction",
-    "rand.Weights",
-    "predict",
-    "map_y",
-    "class_y",
-)
+Lab = Mapping[str, Callable]  # the functions of one side, by R's names
+
+NETWORK = ("vec_thetas", "n.input", "n.hidden", "n.class", "X", "y", "lambda")
+SIGNATURES = {
+    "sigmoid": ("x",),
+    "sigmoid.grad": ("x",),
+    "costFunction": NETWORK,
+    "gradFunction": NETWORK,
+    "rand.Weights": ("n.prev", "n.next"),
+    "predict": ("theta.h", "theta.out", "X"),
+    "map_y": ("y",),
+    "class_y": ("y_map", "classes"),
+}
+FOR_TRAINING = {"costFunction", "gradFunction", "rand.Weights", "predict", "map_y"}
 
 # (rows, inputs, hidden units, classes, lambda). Unequal sizes expose a transposed matrix.
-SHAPES = [(30, 4, 5, 3, 1), (17, 7, 3, 2, 0), (40, 3, 6, 4, 2.5), (1, 1, 1, 1, 0.5)]
+SHAPES = [(30, 4, 5, 3, 1.0), (17, 7, 3, 2, 0.0), (40, 3, 6, 4, 2.5), (1, 1, 1, 1, 0.5)]
 
 
-class Tolerance(NamedTuple):
+class Limit(NamedTuple):
     size: float
     relative: bool = False  # to the largest value that R gave
 
 
-EQUAL = Tolerance(0)
-ROUNDING = Tolerance(1e-12, relative=True)
+EQUAL = Limit(0)
+ROUNDING = Limit(1e-12, relative=True)
 # Another spelling of the same formula, such as runif(n, -e, e), moves the last bit.
-LAST_BIT = Tolerance(1e-15, relative=True)
+LAST_BIT = Limit(1e-15, relative=True)
 # (cost, weights). R differs from itself on iris by 3e-14 and 2e-11 when its BLAS changes, and
 # noise of one rounding unit moves iris by 4e-13 and 5e-10, BreastCancer by 3e-17 and 8e-15.
 TRAINED = {"BreastCancer": (1e-13, 1e-11), "iris": (1e-10, 1e-7)}
 
 
-class Outcome(NamedTuple):
+class Case(NamedTuple):
     function: str
-    case: str
-    value: Any
-    tolerance: Tolerance
+    name: str
+    limit: Limit
+    part: str | None = None  # of a result that is a list
 
 
-class PythonLab:
-    """The Python side of each case."""
+class Trial(NamedTuple):
+    """One call, and the cases that its result decides."""
 
-    def __init__(self) -> None:
-        self.stream = r.Stream(1)
-
-    def call(self, function: str, *args: Any) -> Any:
-        if function == "rand.Weights":
-            args = (*args, self.stream)
-        value = getattr(lab, function.replace(".", "_"))(*args)
-        return value._asdict() if isinstance(value, lab.Mapped | lab.Classed) else value
-
-    def seed(self, value: int) -> None:
-        self.stream.set_seed(value)
-
-    def bundled(self, name: str) -> pd.DataFrame:
-        return r.data(name, EXAMPLES[name].package, BUNDLED)
-
-    def experiment(self, frame: Any, *settings: Any) -> dict[str, Any]:
-        *preparation, lambda_, optimizer = settings
-        prepared = Experiment.prepare(frame, *preparation)
-        fit = prepared.fit(optimizer, lambda_)
-        return {
-            "design": prepared.X,
-            "columns": prepared.columns,
-            "split": prepared.train + 1,
-            "start": prepared.start,
-            "weights": fit.par,
-            "cost": fit.cost,
-            "counts": fit.counts,
-            "classes": fit.predicted,
-        }
+    function: str
+    args: tuple[object, ...]
+    cases: list[Case]
+    seed: int = 1
 
 
-def outcomes(side: Any) -> Iterator[Outcome]:
-    """Run every case on a `PythonLab` or an `RLab`."""
-    yield from _elementwise(side)
-    yield from _random_networks(side)
-    yield from _labels(side)
-    for name in EXAMPLES:
-        yield from _example(side, name)
+def _single(function: str, name: str, limit: Limit, *args: object, seed: int = 1) -> Trial:
+    return Trial(function, args, [Case(function, name, limit)], seed)
 
 
-def _elementwise(side: Any) -> Iterator[Outcome]:
+def trials(steps: int) -> Iterator[Trial]:
     for function in ("sigmoid", "sigmoid.grad"):
-        x = np.linspace(-12, 12, 24).reshape(4, 6)
-        yield Outcome(function, "4 x 6 matrix", side.call(function, x), ROUNDING)
+        yield _single(function, "4 x 6 matrix", ROUNDING, np.linspace(-12, 12, 24).reshape(4, 6))
     for seed, n_prev, n_next in [(1, 80, 10), (7, 3, 5)]:
-        side.seed(seed)
-        weights = side.call("rand.Weights", n_prev, n_next)
-        yield Outcome("rand.Weights", f"seed {seed}, {n_prev} to {n_next}", weights, LAST_BIT)
+        name = f"seed {seed}, {n_prev} to {n_next}"
+        yield _single("rand.Weights", name, LAST_BIT, n_prev, n_next, seed=seed)
+    for name, network in networks():
+        for function in ("costFunction", "gradFunction"):
+            yield _single(function, name, ROUNDING, *network)
+        yield _single("predict", name, EQUAL, *roll(*network[:4]), network.X)
+    levels = np.array(["low", "unused", "High", "mid"], object)
+    for function, first, args in [
+        ("map_y", "y_map", (r.factor(["mid", "low", "High", "low", "mid"], levels),)),
+        ("class_y", "y_class", (np.array([4, 1, 3, 3]), levels)),
+    ]:
+        parts = (first, "classes")
+        yield Trial(function, args, [Case(function, f"${part}", EQUAL, part) for part in parts])
+    for name in EXAMPLES:
+        yield from _training(name, steps)
 
 
-def _random_networks(side: Any) -> Iterator[Outcome]:
+class Problem(NamedTuple):
+    theta: Array
+    n_input: int
+    n_hidden: int
+    n_class: int
+    X: Array
+    y: Array
+    lambda_: float
+
+
+def networks() -> Iterator[tuple[str, Problem]]:
     stream = r.Stream(2)
-    for m, *given, lambda_ in SHAPES:
-        n_input, n_hidden, n_class = sizes = [int(size) for size in given]
-        X = stream.runif(int(m) * n_input, -3, 3).reshape(-1, n_input)
+    for m, n_input, n_hidden, n_class, lambda_ in SHAPES:
+        X = stream.runif(m * n_input, -3, 3).reshape(-1, n_input)
         y = stream.sample(n_class, m, replace=True)
         theta = stream.runif(n_hidden * (n_input + 1) + n_class * (n_hidden + 1), -1.5, 1.5)
-        case = f"{m} rows, {n_input}-{n_hidden}-{n_class}, lambda {lambda_}"
-        for function in ("costFunction", "gradFunction"):
-            yield Outcome(
-                function, case, side.call(function, theta, *sizes, X, y, lambda_), ROUNDING
-            )
-        yield Outcome("predict", case, side.call("predict", *lab.roll(theta, *sizes), X), EQUAL)
+        name = f"{m} rows, {n_input}-{n_hidden}-{n_class}, lambda {lambda_:g}"
+        yield name, Problem(theta, n_input, n_hidden, n_class, X, y, lambda_)
 
 
-def _labels(side: Any) -> Iterator[Outcome]:
-    levels = ["low", "unused", "High", "mid"]
-    y = r.factor(["mid", "low", "High", "low", "mid"], levels)
-    results = {
-        "map_y": side.call("map_y", y),
-        "class_y": side.call("class_y", np.array([4, 1, 3, 3]), levels),
+def example_frame(name: str) -> pd.DataFrame:
+    example = EXAMPLES[name]
+    return pd.DataFrame(r.data(name, example.package, lib_loc=BUNDLED)).drop(
+        columns=[*example.drop]
+    )
+
+
+def _training(name: str, steps: int) -> Iterator[Trial]:
+    cost, weights = TRAINED[name]
+    preparation = [
+        Case("model.matrix", f"{name} names", EQUAL, "columns"),
+        Case("model.matrix", f"{name} values", ROUNDING, "design"),
+        Case("sample", f"{name} split", EQUAL, "split"),
+        Case("rand.Weights", f"{name} start", LAST_BIT, "start"),
+    ]
+    for optimizer, cases in (("optim", preparation), ("nlminb", [])):
+        cases += [
+            Case(optimizer, f"{name} cost", Limit(cost), "cost"),
+            Case(optimizer, f"{name} weights", Limit(weights), "weights"),
+            Case(optimizer, f"{name} counts", EQUAL, "counts"),
+            Case("predict", f"{name} after {optimizer}", EQUAL, "classes"),
+        ]
+        args = (example_frame(name), EXAMPLES[name].target, 10, 1.0, optimizer, steps)
+        yield Trial(".experiment", args, cases)
+
+
+def part_of(result: object, name: str | None) -> object:
+    """A port may give R's two-item lists as dicts, objects or plain pairs."""
+    if name is None:
+        return result
+    if isinstance(result, Mapping):
+        return result.get(name)
+    if isinstance(result, tuple | list) and len(result) == 2:
+        return result[name == "classes"]
+    return getattr(result, name, None)
+
+
+def experiment(
+    lab: Lab,
+    frame: pd.DataFrame,
+    target: str,
+    hidden: int,
+    lambda_: float,
+    optimizer: str,
+    steps: int,
+) -> dict[str, object]:
+    """experiment.R, on a Python port's functions."""
+    frame = frame[r.complete_cases(frame)]
+    design = r.model_matrix("~ .", frame.drop(columns=target)).iloc[:, 1:]
+    response = lab["map_y"](r.factor(frame[target]))
+    y, classes = (np.asarray(part_of(response, part)) for part in ("y_map", "classes"))
+    X, sizes = design.to_numpy(), (design.shape[1], hidden, len(classes))
+
+    rows = r.sample(len(X), 0.8 * len(X))
+    layers = [lab["rand.Weights"](*sizes[:2]), lab["rand.Weights"](*sizes[1:])]
+    start = np.concatenate([np.ravel(layer, "F") for layer in layers])
+
+    data = (*sizes, r.rows(X, rows), r.rows(y, rows), lambda_)
+    cost, gradient = (
+        lambda w, name=name: lab[name](w, *data) for name in ("costFunction", "gradFunction")
+    )
+    if optimizer == "optim":
+        a = r.optim(start, cost, gradient, "BFGS", {"maxit": steps})
+        weights, value, counts = a.par, a.value, a.counts
+    else:
+        b = r.nlminb(start, cost, gradient, control={"iter.max": steps})
+        weights, value, counts = b.par, b.objective, b.evaluations
+    return {
+        "design": X,
+        "columns": list(design.columns),
+        "split": rows,
+        "start": start,
+        "weights": weights,
+        "cost": value,
+        "counts": list(counts),
+        "classes": lab["predict"](*roll(weights, *sizes), X),
     }
-    for function, first in (("map_y", "y_map"), ("class_y", "y_class")):
-        result = results[function] if isinstance(results[function], dict) else {}
-        for part in (first, "classes"):
-            yield Outcome(function, f"${part}", result.get(part, []), EQUAL)
-
-
-def _example(side: Any, name: str) -> Iterator[Outcome]:
-    example, (cost, weights) = EXAMPLES[name], TRAINED[name]
-    for optimizer in ("optim", "nlminb"):
-        run = side.experiment(side.bundled(name), example.target, example.drop, 1, 10, 1, optimizer)
-        if optimizer == "optim":
-            yield Outcome("model.matrix", f"{name} names", run["columns"], EQUAL)
-            yield Outcome("model.matrix", f"{name} values", run["design"], ROUNDING)
-            yield Outcome("sample", f"{name} split", run["split"], EQUAL)
-            yield Outcome("rand.Weights", f"{name} start", run["start"], LAST_BIT)
-        yield Outcome(optimizer, f"{name} cost", run["cost"], Tolerance(cost))
-        yield Outcome(optimizer, f"{name} weights", run["weights"], Tolerance(weights))
-        yield Outcome(optimizer, f"{name} counts", run["counts"], EQUAL)
-        yield Outcome("predict", f"{name} after {optimizer}", run["classes"], EQUAL)

@@ -1,51 +1,72 @@
-"""The verdict on each case."""
+"""Comparing two nested results, and saying how they differ."""
 
 import math
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rnnport.crosscheck.cases import PythonLab, Tolerance, outcomes
+from rnnport.arrays import Array
+from rnnport.crosscheck.causes import likely_cause
+from rnnport.crosscheck.closeness import Tolerance, gaps, is_numeric
+from rnnport.crosscheck.parts import Mismatch, Pair, pairs
 
 
-class Verdict(NamedTuple):
-    function: str
-    case: str
-    difference: float
-    tolerance: Tolerance
-
-    @property
-    def agrees(self) -> bool:
-        return self.difference <= self.tolerance.size
+class Fault(NamedTuple):
+    gap: float  # the largest difference; infinite where there is no number for it
+    text: str
+    cause: str | None = None
 
 
-def largest_difference(ours: Any, theirs: Any, relative: bool = False) -> float:
-    """Infinite where the shapes or texts differ, or R gave NA. R's n x 1 matrix is a vector."""
-    a, b = np.squeeze(np.asarray(ours)), np.squeeze(np.asarray(theirs))
-    if a.shape != b.shape:
-        return math.inf
-    if a.dtype.kind in "OU" or b.dtype.kind in "OU":
-        return 0.0 if a.tolist() == b.tolist() else math.inf
-    difference = float(np.abs(a - b).max())
-    if relative and difference:
-        difference /= float(np.abs(b).max()) or 1
-    return math.inf if math.isnan(difference) else difference
+class Comparison(NamedTuple):
+    faults: list[Fault]  # the largest first
+    gap: float  # the largest difference, allowed or not
 
 
-def judge(r_values: Iterable[Any]) -> list[Verdict]:
-    """Compare Python's outcomes with R's values for the same cases, in order."""
-    return [
-        Verdict(function, case, largest_difference(value, theirs, tolerance.relative), tolerance)
-        for (function, case, value, tolerance), theirs in zip(
-            outcomes(PythonLab()), r_values, strict=True
+def compare(in_r: object, in_python: object, tolerance: Tolerance) -> Comparison:
+    faults, gap, compared = [], 0.0, 0
+    for part in pairs(in_r, in_python):
+        if isinstance(part, Mismatch):
+            faults.append(Fault(math.inf, f"{part.path}: {part.reason}."))
+        elif part.in_r.shape != part.in_python.shape:
+            shapes = f"R has {_shape(part.in_r)}, and Python {_shape(part.in_python)}"
+            cause = likely_cause(part.in_r, part.in_python, tolerance)
+            faults.append(Fault(math.inf, f"{part.path}: {shapes}.", cause))
+        else:
+            compared += part.in_r.size
+            gap = max(gap, gaps(part.in_r, part.in_python).max(initial=0))
+            if (wrong := tolerance.exceeded(part.in_r, part.in_python)).any():
+                faults.append(_values_differ(part, wrong, tolerance))
+    if not faults and not compared:
+        faults.append(Fault(math.inf, "nothing was compared: both results are empty or NULL."))
+    faults.sort(key=lambda fault: -fault.gap)
+    return Comparison(faults, float(max([gap, *(fault.gap for fault in faults)])))
+
+
+def _values_differ(pair: Pair, wrong: Array, tolerance: Tolerance) -> Fault:
+    path, in_r, in_python = pair
+    gap = np.where(wrong, gaps(in_r, in_python), 0)
+    at = np.unravel_index(gap.argmax(), gap.shape)
+    place = f"[{', '.join(str(i + 1) for i in at)}]" if gap.size > 1 else ""
+    text = f"{path}{place}: R has {_value(in_r[at])}, and Python {_value(in_python[at])}"
+    if math.isfinite(gap[at]):
+        text += (
+            f", a difference of {gap[at]:.2g} where {tolerance.allowed(in_r)[at]:.2g} is allowed"
         )
-    ]
+    if gap.size > 1:
+        text += f". {wrong.sum()} of {gap.size} values differ, this one the most"
+    cause = likely_cause(in_r, in_python, tolerance)
+    if is_numeric(in_r) != is_numeric(in_python):
+        cause = (
+            "text against numbers. A factor's levels are text, even where they look like numbers."
+        )
+    return Fault(float(gap[at]), f"{text}.", cause)
 
 
-def validate(source: Path) -> list[Verdict]:
-    """Run the R file and compare. Raises `CannotRun` if there is no R or R raises an error."""
-    from rnnport.crosscheck.session import RLab
+def _value(value: object) -> str:
+    return "NA" if value is None else f"{value!r:.80}" if type(value) is str else str(value)
 
-    return judge(outcome.value for outcome in outcomes(RLab(source)))
+
+def _shape(values: Array) -> str:
+    if values.ndim == 1:
+        return f"a vector of length {len(values)}"
+    return f"a {' x '.join(map(str, values.shape))} {'matrix' if values.ndim == 2 else 'array'}"

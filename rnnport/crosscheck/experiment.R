@@ -11,8 +11,11 @@
   start <- c(first, rand.Weights(sizes[2], sizes[3]))
 
   inputs <- design[rows, , drop = FALSE]
-  on_rows <- function(f) {
-    function(w) f(w, sizes[1], sizes[2], sizes[3], inputs, response$y_map[rows], lambda)
+  finite <- TRUE
+  on_rows <- function(f) function(w) {
+    value <- f(w, sizes[1], sizes[2], sizes[3], inputs, response$y_map[rows], lambda)
+    finite <<- finite && all(is.finite(value))
+    value
   }
   fit <- if (optimizer == "optim") {
     optim(start, on_rows(costFunction), on_rows(gradFunction), method = "BFGS",
@@ -25,5 +28,5 @@
                        design)
   list(design = unname(design), columns = colnames(design), split = rows, start = start,
        weights = fit$par, cost = c(fit[[2]]), counts = unname(c(fit$counts, fit$evaluations)),
-       classes = unname(predicted))
+       classes = unname(predicted), finite = finite)
 }

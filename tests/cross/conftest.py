@@ -5,9 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from rnnport.crosscheck.session import RLab
+from rnnport import crosscheck
+from rnnport.crosscheck.functions import Source
+from rnnport.crosscheck.validation import lab_session
+from tests.conftest import REPLAYED
 
-REFERENCE = Path(__file__).parents[2] / "r_reference" / "lab.R"
+ROOT = Path(__file__).parents[2]
+REFERENCE = ROOT / "r_reference" / "lab.R"
 SOURCES = {"reference": REFERENCE}
 if os.environ.get("RNNPORT_LAB_SOURCE"):
     SOURCES["original"] = Path(os.environ["RNNPORT_LAB_SOURCE"])
@@ -30,4 +34,18 @@ def source(request):
 
 @pytest.fixture(scope="session")
 def r_lab(source, R):
-    return RLab(source)
+    return Source(lab_session(source))
+
+
+@pytest.fixture(scope="session")
+def recorded(R, pytestconfig):
+    """An R file's functions: live if R has the package that they need, and else from fixtures/."""
+
+    def functions(path, needs):
+        record = ROOT / "fixtures" / f"{path.stem}.jsonl"
+        if R["system.file"](package=needs)[0]:
+            return crosscheck.source(path, record if os.environ.get("RNNPORT_RECORD") else None)
+        pytestconfig.stash.setdefault(REPLAYED, set()).add(needs)
+        return crosscheck.source(path, record, replay=True)
+
+    return functions

@@ -35,12 +35,15 @@ def test_examples(name, tmp_path, monkeypatch):
             assert set(shown) <= set(done.stdout.splitlines())
 
 
-def test_both_columns_of_the_guide(R, r_lab, capsys):
+def test_both_columns_of_the_guide(R, source, capsys):
     lines = re.findall(r"^\| `(.*)` \| `(.*)` \|$", PAGES["r-to-python.md"].read_text(), re.M)
     in_r, in_python = ("\n".join(column) for column in zip(*lines, strict=True))
     exec(in_python, names := {})
-    run = R("function(code, lab) capture.output(eval(parse(text = code), new.env(parent = lab)))")
-    printed = " ".join(run(in_r + "\ncat(counts)", r_lab.lab)).split()
+    run = R("""function(code, lab) {
+        capture.output(source(lab, local = environment()))
+        capture.output(eval(parse(text = code)))
+    }""")
+    printed = " ".join(run(in_r + "\ncat(counts)", str(source))).split()
     assert capsys.readouterr().out.split() == printed[:3] == ["0.1638301", "0.1638596", "95.62044"]
     assert names["counts"].to_numpy().ravel("F").tolist() == list(map(int, printed[3:]))
 

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 
@@ -59,3 +60,85 @@ def test_no_r_and_no_file(cli, tmp_path):
     assert (done.returncode, "R was not found" in done.stderr) == (2, True)
     done = cli("validate", tmp_path / "absent.R")
     assert (done.returncode, "no file" in done.stderr) == (2, True)
+
+
+PORT = """
+import numpy as np
+from rnnport import class_y, map_y, rand_Weights, roll, sigmoid, sigmoid_grad
+
+def forward(hidden, out, X):
+    first = np.c_[np.ones(len(X)), X]
+    middle = np.c_[np.ones(len(X)), np.tanh(first @ hidden.T)]
+    return first, middle, middle @ out.T
+
+def costFunction(theta, n_input, n_hidden, n_class, X, y, lambda_):
+    print("a line of debugging")
+    layers = roll(theta, n_input, n_hidden, n_class)
+    z = forward(*layers, X)[2]
+    loss = np.logaddexp(0, np.where(np.eye(n_class)[y - 1], -z, z)).sum()
+    return (loss + lambda_ / 2 * sum((w[:, 1:] ** 2).sum() for w in layers)) / len(X)
+
+def gradFunction(theta, n_input, n_hidden, n_class, X, y, lambda_):
+    hidden, out = roll(theta, n_input, n_hidden, n_class)
+    first, middle, z = forward(hidden, out, X)
+    miss = sigmoid(z) - np.eye(n_class)[y - 1]
+    blame = (miss @ out * (1 - middle**2))[:, 1:]
+    hidden[:, 0] = out[:, 0] = 0
+    slopes = blame.T @ first + lambda_ * hidden, miss.T @ middle + lambda_ * out
+    return np.concatenate([slope.ravel("F") for slope in slopes]) / len(X)
+
+def predict(hidden, out, X):
+    return forward(hidden, out, X)[2].argmax(axis=1) + 1
+"""
+TANH_SLOPE = ("pass$middle * (1 - pass$middle)", "(1 - pass$middle^2)")
+
+
+@pytest.fixture
+def against(cli, tmp_path):
+    """Validate the lab with tanh in its hidden layer, after an edit to either side."""
+
+    def run(*options, in_r=TANH_SLOPE, in_python=("", "")):
+        file = edited(tmp_path, "cbind(1, plogis(", "cbind(1, tanh(")
+        file.write_text(file.read_text().replace(*in_r))
+        assert in_python[0] in PORT
+        (port := tmp_path / "port.py").write_text(PORT.replace(*in_python))
+        return cli("validate", file, "--against", port, *options)
+
+    return run
+
+
+def test_a_changed_network_agrees_with_its_own_port(against):
+    done = against("--json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    result = json.loads(done.stdout)
+    assert (result["agrees"], len(result["cases"]), result["not_compared"]) == (True, 52, [])
+
+
+def test_a_mistake_on_both_sides_is_caught_by_finite_differences(against):
+    done = against("--json", in_r=("", ""), in_python=("(1 - middle**2)", "middle * (1 - middle)"))
+    wrong = {case["function"] for case in json.loads(done.stdout)["cases"] if not case["agrees"]}
+    assert done.returncode == 1
+    assert {"R's gradient", "Python's gradient"} <= wrong
+    assert "gradFunction" not in wrong
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "words"),
+    [
+        ("argmax(axis=1) + 1", "argmax(axis=1)", 1, "Likely cause: off by one"),
+        ("hidden[:, 0] = out[:, 0] = 0", "", 1, "each layer starts with its bias"),
+        ("predict(hidden, out, X)", "predict(a, b, c, X)", 2, "assert_agrees"),
+        (" map_y,", "", 2, "does not define map_y"),
+        ('print("a line of debugging")', "raise SystemExit(0)", 2, "quit"),
+        ('print("a line of debugging")', "1 / 0", 2, "ZeroDivisionError in costFunction"),
+    ],
+)
+def test_a_wrong_port(against, old, new, status, words):
+    done = against(in_python=(old, new))
+    assert done.returncode == status
+    assert words in done.stdout + done.stderr
+
+
+def test_other_signatures_are_pointed_to_assert_agrees(cli, tmp_path):
+    done = cli("validate", edited(tmp_path, "n.hidden, n.class, X", "n.hidden, n.more, n.class, X"))
+    assert (done.returncode, "assert_agrees" in done.stderr) == (2, True)

@@ -1,0 +1,119 @@
+"""What counts as agreement, and how a failure is explained. Python stands in for R's side."""
+
+from collections import namedtuple
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from rnnport import r
+from rnnport.crosscheck import assert_agrees
+
+M = r.Stream(1).rnorm(12).reshape(3, 4)
+V = M.ravel()
+ONE = np.array([1.5])
+FRAME = pd.DataFrame({"a.b": [1.5, np.nan], "f": r.factor(["x", "y"])}, index=[1, 2])
+Fit = namedtuple("Fit", "cost n_hidden")
+
+
+@dataclass
+class Result:
+    cost: float
+
+
+def failure(in_r, in_python, **options):
+    with pytest.raises(AssertionError) as caught:
+        assert_agrees(lambda: in_r, lambda: in_python, **options)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("in_r", "in_python"),
+    [
+        (V[:, None], V),
+        (V[:, None], V[:, None]),
+        (ONE[:, None], 1.5),
+        (V, list(V * (1 + 1e-13))),
+        (np.array([1, 2, 1e-17]), [1, 2, -2e-17]),
+        (np.array([np.nan, np.inf, 1]), [None, np.inf, 1]),
+        (pd.array([1, None], "Int64"), [1, np.nan]),
+        (np.ma.masked_equal([[1, 0], [2, 3]], 0), [[1, None], [2, 3]]),
+        (np.array([True]), True),
+        (pd.array(["a", None], "str"), ["a", None]),
+        (r.factor(["b", "a"]), ["b", "a"]),
+        (pd.Series([1.0, 2.0], ["a.b", "c"]), {"c": 2, "a_b": 1}),
+        (pd.Series([1.0, 2.0], ["a", "b"]), [1, 2]),
+        ({"cost": ONE, "n.hidden": np.array([3])}, Fit(1.5, 3)),
+        ({"cost": ONE, "n.hidden": np.array([3])}, (1.5, 3)),
+        ({"cost": ONE}, Result(1.5)),
+        ({"a": [M, {"b": None, "c": ONE}]}, {"a": (M.tolist(), {"c": 1.5, "b": None})}),
+        (FRAME, FRAME.reset_index(drop=True).rename(columns={"a.b": "a_b"})),
+        (pd.DataFrame(M, columns=list("abcd")), M),
+        (sparse.csc_array(M), M),
+        (np.array(["2020-02-29"], "M8[s]"), pd.Timestamp("2020-02-29").date()),
+        (np.array([1 + 2j]), 1 + 2j),
+    ],
+)
+def test_right_results_are_not_blamed(in_r, in_python):
+    assert_agrees(lambda: in_r, lambda: in_python)
+
+
+@pytest.mark.parametrize(
+    ("in_r", "in_python", "words"),
+    [
+        (np.array([np.nan]), 1.5, "R has nan, and Python 1.5"),
+        (ONE, np.nan, "R has 1.5, and Python nan"),
+        (np.array([np.inf]), -np.inf, "R has inf, and Python -inf"),
+        (np.array([np.inf, 1]), [np.inf, 2], "result[2]: R has 1.0, and Python 2"),
+        (np.array([1e6, 1e-9]), [1e6, 2e-9], "result[2]"),
+        (np.array([2**60]), 2**60 + 2**30, "a difference of 1.1e+09"),
+        (np.ones(3), 1.0, "R has a vector of length 3, and Python a vector of length 1"),
+        (V[None], V, "R has a 1 x 12 matrix"),
+        (M, M.ravel("F"), "in another shape"),
+        (None, None, "nothing was compared"),
+        (np.array([]), [], "nothing was compared"),
+        ({"a": []}, {"a": []}, "nothing was compared"),
+        (ONE, None, "and Python None"),
+        (ONE, object(), "and Python object"),
+        (ONE, (x for x in ONE), "and Python generator"),
+        (np.array([1]), "1", "A factor's levels are text"),
+        ({"a": ONE, "b": ONE}, {"a": 1.5}, "R has the names a, b; Python has a"),
+        ({"a": ONE}, {"a": 1.5, "b": 2}, "R has the names a; Python has a, b"),
+        ([ONE, ONE], [1.5], "R has 2 items, and Python 1"),
+        ({"a": [ONE, M]}, {"a": [1.5, M + (M[1, 2] == M)]}, "result$a[[2]][2, 3]: R has"),
+        (pd.Series([1, 1], ["a", "b"]), pd.Series([1, 1], ["a", "c"]), "names(result)[2]"),
+        (r.factor(["a", "B"]), pd.Categorical(["a", "B"]), "levels(result)"),
+        (FRAME, FRAME.assign(f=["x", "z"]), "result$f[2]: R has 'y', and Python 'z'"),
+        (FRAME, FRAME.iloc[:, ::-1], "names(result)[1]"),
+        (FRAME.set_axis(["u", "v"]), FRAME.set_axis(["v", "u"]), "R has 'u', and Python 'v'"),
+    ],
+)
+def test_wrong_results_never_pass(in_r, in_python, words):
+    assert words in failure(in_r, in_python)
+
+
+@given(st.integers(0, 2**31 - 1), st.integers(1, 6), st.integers(1, 6))
+def test_unrelated_numbers_get_no_cause(seed, rows, columns):
+    in_r, in_python = r.Stream(seed).rnorm(2 * rows * columns).reshape(2, rows, columns)
+    assert "cause" not in failure(in_r, in_python)
+
+
+def test_tolerances():
+    assert_agrees(lambda: V, lambda: V * 1.0001, rtol=1e-3)
+    assert_agrees(lambda: V, lambda: V + 1e-4, atol=1e-3)
+    assert "rounding" in failure(V, np.nextafter(V, 9), rtol=0)
+    for bad in ({"rtol": np.nan}, {"atol": np.inf}, {"rtol": -1}):
+        with pytest.raises(ValueError, match="rtol must be"):
+            assert_agrees(lambda: V, lambda: -V, **bad)
+    with pytest.raises(TypeError, match="args must be a tuple"):
+        assert_agrees(np.sum, np.sum, V)
+
+
+def test_the_callers_stream_is_put_back():
+    r.set_seed(7)
+    assert_agrees(r.rnorm, r.rnorm, (3,), seed=1)
+    assert r.runif(1) == r.Stream(7).runif(1)
