@@ -34,7 +34,7 @@ LEAVES = {
 GROWN = {
     "N": """(N + N); N - N; N * N; N/N; N^C; -N; C^N; log(N); log(N, C); log(base = C, N); exp(N)
         log(b = C, x = N); log2(N); log10(N); log1p(N); expm1(N); sqrt(N); abs(N); sin(N); cos(N)
-        tan(N); tanh(N); sign(N); floor(N); ceiling(N); (L); pmin(N, N); pmax(N, C, na.rm = T)
+        tan(N); tanh(N); sign(N); round(N); floor(N); ceiling(N); (L); pmin(N, N); pmax(N, C, na.rm = T)
         ifelse(L, N, N); ifelse(no = N, L, N); as.numeric(F); as.integer(N); as.numeric(T)
         as.numeric(T, units = "mins"); scale(N); scale(N, FALSE); scale(N, scale = FALSE, C)
         scale(N, C, C); scale(sc = C, N); match(F, c("v", "u", 2)); (T)/(T)""",

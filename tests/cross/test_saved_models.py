@@ -161,6 +161,7 @@ def test_a_train_object(fetch, code):
     ("code", "message"),
     [
         ("nn(y ~ splines::ns(x, 3), d)", "splines::ns is not allowed"),
+        ("nn(y ~ round(x, 1), d)", "round takes x"),
         ("nn(y ~ cut(x, 3), d)", "cut is not allowed"),
         ("nn(y ~ I(scale(x)^2), d)", "centre and scale of the training rows"),
         ("nn(y ~ factor(k, labels = 'L'), d)", "levels of the training rows"),

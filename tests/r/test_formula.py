@@ -74,6 +74,7 @@ def test_thousands_of_terms():
         ("x + s", "needs a ~"),
         ("y ~ x +", "cannot read"),
         ("y ~ (x", "cannot read"),
+        ("y ~ x + `s", "never closed"),
         ("y ~ x s", "cannot read"),
         ("y ~ 2 * x", "inside I"),
         ("y ~ x^s", "power"),

@@ -10,6 +10,10 @@ Constant = float | int | bool | str | None
 MAX_SEQUENCE = 100_000
 
 
+class Unsupported(ValueError):
+    """An expression that no rows could make good."""
+
+
 class Arguments:
     """Names match first, whole and then by their beginning; the rest match by position."""
 
@@ -22,7 +26,7 @@ class Arguments:
         rest = []
         for name, value in map(named, args):
             if name in self.given:
-                raise ValueError(f"{function} got {name} twice")
+                raise Unsupported(f"{function} got {name} twice")
             if name in before + after:
                 self.given[name] = value
             else:
@@ -35,22 +39,22 @@ class Arguments:
                 self.dots.append((name, value))
             else:
                 extra = f"the argument {name}" if name else "so many arguments"
-                raise ValueError(f"{function} takes {', '.join(before)} here, and not {extra}")
+                raise Unsupported(f"{function} takes {', '.join(before)} here, and not {extra}")
 
     def __getitem__(self, name: str) -> Node:
         if name not in self.given:
-            raise ValueError(f"{self.function} needs the argument {name}")
+            raise Unsupported(f"{self.function} needs the argument {name}")
         return self.given[name]
 
     def option(self, name: str, default: Constant) -> Constant:
         values = constants(self.given.get(name, default))
         if len(values) != 1:
-            raise ValueError(f"{name} must be one value; got {deparse(self[name])}")
+            raise Unsupported(f"{name} must be one value; got {deparse(self[name])}")
         return values[0]
 
     def flag(self, name: str, default: bool) -> bool:
         if (value := self.option(name, default)) not in (0, 1):
-            raise ValueError(f"{name} must be TRUE or FALSE; got {deparse(value)}")
+            raise Unsupported(f"{name} must be TRUE or FALSE; got {deparse(value)}")
         return bool(value)
 
 
@@ -79,12 +83,12 @@ def constants(node: Node) -> list[Constant]:
             if first % 1 == 0 and abs(last - first) < MAX_SEQUENCE:
                 step = 1 if first <= last else -1
                 return [int(first) + step * k for k in range(int(abs(last - first)) + 1)]
-    raise ValueError(f"{deparse(node):.80} must be written out as a constant")
+    raise Unsupported(f"{deparse(node):.80} must be written out as a constant")
 
 
 def numbers(node: Node) -> list[float]:
     values = constants(node)
     found = [value for value in values if isinstance(value, float | int)]
     if not found or len(found) < len(values):
-        raise ValueError(f"{deparse(node):.80} must be numbers")
+        raise Unsupported(f"{deparse(node):.80} must be numbers")
     return found

@@ -8,8 +8,8 @@ import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.formula import operators
-from rnnport.r.formula.arguments import BUILT_IN, Arguments
-from rnnport.r.formula.functions import FUNCTIONS, Context, Unsupported, elapsed
+from rnnport.r.formula.arguments import BUILT_IN, Arguments, Unsupported
+from rnnport.r.formula.functions import FUNCTIONS, Context, elapsed
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, rebuilt
 from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
 from rnnport.r.text import suggestion

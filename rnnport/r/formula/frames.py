@@ -32,7 +32,7 @@ class ModelFrame:
 
 
 def model_matrix(
-    formula: str, frame: pd.DataFrame, contrasts_arg: Mapping[str, Contrasts] | None = None
+    formula: str, data: pd.DataFrame, contrasts_arg: Mapping[str, Contrasts] | None = None
 ) -> pd.DataFrame:
     """R's ``model.matrix``. Rows with a missing value are dropped; the index shows those kept.
 
@@ -42,10 +42,10 @@ def model_matrix(
     0          1.0  1.0  0.0   0.0
     1          1.0  2.0  1.0   2.0
     """
-    lesson = Lesson(formula, frame, strict=True)
+    lesson = Lesson(formula, data, strict=True)
     encoding, values = _learn(lesson, contrasts_arg or {})
     matrix = encoding.fill(values, len(lesson.rows))
-    return pd.DataFrame(matrix, frame.index[lesson.kept], encoding.columns, copy=False)
+    return pd.DataFrame(matrix, data.index[lesson.kept], encoding.columns, copy=False)
 
 
 def model_frame(

@@ -12,7 +12,7 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.r.factors import as_factor, distinct, factor, level_text
 from rnnport.r.formula import operators, polynomials
-from rnnport.r.formula.arguments import Arguments, Constant, constants, named, numbers
+from rnnport.r.formula.arguments import Arguments, Constant, Unsupported, constants, named, numbers
 from rnnport.r.formula.syntax import Call, Name, Node, call, deparse, names_in
 from rnnport.r.formula.values import TIMES, WORDS, Value, matrix_names
 from rnnport.r.matrices import column_center, column_scale
@@ -20,11 +20,10 @@ from rnnport.r.times import SECONDS
 
 MAX_POWERS = 100_000
 ROUNDED = ("log", "log2", "log10", "log1p", "exp", "expm1", "sin", "cos", "tan", "tanh")
-EXACT = {"sqrt": np.sqrt, "abs": np.abs, "sign": np.sign, "floor": np.floor, "ceiling": np.ceil}
-
-
-class Unsupported(ValueError):
-    """An expression that no rows could make good."""
+EXACT = {
+    **{"sqrt": np.sqrt, "abs": np.abs, "sign": np.sign},
+    **{"floor": np.floor, "ceiling": np.ceil, "round": np.rint},
+}
 
 
 class Context(NamedTuple):
@@ -179,7 +178,7 @@ def _extreme(context: Context, args: Arguments) -> Value:
 def _factor(context: Context, args: Arguments) -> Value:
     x, name = context.column(args["x"]), args.function
     if "exclude" in args.given:
-        raise ValueError("factor's exclude is not implemented; list the levels to keep")
+        raise Unsupported("factor's exclude is not implemented; list the levels to keep")
     was_ordered = x.kind == "factor" and x.series().cat.ordered
     if name.startswith("as.") and x.kind == "factor" and (name == "as.factor" or was_ordered):
         return x

@@ -18,10 +18,11 @@ _CONSTANTS = {"TRUE": True, "FALSE": False, "NA": None, "Inf": math.inf, "NaN": 
 _ESCAPES = dict(zip("abfnrtv\\\"'`", "\a\b\f\n\r\t\v\\\"'`", strict=True))
 _ESCAPED = {ord(char): "\\" + letter for letter, char in _ESCAPES.items() if char not in "'`"}
 _TOKEN = re.compile(
-    r"""(?:0[xX][0-9a-fA-F]+ | (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?) L?
-      | (?:\w+::)? (?:[^\W\d_]|\.) [\w.]*
-      | `(?:[^`\\]|\\.)++` | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+'
-      | %[^%\s]*% | \*\* | <- | [<>=!]= | \S""",
+    r"""( (?:0[xX][0-9a-fA-F]+ | (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?) L?
+        | (?:[^\W\d_]|\.) [\w.]* (?:::[\w.]+)?
+        | `(?:[^`\\]|\\.)++` | "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+'
+        | %[^%\s]*% | \*\* | <- | [<>=!]= | [^\s`"']
+        ) | \S.*  # a quote that is never closed gives an empty token""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -78,7 +79,10 @@ class _Parser:
     """Precedence climbing over a stack of tokens, which ends in empty ones."""
 
     def __init__(self, text: str) -> None:
-        self.tokens = ["", "", *("^" if t == "**" else t for t in reversed(_TOKEN.findall(text)))]
+        tokens = _TOKEN.findall(text)
+        if "" in tokens:
+            raise ValueError("a quote or backtick is never closed")
+        self.tokens = ["", "", *("^" if token == "**" else token for token in reversed(tokens))]
 
     def take(self, token: str) -> bool:
         return self.tokens[-1] == token and self.tokens.pop() == token
@@ -138,7 +142,7 @@ def _unexpected(token: str) -> ValueError:
 def _atom(token: str) -> Node:
     if token in _CONSTANTS:
         return _CONSTANTS[token]
-    if len(token) > 1 and token[0] in "`'\"":
+    if token.startswith(("`", "'", '"')):
         text = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescape, token[1:-1], flags=re.DOTALL)
         return Name(text) if token[0] == "`" else text
     if re.match(r"\.?[0-9]", token):

@@ -100,7 +100,9 @@ def read_train(saved: Saved) -> Train:
 def _steps(saved: Saved, encoding: Encoding) -> list[Step]:
     columns = {step: texts(names) for step, names in dict(saved["method"]).items()}
     for step in columns.keys() - {*STEPS, *NO_STEPS}:
-        raise ValueError(f"the preProcess step {step!r} cannot be reproduced; {STEPS} can")
+        raise ValueError(
+            f"the preProcess step {step!r} cannot be reproduced; {', '.join(STEPS)} can"
+        )
     steps: list[Step] = []
     if columns.get("center"):
         steps.append({name: (saved["mean"][name], 1, 0) for name in columns["center"]})

@@ -24,9 +24,9 @@ def read_nnet(saved: Saved) -> NnetFit:
         fit.response_label, fit.response_class = response_of(saved)
     q = wiring.n[2]
     fit.output_names = column_names(saved.get("fitted.values"))
-    # With an empty level, R's lev does not match its outputs, and their own names do.
+    # R's lev does not match the outputs if a level is empty, or several are fitted by entropy.
     labels = texts(saved.get("lev", saved.get("lab")))
-    if labels and len(labels) != max(2, q):
+    if labels and (len(labels) != max(2, q) or (q > 1 and wiring.entropy)):
         labels = fit.output_names if q > 1 and fit.output_names else []
     fit.lev = labels or None
     if q > 1 and wiring.softmax:

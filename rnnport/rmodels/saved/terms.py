@@ -6,9 +6,8 @@ import pandas as pd
 from rnnport.r.files import Call as RCall
 from rnnport.r.files import Environment, Symbol, attributes
 from rnnport.r.formula import Encoding
-from rnnport.r.formula.arguments import BUILT_IN
+from rnnport.r.formula.arguments import BUILT_IN, Unsupported
 from rnnport.r.formula.evaluation import Evaluator
-from rnnport.r.formula.functions import Unsupported
 from rnnport.r.formula.polynomials import MOST_ROUNDED
 from rnnport.r.formula.syntax import Call, Name, Node, call, children, names_in, parse, rebuilt
 from rnnport.r.formula.variables import Variable
