@@ -47,6 +47,8 @@ class Commands(click.Group):
         except MemoryError as error:
             raise Failure(f"not enough memory: {error}") from None
         except USER_ERRORS as error:
+            if isinstance(error, OSError) and error.filename:
+                raise Failure(f"{error.filename}: {error.strerror}") from None
             raise Failure(str(error)) from None
 
 

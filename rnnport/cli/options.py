@@ -106,9 +106,9 @@ def check_output(
             raise ValueError(f"cannot write {path}: this command uses that file already")
     if is_stream(path) or not path.exists() or not path.stat().st_size:
         return
-    if holds == "table" and is_model(path):
+    if holds == "table" and _is_model(path):
         raise ValueError(f"cannot write {path}: it is a model; remove it or choose another name")
-    if (holds == "model" and not is_model(path)) or (holds == "picture" and not _is_plot(path)):
+    if (holds == "model" and not _is_model(path)) or (holds == "picture" and not _is_plot(path)):
         kind = "an rnnport model" if holds == "model" else "an earlier plot"
         raise ValueError(f"cannot write {path}: it is not {kind}; remove it or choose another name")
 
@@ -120,7 +120,7 @@ def _check_standard_output(inputs: list[Path]) -> None:
                 raise ValueError(f"standard output goes to {path}, which this command reads")
 
 
-def is_model(path: Path) -> bool:
+def _is_model(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return "model.json" in archive.namelist()

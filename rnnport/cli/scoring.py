@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.cli.options import is_model
 from rnnport.r.factors import from_codes, recoded
 from rnnport.r.formula import Fault
 from rnnport.tables.columns import read_as
@@ -115,10 +114,17 @@ def open_scorer(
     path: Path, name: str | None, proba: bool, source: str, reading: Options
 ) -> Iterator[tuple[Scorer, Table]]:
     """The model, and the table as that model needs it to be read."""
-    if path.suffix.lower() in R_FILES and not is_model(path):
+    with path.open("rb") as file:
+        is_ours = file.read(2) == b"PK"  # a zip file, be it damaged; R saves under any name
+    if not is_ours:
         from rnnport.rmodels.saved import Served, read_model
 
-        fit, wanted = read_model(path, name, encoding=reading.encoding), list[str]()
+        try:
+            fit, wanted = read_model(path, name, encoding=reading.encoding), list[str]()
+        except ValueError as error:
+            if path.suffix.lower() not in R_FILES:
+                raise ValueError(f"{path} is not an rnnport model, and {error}") from None
+            raise ValueError(str(error).replace("name one of", "give --fit, one of")) from None
         with suppress(ValueError):  # a fit to a matrix has no names: it takes columns by position
             wanted = list(Served(fit).encoding.inputs)
         with open_table(source, reading, wanted) as table:

@@ -36,7 +36,8 @@ def test_version(cli):
         ("train iris --target Species --out m --plot p.txt", "must end in"),
         ("train iris --target Species --out m --solver bfgs --keep-prob 0.5", "dropout"),
         ("train iris --formula Species~exec(Petal.Width) --out m", "not allowed"),
-        ("predict junk.rds iris", "not an rnnport model"),
+        ("predict junk.rds iris", "not an R data file"),
+        ("predict absent iris", "absent: No such file"),
     ],
 )
 def test_errors_are_short(cli, tmp_path, line, cause):

@@ -155,6 +155,10 @@ def test_a_missing_column_is_named_and_nothing_is_written(model, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_the_model_and_the_table_swapped():
+    assert "not an rnnport model" in predict("new.csv", HEADER, status=1).stderr
+
+
 def test_a_file_of_many_blocks(model, table, monkeypatch):
     text = pd.concat([table] * 10).to_csv(index=False) + "5,3,1,x,,01,1,cm\nSource: a survey\n"
     whole = predict(model, text)
@@ -194,8 +198,8 @@ def test_rs_models_fill_nothing_in():
     iris = r.data("iris").assign(side=r.factor(["left", "right"] * 75))
     r.set_seed(1)
     fit = nnet("Species ~ Petal.Width + side", iris, size=2, trace=False)
-    fit.to_rds("fit.rds")
-    done = predict("fit.rds", "side,petal width\nleft,0.2\nleft,\nup,1\nright,2.4\n", "--proba")
+    fit.to_rds("fit.model")
+    done = predict("fit.model", "side,petal width\nleft,0.2\nleft,\nup,1\nright,2.4\n", "--proba")
     assert labels(done) == ["setosa", "", "", "virginica"]
     expected = fit.predict(pd.DataFrame({"side": ["left", "right"], "Petal.Width": [0.2, 2.4]}))
     np.testing.assert_allclose(answers(done).iloc[[0, 3], 2:], expected, atol=1e-12)
