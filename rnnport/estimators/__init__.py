@@ -1,5 +1,6 @@
-"""The network as a scikit-learn estimator."""
+"""A fitted `Model`, its file, and the scikit-learn estimators that wrap it."""
 
-from rnnport.estimators.estimator import NetClassifier
+import lazy_loader
 
-__all__ = ["NetClassifier"]
+# Only estimator.py needs scikit-learn, which takes longer to import than a small fit does.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,73 +1,129 @@
-"""Running each solver. All of them move `weights` in place and tell `monitor` of every step."""
+"""Running a plan's solver once, from given weights."""
 
 import math
-from contextlib import closing
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.estimators import settings
-from rnnport.net.descent import MiniBatches, full_batch_epochs
-from rnnport.net.layout import Network, Weights
-from rnnport.net.monitor import Monitor
-from rnnport.net.objective import BlockSum, Objective, Summer
-from rnnport.net.partitions import Partitions, PartitionSum
-from rnnport.net.rows import Rows
-from rnnport.net.threads import serial_blas
+from rnnport.engine.threads import serial_blas
+from rnnport.estimators.plans import Plan
+from rnnport.estimators.settings import DESCENTS
 from rnnport.net.updates import State
-from rnnport.r.optim.bfgs import optim
-from rnnport.r.optim.dogleg import nlminb
+from rnnport.training.descent import epochs
+from rnnport.training.monitor import Monitor, StopTraining
+from rnnport.training.objective import Objective, Summer, summer
+from rnnport.training.partitions import Data
 
 
-def summer(network: Network, data: Rows | Partitions, calls: int) -> Summer:
-    if isinstance(data, Partitions):
-        return PartitionSum(network, data)
-    return BlockSum(network, data, calls, score=True)
+class Memory(NamedTuple):
+    """What descent carries from one epoch to the next, beside the weights."""
+
+    state: State
+    rng: np.random.Generator
 
 
-def descend(model: Any, data: Any, weights: Weights, monitor: Monitor, n_epochs: int) -> None:
-    """Adam or plain gradient descent."""
-    network = model.network_
-    state = model._state = model._state or State(network, data.dtype)
-    plan = settings.descent(model)
-    size = settings.batch_size(model, len(data), isinstance(data, Partitions))
-    if size < len(data):
-        epochs = MiniBatches(network, data, size, weights, state, plan).epochs(n_epochs, model._rng)
-    else:
-        total = summer(network, data, n_epochs)
-        epochs = full_batch_epochs(total, weights, state, plan, n_epochs, model._rng)
-    with closing(epochs):
-        for cost, accuracy in epochs:
-            monitor.record(weights, cost, accuracy)
+class Outcome(NamedTuple):
+    theta: Array
+    history: dict[str, list[float]]
+    best_iteration: int | None
+    interrupted: bool
 
 
-def minimise(model: Any, data: Any, weights: Weights, monitor: Monitor) -> None:
-    """The quasi-Newton solvers, on the full batch."""
-    objective = Objective(summer(model.network_, data, int(model.max_iter)), settings.decay(model))
-    start, n = weights.flat.copy(), int(model.max_iter)
+def solve(
+    plan: Plan,
+    data: Data,
+    start: Array,
+    decay: float,
+    memory: Memory,
+    passes: int,
+    validation: Summer | None = None,
+    label: str | None = None,
+) -> Outcome:
+    """Ctrl-C keeps the weights reached. `passes` is the length of the whole job, as for `summer`.
 
-    def arrive(theta: Array) -> Array:
+    A progress bar with a `label` is cleared when it ends.
+    """
+    settings, theta, interrupted = plan.settings, start.astype(data.dtype), False
+    stops = settings.early_stopping and validation is not None
+    with _progress(plan, label) as report, np.errstate(all="ignore"):
+        patience = int(settings.n_iter_no_change) if stops else None
+        monitor = Monitor(validation, patience, settings.tol, report)
+
+        def record(cost: float, accuracy: float) -> None:
+            monitor.record(theta, cost, None if plan.network.output == "linear" else accuracy)
+
+        try:
+            with suppress(StopTraining):
+                if plan.solver in DESCENTS:
+                    steps = (plan.descent(decay), plan.batch_size, plan.n_iter, memory.rng, passes)
+                    for scores in epochs(plan.network, data, theta, memory.state, *steps):
+                        record(*scores)
+                else:
+                    objective = Objective(summer(plan.network, data, passes), decay)
+                    _minimise(plan, objective, theta, record)
+        except KeyboardInterrupt:
+            if not np.isfinite(theta).all():
+                raise
+            interrupted = True
+    entries = monitor.history
+    history = {name: [entry[name] for entry in entries] for first in entries[:1] for name in first}
+    kept = theta if monitor.best is None else monitor.best
+    return Outcome(kept, history, monitor.best_epoch or None, interrupted)
+
+
+def _minimise(
+    plan: Plan, objective: Objective, theta: Array, record: Callable[[float, float], None]
+) -> None:
+    """The quasi-Newton solvers, on the full batch. They move `theta` in place."""
+    start, n, moved = theta.astype(float), plan.n_iter, False
+
+    def arrive(point: Array) -> Array:
         """Record a step, and return the gradient: R's optimisers ask for it once at each point."""
-        gradient = objective.gradient(theta)
-        weights.flat[:] = theta
-        monitor.record(weights, objective.value, objective.accuracy)
+        nonlocal moved
+        gradient = objective.gradient(point)
+        theta[:], moved = point, True
+        record(objective.value, objective.accuracy)
         return gradient
 
     if not math.isfinite(objective.cost(start)):
         raise ValueError("the cost overflows at the starting weights; standardise X")
-    if model.solver_ == "bfgs":
-        weights.flat[:] = optim(start, objective.cost, arrive, control={"maxit": n}).par
-    elif model.solver_ == "nlminb":
+    if plan.solver == "bfgs":
+        from rnnport.r.optim import optim
+
+        theta[:] = optim(start, objective.cost, arrive, "BFGS", {"maxit": n}).par
+    elif plan.solver == "nlminb":
+        from rnnport.r.optim import nlminb
+
         control = {"iter.max": n, "eval.max": max(200, 2 * n)}
-        weights.flat[:] = nlminb(start, objective.cost, arrive, control).par
+        theta[:] = nlminb(start, objective.cost, arrive, control).par
     else:
         from scipy.optimize import minimize
 
-        options = {"maxiter": n, "maxfun": 50 * n, "gtol": model.tol}
+        options = {"maxiter": n, "maxfun": 50 * n, "gtol": plan.settings.tol}
         # SciPy's own vector sums are too short for threads, which would spin against ours.
         with serial_blas():
             fit = minimize(objective, start, (), "L-BFGS-B", True, callback=arrive, options=options)
-        weights.flat[:] = fit.x
-    if not monitor.history:
-        arrive(np.array(weights.flat))
+        theta[:] = fit.x
+    if not moved:
+        arrive(theta.astype(float))
+
+
+@contextmanager
+def _progress(plan: Plan, label: str | None) -> Iterator[Callable[[dict[str, float]], None]]:
+    if not plan.settings.verbose:
+        yield lambda entry: None
+        return
+    from tqdm.auto import tqdm
+
+    total = plan.n_iter + (plan.solver == "nlminb")  # which reports its start as well as its steps
+    with tqdm(desc=label, total=total, unit="epoch", leave=label is None) as bar:
+
+        def report(entry: dict[str, float]) -> None:
+            shown = {name.replace("validation", "val"): f"{x:.4f}" for name, x in entry.items()}
+            bar.set_postfix(shown, refresh=False)
+            bar.update()
+
+        yield report

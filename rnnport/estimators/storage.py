@@ -4,21 +4,31 @@ import json
 import os
 import zipfile
 from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.atomic import atomic_write
+from rnnport.estimators.features import Features
+from rnnport.estimators.model import Model, Run
+from rnnport.estimators.settings import Settings
+from rnnport.estimators.targets import Classes, Numbers, Target
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.layout import Network
-from rnnport.net.losses import OUTPUTS
-from rnnport.net.rows import Scaling
+from rnnport.net.losses import CLASS_OUTPUTS
+from rnnport.r.formula import Encoding
+from rnnport.training.rows import Scaling
 
-FORMAT = 1
+PathLike: TypeAlias = str | os.PathLike[str]
+Json: TypeAlias = dict[str, Any]  # as it comes from the file, before it is checked
+
+FORMAT = 2
 KIND = "rnnport model"
 MAX_INFLATED = 2**26
+STREAMED_HISTORY = 100  # entries saved after partial_fit, which may be called without end
 _DTYPES = {"float32": "<f4", "float64": "<f8"}
 
 
@@ -26,59 +36,71 @@ class NewerFormat(ValueError):
     pass
 
 
-def write(model: Any, path: str | os.PathLike[str]) -> None:
-    network, scaling = model.network_, model.scaling_
-    names = getattr(model, "feature_names_in_", None)
-    classes = model.classes_
+def write(model: Model, path: PathLike) -> None:
+    features, run = model.features, model.run
+    if run.streamed:
+        run = replace(run, history={k: v[-STREAMED_HISTORY:] for k, v in run.history.items()})
     header = {
         "kind": KIND,
         "format": FORMAT,
-        "parameters": {name: _to_json(value) for name, value in model.get_params().items()},
-        "sizes": network.sizes,
-        "activations": network.activations,
-        "output": network.output,
-        "dtype": model.theta_.dtype.name,
-        "standardized": scaling is not None,
-        "classes": (classes.astype(str) if classes.dtype.kind in "mMS" else classes).tolist(),
-        "class_dtype": classes.dtype.str,
-        "n_features": model.n_features_in_,
-        "feature_names": None if names is None else names.tolist(),
-        "encoding": model.encoding_ and json.loads(model.encoding_.to_json()),
-        "solver": model.solver_,
-        "parts": model._parts,
-        "best_iteration": model.best_iteration_,
-        "history": model.history_,
+        "settings": {name: _to_json(value) for name, value in vars(model.settings).items()},
+        "network": asdict(model.network),
+        "dtype": model.theta.dtype.name,
+        "standardized": model.scaling is not None,
+        "features": {
+            "n_columns": features.n_columns,
+            "names": features.names,
+            "encoding": features.encoding and json.loads(features.encoding.to_json()),
+            "logicals": features.logicals,
+            "fills": features.fills,
+            "gap_counts": list(features.gap_counts.items()),
+        },
+        "target": _target_json(model.target),
+        "run": vars(run) | {"search": list(run.search.items())},
+        "reading": dict(model.reading),
     }
-    arrays = {"theta": model.theta_, **(scaling._asdict() if scaling else {})}
     try:
         members = {"model.json": json.dumps(header, default=np.generic.item).encode()}
     except TypeError:
         raise TypeError("only classes that are text, numbers or logicals can be saved") from None
-    members |= {name: a.astype(_DTYPES[header["dtype"]]).tobytes() for name, a in arrays.items()}
+    arrays = {"theta": model.theta, **(model.scaling._asdict() if model.scaling else {})}
+    members |= {
+        name: a.astype(_DTYPES[model.theta.dtype.name]).tobytes() for name, a in arrays.items()
+    }
+    if features.means is not None:
+        members["fill"] = features.means.astype(_DTYPES["float64"]).tobytes()
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(name), data)  # undated: equal models, equal bytes
 
 
-def _to_json(value: Any) -> Any:
+def _target_json(target: Target) -> Json:
+    if isinstance(target, Numbers):
+        return vars(target) | {"mean": target.mean.tolist(), "scale": target.scale.tolist()}
+    labels = target.labels
+    plain = labels.astype(str) if labels.dtype.kind in "mMS" else labels
+    return {"labels": plain.tolist(), "dtype": labels.dtype.str}
+
+
+def _to_json(value: object) -> object:
     if isinstance(value, Mapping):
         return {"items": list(value.items())}
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None
-    return np.asarray(value).tolist() if np.ndim(value) else value
+    return np.asarray(value).tolist()
 
 
-def _from_json(value: Any) -> Any:
+def _from_json(value: object) -> Any:
     if isinstance(value, dict):
         return dict(value["items"])
     return tuple(value) if isinstance(value, list) else value
 
 
-def read(cls: Any, path: str | os.PathLike[str]) -> Any:
+def read(path: PathLike) -> Model:
     with Path(path).expanduser().open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                return _model(cls, archive)
+                return _model(_header(archive), archive)
         except NewerFormat as error:
             raise ValueError(f"{path} {error}") from None
         except Exception as error:  # zipfile and json each fail in many ways on damaged bytes
@@ -94,7 +116,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(info.file_size + 1)
 
 
-def _model(cls: Any, archive: zipfile.ZipFile) -> Any:
+def _header(archive: zipfile.ZipFile) -> Json:
     header = json.loads(_member(archive, "model.json"))
     if header["kind"] != KIND or header["format"] < 1:
         raise ValueError("its header is another program's")
@@ -103,37 +125,75 @@ def _model(cls: Any, archive: zipfile.ZipFile) -> Any:
             f"has model format {header['format']}, from a newer rnnport; this one reads up to "
             f"{FORMAT}, so upgrade it"
         )
+    return _from_format_1(header) if header["format"] == 1 else header
 
-    def array(name: str, size: int) -> Array:
-        values = np.frombuffer(_member(archive, name), _DTYPES[header["dtype"]])
+
+def _from_format_1(old: Json) -> Json:
+    """Its models were all classifiers, and learned nothing to fill a gap with."""
+    m, alpha = sum(old["parts"].values()), old["parameters"]["alpha"]
+    return {
+        "settings": old["parameters"],
+        "network": {name: old[name] for name in ("sizes", "activations", "output")},
+        "dtype": old["dtype"],
+        "standardized": old["standardized"],
+        "features": {
+            "n_columns": old["n_features"],
+            "names": old["feature_names"],
+            "encoding": old["encoding"],
+            "logicals": [],
+            "fills": False,
+            "gap_counts": [],
+        },
+        "target": {"labels": old["classes"], "dtype": old["class_dtype"]},
+        "run": {
+            "solver": old["solver"],
+            "alpha": (min(2, m / 50) if alpha == "auto" else alpha) if m else None,
+            "n_rows": m,
+            "search": [],
+            "history": old["history"],
+            "n_iter": len(old["history"].get("cost", ())) - (old["solver"] == "nlminb"),
+            "best_iteration": old["best_iteration"],
+        },
+        "reading": {},
+    }
+
+
+def _model(header: Json, archive: zipfile.ZipFile) -> Model:
+    def array(name: str, size: int, dtype: str = header["dtype"]) -> Array:
+        values = np.frombuffer(_member(archive, name), _DTYPES[dtype])
         if len(values) != size or not np.isfinite(values).all():
             raise ValueError(f"{name} does not hold {size} finite numbers")
-        return values.astype(header["dtype"])
+        return values.astype(dtype)
 
-    network = Network(tuple(header["sizes"]), tuple(header["activations"]), header["output"])
-    n_inputs = network.sizes[0]
+    network = Network(**{name: _from_json(value) for name, value in header["network"].items()})
+    n_inputs, stored, target = network.sizes[0], header["features"], _target(header["target"])
+    features = Features(
+        stored["n_columns"],
+        stored["names"],
+        stored["encoding"] and Encoding.from_json(json.dumps(stored["encoding"])),
+        stored["logicals"],
+        array("fill", n_inputs - len(stored["gap_counts"]), "float64") if stored["fills"] else None,
+        dict(stored["gap_counts"]),
+    )
     if not (
         len(network.activations) == len(network.sizes) - 2
         and set(network.activations) <= ACTIVATIONS.keys()
-        and network.output in OUTPUTS
-        and len(header["classes"]) == network.sizes[-1]
+        and network.output in (CLASS_OUTPUTS if isinstance(target, Classes) else ("linear",))
+        and (features.width, len(target.names)) == (n_inputs, network.sizes[-1])
     ):
-        raise ValueError("its layers and classes do not fit together")
+        raise ValueError("its columns, layers and target do not fit together")
     scaling = None
     if header["standardized"]:
         scaling = Scaling(array("mean", n_inputs), array("scale", n_inputs))
-    model = cls(**{name: _from_json(value) for name, value in header["parameters"].items()})
-    classes = np.array(header["classes"], header["class_dtype"])
-    model._adopt(network, array("theta", network.n_weights), classes, scaling)
-    model.n_features_in_ = header["n_features"]
-    if header["feature_names"] is not None:
-        model.feature_names_in_ = np.array(header["feature_names"], object)
-    if header["encoding"] is not None:
-        from rnnport.r.formula import Encoding
+    settings = Settings(**{name: _from_json(value) for name, value in header["settings"].items()})
+    run = Run(**header["run"] | {"search": dict(header["run"]["search"])})
+    theta = array("theta", network.n_weights)
+    return Model(settings, features, target, network, theta, scaling, run, header["reading"])
 
-        model.encoding_ = Encoding.from_json(json.dumps(header["encoding"]))
-        if len(model.encoding_.columns) - model.encoding_.intercept != n_inputs:
-            raise ValueError("its encoding does not fit its layers")
-    model.solver_, model.history_ = header["solver"], header["history"]
-    model._parts, model.best_iteration_ = header["parts"], header["best_iteration"]
-    return model
+
+def _target(stored: Json) -> Target:
+    if "labels" in stored:
+        return Classes(np.array(stored["labels"], stored["dtype"]))
+    shape = (2, len(stored["names"]))
+    mean, scale = np.array([stored["mean"], stored["scale"]], float).reshape(shape)
+    return Numbers(stored["names"], mean, scale, stored["flat"])

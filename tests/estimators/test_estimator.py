@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from rnnport import NetClassifier, r
+from rnnport import NetClassifier, NetRegressor, r
 from rnnport.lab.experiment import Experiment
 
 
@@ -19,7 +19,12 @@ def expected_failures(model):
 
 
 @estimator_checks.parametrize_with_checks(
-    [NetClassifier(), NetClassifier(keep_prob=0.9), NetClassifier(8, "logistic", solver="bfgs")],
+    [
+        NetClassifier(),
+        NetRegressor(),
+        NetClassifier(keep_prob=0.9),
+        NetClassifier(8, "logistic", solver="bfgs"),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):

@@ -4,7 +4,7 @@ from sklearn.metrics import log_loss
 from sklearn.neural_network import MLPClassifier
 
 from rnnport import NetClassifier
-from rnnport.net.monitor import Monitor
+from rnnport.training.monitor import Monitor
 
 SOLVERS = ["adam", "sgd", "bfgs", "nlminb", "lbfgs"]
 
@@ -157,7 +157,7 @@ def test_ctrl_c_keeps_the_weights_reached(iris, solver, monkeypatch):
 
     def interrupted(self, weights, *scores):
         record(self, weights, *scores)
-        reached.append(weights.flat.copy())
+        reached.append(weights.copy())
         if len(reached) == 5:
             raise KeyboardInterrupt
 

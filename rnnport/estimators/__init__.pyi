@@ -1,0 +1,2 @@
+from .estimator import NetClassifier as NetClassifier
+from .estimator import NetRegressor as NetRegressor

@@ -1,0 +1,136 @@
+"""Choosing alpha: short fits on part of the training rows, scored on the rest of them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.estimators import plans, splits
+from rnnport.estimators.solvers import Memory, Outcome, solve
+from rnnport.estimators.weights import counted_rows
+from rnnport.net.updates import State
+from rnnport.training.objective import summer
+from rnnport.training.partitions import Data, Partitions
+from rnnport.training.rows import Rows
+
+LEAST_ROWS = 50  # on fewer, the held-out loss is mostly chance
+MOST_ROWS = 50_000  # alpha is a belief about the weights, so a sample finds it as well as the whole
+MOST_FETCHED = 2**25  # values of a Dask array that are brought into memory
+FOLDS, ONE_SPLIT_ROWS = 3, 5_000
+
+ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000)
+FIRST = ALPHAS.index(10)
+RISE = 1.003  # losses nearer than this are level
+USUAL_TRIALS = 4
+
+
+class Choice(NamedTuple):
+    alpha: float
+    losses: dict[float, float]  # held out, in the order tried
+    interrupted: Outcome | None = None  # the trial that Ctrl-C ended
+
+
+class _Interrupted(Exception):
+    pass
+
+
+def expected_passes(plan: plans.Plan, n_rows: int) -> int:
+    """About how many passes over the training rows a search makes."""
+    n = min(n_rows, MOST_ROWS)
+    share = (FOLDS - 1 if n < ONE_SPLIT_ROWS else 1) * n / n_rows
+    return round(USUAL_TRIALS * plans.trial(plan, n).n_iter * share) if n >= LEAST_ROWS else 0
+
+
+def choose_alpha(
+    plan: plans.Plan, data: Data, start: Array, rng: np.random.Generator, passes: int
+) -> Choice:
+    sample = _sample(data, rng)
+    pairs = _pairs(sample, rng)
+    if len(sample) < LEAST_ROWS or not pairs:
+        # On a handful of rows, a fixed alpha would leave nothing to learn.
+        return Choice(min(2, counted_rows(data) / 50), {})
+    trial, network = plans.trial(plan, len(sample)), plan.network
+    passes = passes * len(data) // len(pairs[0][0])
+    scorers = [summer(network, held, 0) for _, held in pairs]
+    unit = counted_rows(sample) / len(sample)  # heavy rows call for a heavy penalty
+    seed, losses = rng.integers(2**62), {}
+
+    def loss_at(step: int) -> float:
+        alpha, total = ALPHAS[step] * unit, 0.0
+        for (train, _), scorer in zip(pairs, scorers, strict=True):
+            # Every alpha meets the same batches, so that chance does not decide between them.
+            memory = Memory(State(network, data.dtype), np.random.default_rng(seed))
+            decay, label = alpha / counted_rows(train), f"trying alpha {alpha:.3g}"
+            outcome = solve(trial, train, start, decay, memory, passes, label=label)
+            if outcome.interrupted:
+                raise _Interrupted(Choice(alpha, losses, outcome))
+            total += scorer(outcome.theta, False).loss
+        losses[alpha] = total / sum(scorer.total_weight for scorer in scorers)
+        return losses[alpha]
+
+    try:
+        _walk(loss_at)
+    except _Interrupted as stop:
+        return stop.args[0]
+    return Choice(_lowest(losses), losses)
+
+
+def _walk(loss_at: Callable[[int], float]) -> None:
+    """Step down through ALPHAS until the loss rises; then up, if the largest was the best."""
+    seen = [loss_at(FIRST)]
+    for step in reversed(range(FIRST)):
+        # Level ground is crossed: a penalty that silences every unit gives one loss at any size.
+        seen.append(loss_at(step))
+        if seen[-1] > RISE * min(seen):
+            break
+    best = seen[0]
+    for step in range(FIRST + 1, len(ALPHAS)) if best <= RISE * min(seen) else ():
+        if (loss := loss_at(step)) >= best:
+            break
+        best = loss
+
+
+def _lowest(losses: dict[float, float]) -> float:
+    """The lowest point of a parabola in log(alpha) through the best and its two neighbours."""
+    alphas = sorted(losses)
+    at = alphas.index(min(alphas, key=losses.__getitem__))
+    if at in (0, len(alphas) - 1):
+        return alphas[at]
+    below, best, above = (losses[alpha] for alpha in alphas[at - 1 : at + 2])
+    steps = (below - above) / (below - 2 * best + above) / 2
+    return float(f"{alphas[at] * math.sqrt(10) ** steps:.2g}")
+
+
+def _sample(data: Data, rng: np.random.Generator) -> Rows:
+    """Up to MOST_ROWS of the rows that have weight. Only Dask's are copied."""
+    most = MOST_ROWS
+    if isinstance(data, Partitions):
+        most = min(most, max(ONE_SPLIT_ROWS, MOST_FETCHED // data.X.shape[1]))
+    usable = None if isinstance(data, Partitions) else data.subset
+    if data.weights is not None:
+        heavy = np.asarray(data.weights > 0)
+        usable = np.flatnonzero(heavy) if usable is None else usable[heavy[usable]]
+    n = len(data) if usable is None else len(usable)
+    rows = np.sort(rng.choice(n, most, replace=False)) if n > most else np.arange(n)
+    rows = rows if usable is None else usable[rows]
+    if isinstance(data, Rows):
+        return replace(data, subset=rows)
+    X, y, weights = (a if a is None else a[rows].compute() for a in (data.X, data.y, data.weights))
+    return Rows(X, y, data.n_outputs, data.dtype, weights, data.scaling, np.arange(len(rows)))
+
+
+def _pairs(sample: Rows, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:
+    """Rows to train on and rows to score: every fold of a small table, or a fifth of a large."""
+    rows = np.asarray(sample.locate(slice(None)))
+    strata = sample.y[rows] if sample.y.ndim == 1 else np.zeros(len(rows), int)
+    small = len(rows) < ONE_SPLIT_ROWS
+    fold = splits.folds(strata, FOLDS if small else 5, rng)
+    fold[np.bincount(strata)[strata] == 1] = -1  # held out, a lone row's class cannot be learned
+    return [
+        (replace(sample, subset=rows[fold != k]), replace(sample, subset=rows[fold == k]))
+        for k in range(FOLDS if small else 1)
+        if (fold == k).any()
+    ]

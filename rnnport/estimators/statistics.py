@@ -1,0 +1,110 @@
+"""Each column's mean and scale, from weighted sums that add up over blocks of rows."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from rnnport.arrays import Array
+from rnnport.training.partitions import Data, Partitions
+from rnnport.training.rows import (
+    Features,
+    Rows,
+    Scaling,
+    block_rows,
+    require_finite_rows,
+    spans,
+)
+
+BlockSums = Callable[
+    [Features, Array, int], Array
+]  # takes rows, their weights and the first's number
+
+
+def _total(data: Data, sums: BlockSums) -> Array:
+    add = partial(_add_blocks, sums)
+    return data.total(add) if isinstance(data, Partitions) else add(data, 0)
+
+
+@np.errstate(all="ignore")
+def _add_blocks(sums: BlockSums, rows: Rows, first_row: int) -> Array:
+    total, n = np.zeros(()), len(rows)
+    # Each block gives a sum for every column, so a sparse block should hold as many values.
+    step = max(block_rows(8 * rows.row_values), rows.X.shape[1] // rows.row_values)
+    for span in spans(n, step):
+        weights = np.ones(span.stop - span.start) if rows.weights is None else rows.weights[span]
+        total = total + sums(rows.X[span], weights, first_row + span.start)
+    return total
+
+
+def _mapped(block: Features, function: Callable[[Array], Array]) -> Features:
+    """`function` of every stored value. It must turn 0 into 0."""
+    if isinstance(block, np.ndarray):
+        return function(block)
+    return type(block)((function(block.data), block.indices, block.indptr), block.shape)
+
+
+def _known_sums(names: list[str] | None, block: Features, weights: Array, first_row: int) -> Array:
+    """By column: the sum and the weight of known values; the gaps in training rows, and in all."""
+    sums = np.zeros((4, block.shape[1]))
+    sums[0], sums[1] = weights.astype(np.result_type(block.dtype, "f4")) @ block, weights.sum()
+    if not np.isfinite(sums[0]).all():
+        known = _mapped(block, lambda x: np.where(np.isnan(x), 0, x))
+        require_finite_rows(known, first_row, None if names is None else np.array(names, object))
+        gaps = _mapped(block, np.isnan)
+        sums[0] = weights @ known
+        sums[1] = weights @ ~gaps if isinstance(gaps, np.ndarray) else sums[1] - weights @ gaps
+        sums[2], sums[3] = (weights > 0).astype(float) @ gaps, np.ones(len(weights)) @ gaps
+    return sums
+
+
+def means(data: Data, names: list[str] | None = None) -> tuple[Array, Array, bool]:
+    """Each column's mean and its count of gaps, in rows with weight; and whether any row has one.
+
+    A column with no known value has the mean 0. An infinite value is an error.
+    """
+    total, weight, gaps, all_gaps = _total(data, partial(_known_sums, names))
+    _require_moderate(total)
+    return total / np.where(weight > 0, weight, 1), gaps.astype(int), bool(all_gaps.any())
+
+
+def _spread_sums(origin: Array | None, block: Features, weights: Array, _: int) -> Array:
+    """By column: sums of (x - origin) and its square; the weight of what is not 0, and of 1."""
+    block = block.astype(float)
+    counts = [
+        weights @ _mapped(block, partial(test, x)) for test, x in ((np.not_equal, 0), (np.equal, 1))
+    ]
+    offsets = block if origin is None else block - origin
+    return np.array([weights @ offsets, weights @ _mapped(offsets, np.square), *counts])
+
+
+@np.errstate(all="ignore")
+def scaling(data: Data, origin: Array, leave: Array | None = None) -> Scaling:
+    """How to standardise rows without gaps. `origin` is near their mean, which saves digits.
+
+    Without `leave`, every column gets a standard deviation of 1. That would blow up a rare
+    column; so with it, those marked and those of 0 and 1 keep their scale, and one that is mostly
+    0 is measured by its other values. Sparse columns are all measured so, and only ever shrunk.
+    """
+    dense = isinstance(data, Partitions) or isinstance(data.X, np.ndarray)
+    sums = _total(data, partial(_spread_sums, origin if dense else None)) / data.total_weight()
+    shift, square, nonzero, ones = sums
+    if dense:
+        mean, variance = origin + shift, np.maximum(square - shift**2, 0)
+        scale = np.sqrt(variance)
+        # A column that varies only by rounding is a constant.
+        precision = np.finfo(data.dtype)
+        constant = scale <= np.maximum(4 * precision.eps * np.abs(mean), precision.tiny)
+        if leave is not None:
+            scale = np.where(nonzero < 0.5, np.sqrt((variance + mean**2) / nonzero), scale)
+            scale[leave | (ones == nonzero)] = 1
+        scale[constant] = 1
+    else:
+        mean, scale = np.zeros_like(shift), np.fmax(1, np.sqrt(square / nonzero))
+    _require_moderate(scale.astype(data.dtype))
+    return Scaling(mean.astype(data.dtype), scale.astype(data.dtype))
+
+
+def _require_moderate(values: Array) -> None:
+    if not (fine := np.isfinite(values)).all():
+        raise ValueError(f"column {fine.argmin() + 1} holds numbers too large to add up")
