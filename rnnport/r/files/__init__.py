@@ -4,7 +4,6 @@ Bytes become a tree of nodes (parser), and the nodes Python objects (from_r). Th
 to_r, then unparser.
 """
 
-import gzip
 import io
 import os
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from isal import igzip
 
 from rnnport.atomic import atomic_write
 from rnnport.r.files import nodes
@@ -59,10 +59,10 @@ def load(
 def write_rds(obj: object, path: PathLike) -> None:
     """R's ``saveRDS``. The file is written whole or not at all."""
     node = to_node(obj, "the object")
-    # Level 1 is several times as fast as R's 6, for a tenth more bytes.
+    # This is many times as fast as R's compression, for somewhat more bytes.
     with (
         atomic_write(path) as file,
-        io.BufferedWriter(gzip.GzipFile("", "wb", 1, file, mtime=0), 2**16) as packed,
+        io.BufferedWriter(igzip.IGzipFile("", "wb", 2, file, mtime=0), 2**16) as packed,
     ):
         unparse(node, packed.write)
 

@@ -30,7 +30,7 @@ Values: TypeAlias = Array | pd.api.extensions.ExtensionArray
 
 MAX_CODES = 1000  # a labelled column with more distinct values is a measurement
 TEXT = pd.StringDtype(na_value=np.nan)
-_ONE_STRING = pd.array([""], TEXT)
+_ONE_STRING = pd.array([""], pd.StringDtype("python", np.nan))
 _TIME_UNITS = {"Date": "days", "POSIXct": "secs", "Duration": "secs", "ITime": "secs"}
 # The classes whose numbers mean just what they say.
 _PLAIN_CLASSES = {
@@ -102,7 +102,7 @@ def atomic(node: Node) -> Values:
 
 
 def _text(node: Node) -> Values:
-    if len(node.words) == 1 and TEXT.storage == "python" and type(node.words[0]) is str:
+    if len(node.words) == 1 and type(node.words[0]) is str:
         one = _ONE_STRING.copy()  # a tenth of the time that pandas takes to make one
         np.asarray(one)[0] = node.words[0]
         return one

@@ -15,6 +15,7 @@ import numpy as np
 from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
 from rnnport.r.files import altrep
 from rnnport.r.files.nodes import (
+    ASCII_MARK,
     BYTES_MARK,
     CELLS,
     CODES,
@@ -44,6 +45,7 @@ MAX_VALUES = 1_000_000_000  # in one file
 MAX_ITEMS = 10_000_000  # of all its lists, since each becomes several Python objects
 BULK_FROM = 32  # strings
 
+_CORRUPTION = (ValueError, OverflowError, OSError, *DECOMPRESSION_ERRORS)
 _TYPES = {code: kind for kind, code in CODES.items()}
 _BARE = {kind: Node(kind, {}) for kind in (*NAMED_ENVIRONMENTS, "unbound")}
 _BARE |= {"NULL": NULL, "missing": symbol("")}
@@ -82,7 +84,8 @@ def parse_stream(file: IO[bytes], name: str, encoding: str | None = None) -> tup
     try:
         source, is_workspace = _opened(decompressed(file))
         with collector_paused():
-            node = unwind(_Parser(source, encoding).item())
+            node = unwind((parser := _Parser(source, encoding)).item())
+        parser.readers.clear()  # its methods refer to it, which would keep the tree in memory
         if not source.ended():  # this also makes the decompressor check its checksum
             raise ValueError("it has bytes after its last object")
         return node, is_workspace
@@ -94,7 +97,7 @@ def parse_stream(file: IO[bytes], name: str, encoding: str | None = None) -> tup
         cause = "is too large for the memory available"
     except RecursionError:
         cause = f"is nested more than {MAX_DEPTH:,} deep, which is the limit"
-    except (ValueError, OverflowError, OSError, *DECOMPRESSION_ERRORS) as error:
+    except _CORRUPTION as error:
         cause = f"is corrupt: {error}"
     raise ValueError(f"{name} {cause}")
 
@@ -132,7 +135,7 @@ class _Parser:
         native = source.text(self.length()).decode() if version == 3 else "UTF-8"
         # In the C locale R passes the bytes of UTF-8 text through.
         self.encoding = encoding or ("UTF-8" if native in ("ANSI_X3.4-1968", "ASCII") else native)
-        self.readers: dict[str, Callable[[str, int], Node | Steps[Node]]] = {
+        readers: dict[str, Callable[[str, int], Node | Steps[Node]]] = {
             **dict.fromkeys(DTYPES, self.numbers),
             **dict.fromkeys(_BARE, lambda kind, _: _BARE[kind]),
             **dict.fromkeys(CELLS, self.cells),
@@ -149,13 +152,16 @@ class _Parser:
             "altrep": self.altrep,
             "bytecode": self.bytecode,
         }
+        self.readers = {CODES[kind]: (reader, kind) for kind, reader in readers.items()}
 
     def item(self, flags: int | None = None) -> Node | Steps[Node]:
         if flags is None:
             flags = self.integer()
-        if (kind := _TYPES.get(flags & 0xFF)) is None:
-            raise ValueError(f"it has a record of the unknown type {flags & 0xFF}")
-        return self.readers[kind](kind, flags)
+        try:
+            reader, kind = self.readers[flags & 0xFF]
+        except KeyError:
+            raise ValueError(f"it has a record of the unknown type {flags & 0xFF}") from None
+        return reader(kind, flags)
 
     def admit(self, length: int) -> int:
         self.values += length
@@ -175,6 +181,8 @@ class _Parser:
 
     def length(self) -> int:
         length = self.integer()
+        if length == 1:
+            return 1  # the limit on items covers these
         if length == -1:
             length = self.integer() << 32 | self.integer() & 0xFFFFFFFF
         return self.admit(length)
@@ -211,16 +219,17 @@ class _Parser:
     def string(self, flags: int) -> Word:
         if flags & 0xFF != CODES["char"]:
             raise ValueError("a character vector holds something other than strings")
-        size = self.integer()
-        return None if size == -1 else self.decode(self.source.text(self.admit(size)), flags)
+        if (size := self.integer()) == -1:
+            return None
+        data = self.source.text(size if 0 <= size < 100 else self.admit(size))
+        return data.decode() if data.isascii() else self.decode(data, flags)
 
     def decode(self, data: bytes, flags: int) -> Word:
-        if data.isascii():
-            return data.decode()
         if flags & BYTES_MARK:
             return data
         # R reads what is marked Latin-1 as Windows-1252.
-        marked = "cp1252" if flags & LATIN1_MARK else "UTF-8" if flags & UTF8_MARK else None
+        is_utf8 = flags & (UTF8_MARK | ASCII_MARK)
+        marked = "cp1252" if flags & LATIN1_MARK else "UTF-8" if is_utf8 else None
         try:
             return data.decode(marked or self.encoding)
         except (UnicodeError, LookupError):
@@ -263,8 +272,8 @@ class _Parser:
         for _ in range(self.admit_items(self.length())):
             item = self.item()
             items.append(item if type(item) is Node else (yield item))
-        node = self.finished(Node(kind, {}, NO_VALUES, items), flags, len(items))
-        return node if type(node) is Node else (yield node)
+        node = Node(kind, {}, NO_VALUES, items)
+        return (yield self.finished(node, flags, len(items))) if flags & HAS_ATTRIBUTES else node
 
     def cells(self, kind: str, flags: int) -> Steps[Node]:
         """A linked list, read by a loop: it is long, not deep."""
