@@ -1,66 +1,122 @@
 """R's ``data()``, without R."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from rnnport.r.datasets.libraries import BUNDLED, Location, find_packages
+from rnnport.r.datasets.libraries import BUNDLED, Location, Locations, find_packages, is_name
 from rnnport.r.datasets.package import Package
 from rnnport.r.text import suggestion
 
 
-def data(name: str, package: Location | None = None, lib_loc: Any = None) -> Any:
+def data(
+    name: str,
+    package: Location | None = None,
+    lib_loc: Locations = None,
+    *,
+    run_r: bool = False,
+    download: bool = False,
+    repos: str | None = None,
+    encoding: str | None = None,
+) -> Any:
     """Read a data set of an R package. BreastCancer and iris need no package installed.
 
     `package` is a name, or the path of a package's folder or .tar.gz. `lib_loc` is one or more
     libraries (or such paths) to search instead of the usual places. A name that stands for several
     objects, such as "state", gives a dict.
 
+    `run_r` lets R run the package's code, if that is what makes the data set. `download` fetches a
+    package that is not installed from the repository `repos`. `encoding` is that of unmarked text.
+
     >>> data("iris").shape
     (150, 5)
     """
-    packages = list(_packages(package, lib_loc))
-    # As in R, the datasets package comes first. Opening every file is slow, so it comes last.
-    searches = [(packages[:1], False)] if packages and packages[0].name == "datasets" else []
-    for candidates, thorough in [*searches, (packages, False), (packages, True)]:
-        holders = [p for p in candidates if p.holds(name, thorough)]
-        if len(holders) > 1:
-            found = " and ".join(holder.name for holder in holders)
-            raise ValueError(f"{name!r} is in the packages {found}; name the one that you mean")
-        if holders:
-            return holders[0].read(name)
-    if package is not None and packages[0].path.parent == BUNDLED:
-        raise _no_package(str(package), [])
+    if package is None and not download:
+        for first in _installed("datasets", lib_loc):  # as in R, it comes before all others
+            if first.holds(name, thorough=False):
+                return first.read(name, encoding, run_r)
+    packages = _installed(package, lib_loc, download)
+    if (holder := _holder(name, packages)) is not None:
+        return holder.read(name, encoding, run_r)
+    if fetched := _downloaded(package, lib_loc, packages, download, repos):
+        packages = [fetched]
+        if _holder(name, packages):
+            return fetched.read(name, encoding, run_r=False)
+    if package is not None and not _is_whole(packages):
+        raise _no_package(str(package), lib_loc)
     near = suggestion(name, (item for p in packages for item in p.names()))
     where = "any R package found" if package is None else f"the package {packages[0].name}"
     raise LookupError(f"there is no data set {name!r} in {where}{near}")
 
 
-def list_data(package: Location | None = None, lib_loc: Any = None) -> pd.DataFrame:
+def list_data(
+    package: Location | None = None,
+    lib_loc: Locations = None,
+    *,
+    download: bool = False,
+    repos: str | None = None,
+) -> pd.DataFrame:
     """The package, name and title of every data set that `data` can find."""
-    rows = [
-        (p.name, name, titles.get(name, ""))
-        for p in _packages(package, lib_loc)
-        for titles in [p.titles()]
-        for name in sorted(p.names(), key=str.lower)
-    ]
+    packages = _installed(package, lib_loc, download)
+    if not _is_whole(packages) and (
+        fetched := _downloaded(package, lib_loc, packages, download, repos)
+    ):
+        packages = [fetched]
+    if package is not None and not packages:
+        raise _no_package(str(package), lib_loc)
+    rows = [(p.name, *item) for p in packages for item in p.titles().items()]
     return pd.DataFrame(rows, columns=["package", "name", "title"])
 
 
-def _packages(package: Location | None, lib_loc: Any) -> Iterator[Package]:
+def _installed(
+    package: Location | None, lib_loc: Locations, download: bool = False
+) -> list[Package]:
+    if download and package is None:
+        raise ValueError("to download, name the package: package='MASS', or MASS::crabs")
     paths = find_packages(package, lib_loc)
-    if package is not None and not paths:
-        raise _no_package(str(package), list(find_packages(None, lib_loc)))
-    for name in sorted(paths, key=lambda name: (name != "datasets", name.lower())):
-        yield Package(name, paths[name])
+    names = sorted(paths, key=lambda name: (name != "datasets", name.lower()))
+    return [Package(name, paths[name]) for name in names]
 
 
-def _no_package(name: str, known: list[str]) -> LookupError:
+def _is_whole(packages: list[Package]) -> bool:
+    """What ships with rnnport is only a part of its package."""
+    return bool(packages) and packages[0].path.parent != BUNDLED
+
+
+def _downloaded(
+    package: Location | None,
+    lib_loc: Locations,
+    installed: list[Package],
+    download: bool,
+    repos: str | None,
+) -> Package | None:
+    """The package from the repository if that was asked for, or else from an earlier download."""
+    if not is_name(package) or package == "datasets":
+        return None
+    if not download and (lib_loc is not None or _is_whole(installed)):
+        return None
+    from rnnport.r.datasets.download import cached, fetch
+
+    path = fetch(str(package), repos) if download else cached(str(package))
+    return Package(str(package), path, downloaded=True) if path else None
+
+
+def _holder(name: str, packages: list[Package]) -> Package | None:
+    for thorough in (False, True):  # opening every file is slow, so it comes last
+        holders = [p for p in packages if p.holds(name, thorough)]
+        if len(holders) > 1:
+            found = " and ".join(holder.name for holder in holders)
+            raise ValueError(f"{name!r} is in the packages {found}; name the one that you mean")
+        if holders:
+            return holders[0]
+    return None
+
+
+def _no_package(name: str, lib_loc: Locations) -> LookupError:
     if name == "datasets":
         return LookupError("the package 'datasets' comes with R, and no R was found; install R")
+    near = suggestion(name, find_packages(None, lib_loc).keys() - {name})
     return LookupError(
-        f"the R package {name!r} is not installed{suggestion(name, known) or '.'}\n"
-        f"Run install.packages({name!r}) in R or, without R, download its source .tar.gz from "
-        "CRAN and give that file as lib_loc (--lib-loc)."
+        f"the R package {name!r} is not installed{near or '.'}\n"
+        f"Pass download=True (--download) to fetch it, or run install.packages({name!r}) in R."
     )

@@ -1,162 +1,182 @@
 """The data sets of one package: installed, as a source folder, or as a .tar.gz."""
 
-import bz2
 import io
-import lzma
+import os
 import re
-import tarfile
-import zlib
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any
+from tempfile import TemporaryDirectory
+from typing import IO
 
-from rnnport.r.compression import decompressed
+from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
+from rnnport.r.datasets import archives
+from rnnport.r.datasets.lazy_load import Database, read_index
+from rnnport.r.datasets.running import make_data
 from rnnport.r.datasets.text_tables import read_table
 from rnnport.r.files.from_r import to_python
-from rnnport.r.files.nodes import RObject, pairs
+from rnnport.r.files.nodes import Node, pairs
 from rnnport.r.files.parser import parse_stream
-
-MAX_ARCHIVE_BYTES = 4 * 2**30
 
 # In R's order of preference.
 _KINDS = ("r", "rdata", "rda", "tab", "txt", "csv")
 _DATA_FILE = re.compile(rf"data/([^/]+)\.({'|'.join(_KINDS)})(\.gz|\.bz2|\.xz)?", re.IGNORECASE)
-_LZMA2 = [{"id": lzma.FILTER_LZMA2, "preset": 9}]
 
 
 class Package:
-    def __init__(self, name: str, path: Path) -> None:
-        self.name, self.path = name, path
-        self._workspaces: dict[str, dict[str, RObject]] = {}
+    def __init__(self, name: str, path: Path, downloaded: bool = False) -> None:
+        self.name, self.path, self.downloaded = name, path, downloaded
 
     @cached_property
     def _openers(self) -> dict[str, Callable[[], IO[bytes]]]:
         """The files that matter, by their path within the package."""
         if self.path.is_file():
-            return {name: partial(io.BytesIO, data) for name, data in _unpack(self.path).items()}
-        paths = [*self.path.glob("data/*"), *self.path.glob("Meta/data.rds")]
-        return {p.relative_to(self.path).as_posix(): partial(_open, p) for p in paths}
+            return {
+                name: partial(io.BytesIO, data)
+                for name, data in archives.data_files(self.path).items()
+            }
+        names = []
+        for folder in ("data", "Meta"):
+            with suppress(OSError):
+                names += [f"{folder}/{name}" for name in os.listdir(self.path / folder)]
+        return {name: partial(_open, self.path, name) for name in names}
 
     @cached_property
     def _files(self) -> dict[str, tuple[str, str]]:
         """The kind and path of the file that R would use for each name."""
-        matches = filter(None, map(_DATA_FILE.fullmatch, self._openers))
+        matches = filter(None, map(_DATA_FILE.fullmatch, sorted(self._openers)))
         ranked = sorted(matches, key=lambda match: -_KINDS.index(match[2].lower()))
         return {match[1]: (match[2].lower(), match[0]) for match in ranked}
 
-    def _parse(self, file: str) -> RObject:
+    def _bytes(self, file: str) -> bytes:
+        if file not in self._openers:
+            return b""
         with self._openers[file]() as stream:
-            return parse_stream(stream, f"{self.path}/{file}")[0]
-
-    def _rds(self, file: str) -> Any:
-        return to_python(self._parse(file), file) if file in self._openers else None
+            return stream.read()
 
     @cached_property
-    def _database(self) -> dict[str, Any]:
-        index = self._rds("data/Rdata.rdx") or {}
-        return {**index, "variables": index.get("variables") or {}}
+    def _database(self) -> Database:
+        return read_index(self._bytes("data/Rdata.rdx"), self._bytes("data/Rdata.rds"), self.path)
+
+    def _workspace(self, file: str, encoding: str | None = None) -> dict[str, Node]:
+        with self._openers[file]() as stream:
+            return dict(pairs(parse_stream(stream, f"{self.path}/{file}", encoding)[0]))
 
     @cached_property
-    def _groups(self) -> dict[str, Any]:
-        """The objects that each of the original files held."""
-        return self._rds("data/Rdata.rds") or {}
+    def _catalogue(self) -> list[tuple[str, str, str]]:
+        """The name, file and title of each object, as R noted them on installing."""
+        if "Meta/data.rds" not in self._openers:
+            return []
+        with self._openers["Meta/data.rds"]() as stream:
+            rows = to_python(parse_stream(stream, f"{self.path}/Meta/data.rds")[0], "the index")
+        return [(*_item(str(item)), str(title)) for item, title in rows]
 
-    def _workspace(self, file: str) -> dict[str, RObject]:
-        if file not in self._workspaces:
-            self._workspaces[file] = dict(pairs(self._parse(file)))
-        return self._workspaces[file]
-
-    def _file_holding(self, name: str) -> str | None:
-        for kind, file in self._files.values():
-            try:
-                if kind in ("rdata", "rda") and name in self._workspace(file):
-                    return file
-            except ValueError:
-                continue  # another data set's file; its fault is reported when it is asked for
-            self._workspaces.pop(file, None)
-        return None
+    @cached_property
+    def _members(self) -> set[tuple[str, str]]:
+        """The name and file of each object in the data files, which are all opened for this."""
+        found = {(name, source) for name, source, _ in self._catalogue if source in self._files}
+        for source, (kind, file) in self._files.items():
+            if kind in ("rdata", "rda"):
+                with suppress(ValueError):  # its fault is reported when it is asked for
+                    found |= {(name, source) for name in self._workspace(file)}
+        return found
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self._database["variables"], *self._files]))
+        return list(dict.fromkeys([*self._database.records, *self._files]))
 
     def titles(self) -> dict[str, str]:
-        index = self._rds("Meta/data.rds")
-        return {} if index is None else {str(row[0]).split(" (")[0]: row[1] for row in index}
+        """By each name that `read` takes. An object whose name is not its own alone is "n (m)"."""
+        listed = self._catalogue or [(*member, "") for member in self._members]
+        own = {name: title for name, _, title in listed if name in self._database.records}
+        own |= {source: title for _, source, title in listed}
+        titles = {name: own.get(name, "") for name in self.names()}
+        inner = [row for row in listed if row[0] != row[1] and row[1] in self._files]
+        uses = Counter([*titles, *(name for name, _, _ in inner)])
+        titles |= {n if uses[n] == 1 else f"{n} ({source})": title for n, source, title in inner}
+        return dict(sorted(titles.items(), key=lambda item: item[0].lower()))
 
-    def holds(self, name: str, thorough: bool) -> bool:
+    def holds(self, item: str, thorough: bool) -> bool:
+        name, source = _item(item)
         if thorough:
-            return self._file_holding(name) is not None
-        return name in self.names() or name in self._groups
+            return (name, source) in self._members or (item == name and bool(self._sources(name)))
+        if item != name:
+            return name in self._database.groups.get(source, ())
+        return (
+            name in self._database.records or name in self._database.groups or name in self._files
+        )
 
-    def read(self, name: str) -> Any:
-        if name in self._database["variables"]:
-            return to_python(self._record(name), name)
-        if name in self._groups:
-            objects = {item: self._record(item) for item in self._groups[name]}
+    def _sources(self, name: str) -> list[str]:
+        return sorted(source for member, source in self._members if member == name)
+
+    def read(self, item: str, encoding: str | None, run_r: bool) -> object:
+        name, source = _item(item)
+        if item == name and not self.holds(name, thorough=False):
+            source, *others = self._sources(name)
+            if others:
+                choices = " or ".join(repr(f"{name} ({s})") for s in (source, *others))
+                raise ValueError(f"{self.name} has several objects {name!r}; ask for {choices}")
+        records, groups, _ = self._database
+        if name in records or source in groups:
+            wanted = [name] if name in records else groups[source]
+            objects = {member: self._record(member, encoding) for member in wanted}
+            if any(map(_is_delayed, objects.values())):
+                source = next((group for group in groups if name in groups[group]), source)
+                objects = self._made_by_r(source, encoding, run_r)
         else:
-            kind, file = self._files.get(name) or ("rda", self._file_holding(name) or "")
+            kind, file = self._files[source]
             if kind == "r":
-                raise ValueError(
-                    f"{self.name}::{name} is made by R code ({file}), which rnnport does not run; "
-                    "make it in R and save it with saveRDS()"
-                )
-            if kind not in ("rdata", "rda"):
+                objects = self._made_by_r(source, encoding, run_r)
+            elif kind in ("rdata", "rda"):
+                objects = self._workspace(file, encoding)
+            else:
                 with self._openers[file]() as stream:
-                    return read_table(decompressed(stream), kind == "csv", f"{self.path}/{file}")
-            objects = self._workspace(file)
+                    label = f"{self.path}/{file}"
+                    return read_table(decompressed(stream), kind == "csv", label, encoding)
         if name in objects or len(objects) == 1:
             return to_python(objects.get(name) or next(iter(objects.values())), name)
-        return {item: to_python(node, item) for item, node in objects.items()}
+        return {member: to_python(node, member, is_part=True) for member, node in objects.items()}
 
-    def _record(self, name: str) -> RObject:
+    def _record(self, name: str, encoding: str | None) -> Node:
         label = f"the record {name!r} of {self.path}/data/Rdata.rdb"
         try:
-            offset, size = map(int, self._database["variables"][name])
             with self._openers["data/Rdata.rdb"]() as stream:
-                stream.seek(offset)
-                data = _inflate(stream.read(size), int(self._database["compressed"][0]))
-        except (LookupError, OSError, ValueError, EOFError, zlib.error, lzma.LZMAError) as error:
+                data = self._database.record(stream, name)
+        except (LookupError, OSError, ValueError, EOFError, *DECOMPRESSION_ERRORS) as error:
             raise ValueError(f"{label} is corrupt: {error}") from None
-        return parse_stream(io.BytesIO(data), label)[0]
+        return parse_stream(io.BytesIO(data), label, encoding)[0]
+
+    def _made_by_r(self, source: str, encoding: str | None, run_r: bool) -> dict[str, Node]:
+        if not run_r:
+            first = "nothing downloaded is run, so install the package in R, and " * self.downloaded
+            raise ValueError(
+                f"{self.name}::{source} is made by R code; "
+                f"{first}pass run_r=True (--run-r) to let R run it"
+            )
+        with TemporaryDirectory() as scratch:
+            folder, out = self.path, Path(scratch, "made.rda")
+            if self.path.is_file():
+                folder = Path(scratch, self.name)
+                archives.extract(self.path, folder)
+            make_data(source, folder, out)
+            with out.open("rb") as stream:
+                objects = dict(pairs(parse_stream(stream, source, encoding)[0]))
+        if not objects:
+            raise ValueError(f"R ran the code of {self.name}::{source}, but it made no object")
+        return objects
 
 
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
+def _is_delayed(node: Node) -> bool:
+    """Whether it is code that R would run when the object is first used."""
+    return node.type == "promise" and node.items[1].type == "unbound"
 
 
-def _inflate(record: bytes, scheme: int) -> bytes:
-    """A record is its plain length in four bytes, in later schemes a method, then the data."""
-    if scheme == 0:
-        return record
-    size = int.from_bytes(record[:4])
-    method, packed = (b"1", record[4:]) if scheme == 1 else (record[4:5], record[5:])
-    if method == b"0":
-        return packed
-    makers: dict[bytes, Any] = {
-        b"1": zlib.decompressobj,
-        b"2": bz2.BZ2Decompressor,
-        b"Z": partial(lzma.LZMADecompressor, lzma.FORMAT_RAW, filters=_LZMA2),
-    }
-    decompressor = makers[method]()
-    data = decompressor.decompress(packed, size + 1)
-    if len(data) != size or not decompressor.eof:
-        raise ValueError("it does not have the length that it declares")
-    return data
+def _item(item: str) -> tuple[str, str]:
+    """An object's name and its file's. R lists the object n of the file m as "n (m)"."""
+    name, _, source = item.partition(" (")
+    return (name, source[:-1]) if source.endswith(")") else (item, item)
 
 
-def _unpack(path: Path) -> dict[str, bytes]:
-    """Read an archive's data files into memory. Nothing is written to disk."""
-    files, total = {}, 0
-    try:
-        with tarfile.open(path) as archive:
-            for member in archive:
-                name = member.name.removeprefix("./").partition("/")[2]
-                if (total := total + member.size) > MAX_ARCHIVE_BYTES:
-                    raise ValueError(f"{path} unpacks to more than {MAX_ARCHIVE_BYTES:,} bytes")
-                if member.isfile() and name.startswith(("data/", "Meta/data.rds")):
-                    files[name] = archive.extractfile(member).read()  # type: ignore[union-attr]
-    except (tarfile.TarError, EOFError, zlib.error) as error:
-        cause = str(error).splitlines()[0]
-        raise ValueError(f"{path} is not a whole .tar.gz archive: {cause}") from None
-    return files
+def _open(folder: Path, name: str) -> IO[bytes]:
+    return (folder / name).open("rb")

@@ -1,11 +1,12 @@
 """A package's .tab, .txt and .csv files, read as R's ``data()`` reads them."""
 
 import re
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
 
+from rnnport.arrays import Array
 from rnnport.r.factors import factor
 from rnnport.r.text import valid_names
 
@@ -19,10 +20,14 @@ _LOGICALS = {
 }
 
 
-def read_table(stream: IO[bytes], semicolons: bool, name: str) -> pd.DataFrame:
+def read_table(
+    stream: IO[bytes], semicolons: bool, name: str, encoding: str | None
+) -> pd.DataFrame:
     try:
-        header, *rows = _rows(stream.read().decode("utf-8-sig"), semicolons) or [[]]
-    except (UnicodeDecodeError, EOFError, OSError) as error:
+        header, *rows = _rows(stream.read().decode(encoding or "utf-8-sig"), semicolons) or [[]]
+    except UnicodeDecodeError as error:
+        raise ValueError(f"cannot read {name}: {error}; name its encoding= (--encoding)") from None
+    except (LookupError, EOFError, OSError) as error:
         raise ValueError(f"cannot read {name}: {error}") from None
     # A header that is one name short means that each row starts with its name.
     named = bool(rows) and len(rows[0]) == len(header) + 1
@@ -49,7 +54,7 @@ def _rows(text: str, semicolons: bool) -> list[list[str]]:
     return [row for row in rows if row]
 
 
-def _typed(words: list[str]) -> Any:
+def _typed(words: list[str]) -> Array | pd.api.extensions.ExtensionArray:
     """R's ``type.convert``: logical, integer, double, or else a factor."""
     values = pd.Series(words, dtype=object)
     trimmed = values.str.strip()
