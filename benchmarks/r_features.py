@@ -1,11 +1,21 @@
-"""R's own ground: its random stream, its data files and model.matrix."""
+"""R's own ground: its random stream, factors, data sets and model.matrix."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from benchmarks.work import Work, r_job, repeated
 from rnnport import r
+
+CALLS = 20_000
+MILLION = 10**6
+WORDS = [f"level {k}" for k in range(26)]
+VECTORS = f"""set.seed(1); words <- sample(paste("level", 0:25), {MILLION}, TRUE)
+    numbers <- sample(10, {MILLION}, TRUE)"""
 
 
 def rds(rows: int) -> str:
@@ -17,21 +27,6 @@ def write_frame(rows: int) -> None:
         frame = f"""data.frame(s = paste0("id", sample({rows})), x = rnorm({rows}),
             f = factor(sample(letters[1:10], {rows}, TRUE)))"""
         r_job("set.seed(1)", f"saveRDS({frame}, '{rds(rows)}'); 0")()
-
-
-def pyreadr_read(rows: int):
-    import pyreadr
-
-    return lambda: len(pyreadr.read_r(rds(rows))[None])
-
-
-def reading(rows: int) -> Work:
-    runners = {
-        "rnnport": lambda: lambda: len(r.read_rds(rds(rows))),
-        "R": lambda: r_job("", f"nrow(readRDS('{rds(rows)}'))"),
-        "pyreadr": partial(pyreadr_read, rows),
-    }
-    return Work(f"read_rds, {rows:,} rows", runners, prepare=partial(write_frame, rows))
 
 
 def our_matrix(rows: int):
@@ -52,16 +47,47 @@ def our_small_matrix():
     return repeated(lambda: r.model_matrix("Class ~ . - Id", frame).shape[1], 20)
 
 
-def draws(function: str) -> Work:
-    def ours():
-        return lambda: float(getattr(r.Stream(1), function)(10**6)[-1])
+def draws(function: str, *args: float, calls: int = 1) -> Work:
+    """The result is the last value drawn, which shows that both sides did the same work."""
+    code = f"{function}({', '.join(f'{arg:g}' for arg in args)})"
 
-    theirs = partial(r_job, "", f"set.seed(1); {function}(1e6)[1e6]")
-    return Work(f"{function}(1e6)", {"rnnport": ours, "R": theirs})
+    def job() -> float:
+        r.set_seed(1)
+        draw = getattr(r, function)
+        for _ in range(calls):
+            x = draw(*args)
+        return float(x[-1])
+
+    theirs = partial(r_job, "", f"set.seed(1); for (i in 1:{calls}) x <- {code}; x[length(x)]")
+    name = code if calls == 1 else f"{calls:,} calls of {code}"
+    return Work(name, {"rnnport": lambda: job, "R": theirs})
+
+
+def counting(name: str, code: str, call: Callable[[pd.Series, np.ndarray], object]) -> Work:
+    def ours():
+        r.set_seed(1)
+        # As in R, and as from read_rds or read_csv, equal texts are one object.
+        words = pd.Series(r.sample(np.array(WORDS, object), MILLION, True))
+        return partial(call, words, r.sample(10, MILLION, True))
+
+    return Work(
+        f"{name}, {MILLION:,} values", {"rnnport": ours, "R": partial(r_job, VECTORS, code)}
+    )
 
 
 WORKS = [
-    *map(draws, ("runif", "rnorm", "sample")),
+    draws("runif", 1, calls=CALLS),
+    draws("rnorm", 1, calls=CALLS),
+    draws("sample", 150, 10, calls=CALLS),
+    *(draws(function, MILLION) for function in ("runif", "rnorm", "sample", "rexp")),
+    draws("rbinom", MILLION, 1, 0.3),
+    counting("factor of text", "nlevels(factor(words))", lambda w, _: len(r.factor(w).categories)),
+    counting(
+        "factor of integers", "nlevels(factor(numbers))", lambda _, n: len(r.factor(n).categories)
+    ),
+    counting(
+        "two-way table", "table(words, numbers)[1]", lambda w, n: int(r.table(w, n).iat[0, 0])
+    ),
     Work(
         "r.data, MASS::Boston",
         {
@@ -70,7 +96,6 @@ WORKS = [
         },
         20,
     ),
-    *map(reading, (10**6, 10**7)),
     Work(
         "model_matrix, BreastCancer",
         {

@@ -76,6 +76,7 @@ def test_draws(both):
         sizes = pick(rng, [1], [0, 1, 5, 40], [60, 100, 999], [10**6, 2 * 10**9])
         chances = [0, 1, 0.5, 1e-8, *rng.random(4).tolist()]
         assert_equal(*both(rng, "rbinom", n, some(rng, sizes), some(rng, chances)))
+        assert_equal(*both(rng, "rbinom", 1, pick(rng, *sizes), rng.random()))
 
 
 def test_sample(both):

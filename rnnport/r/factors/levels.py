@@ -59,6 +59,9 @@ def from_codes(codes: Array, levels: Sequence[str], ordered: bool = False) -> pd
 
 def as_factor(values: object) -> pd.Categorical:
     """R's ``as.factor``: like `factor`, but a factor keeps its unused levels."""
+    held = values.array if isinstance(values, pd.Series) else values
+    if isinstance(held, pd.Categorical) and held.categories.dtype == "str":
+        return held.copy()
     vector = values if isinstance(values, np.ndarray) else as_vector(values)
     codes, found = distinct(vector)
     texts = [level_text(value) for value in found]

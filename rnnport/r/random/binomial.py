@@ -24,10 +24,14 @@ def binomials(source: Twister, size: Array, prob: Array) -> Array:
     else:
         drawn: list[int] = []
         for (trials, chance), run in groupby(zip(n.tolist(), p.tolist(), strict=True)):
-            method = _by_inversion if trials * chance < _INVERT_BELOW else _by_rejection
-            drawn += islice(method(source, trials, chance), len(list(run)))
+            drawn += islice(draws(source, trials, chance), len(list(run)))
         counts[live] = drawn
     return np.where(prob > 0.5, size - counts, counts)
+
+
+def draws(source: Twister, n: int, p: float) -> Iterator[int]:
+    """One value after another, for p up to 1/2."""
+    return (_by_inversion if n * p < _INVERT_BELOW else _by_rejection)(source, n, p)
 
 
 def _invert_all(u: Array, n: Array, p: Array) -> Array:

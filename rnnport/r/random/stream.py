@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from rnnport.arrays import Array, whole_number
 from rnnport.r.arguments import bare, choice, count, flag, numeric, single
 from rnnport.r.random import binomial, sampling
-from rnnport.r.random.exponential import exponentials
+from rnnport.r.random.exponential import exponential, exponentials
 from rnnport.r.random.normal import normal, normals
 
 if TYPE_CHECKING:
@@ -120,6 +120,8 @@ class Stream:
     def rexp(self, n: ArrayLike, rate: ArrayLike = 1) -> Array:
         """`n` exponential draws, with mean 1 / `rate`. `rate` is recycled."""
         self.uses += 1
+        if type(n) is int and n == 1 and isinstance(rate, _PLAIN) and 0 < rate < math.inf:
+            return np.array([1 / rate * exponential(self._source)])
         n, rates = _how_many(n), numeric(rate, "rate")
         if not (rates > 0).all():
             raise ValueError(f"rate must be above 0; got {rate!r}")
@@ -129,6 +131,10 @@ class Stream:
     def rbinom(self, n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Array:
         """`n` counts of successes in `size` trials. `size` and `prob` are recycled."""
         self.uses += 1
+        one = type(n) is int and n == 1
+        if one and type(size) is int and isinstance(prob, float) and 0 < prob < 1 <= size < 2**30:
+            drawn = next(binomial.draws(self._source, size, min(prob, 1 - prob)))
+            return np.array([size - drawn if prob > 0.5 else drawn])
         n = _how_many(n)
         trials, p = _recycled(size, n, "size"), _recycled(prob, n, "prob")
         if ((trials < 0) | (trials > binomial.LARGEST_SIZE) | (trials != trials.round())).any():
