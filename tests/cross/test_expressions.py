@@ -34,10 +34,11 @@ LEAVES = {
 GROWN = {
     "N": """(N + N); N - N; N * N; N/N; N^C; -N; C^N; log(N); log(N, C); log(base = C, N); exp(N)
         log(b = C, x = N); log2(N); log10(N); log1p(N); expm1(N); sqrt(N); abs(N); sin(N); cos(N)
-        tan(N); tanh(N); sign(N); round(N); floor(N); ceiling(N); (L); pmin(N, N); pmax(N, C, na.rm = T)
-        ifelse(L, N, N); ifelse(no = N, L, N); as.numeric(F); as.integer(N); as.numeric(T)
-        as.numeric(T, units = "mins"); scale(N); scale(N, FALSE); scale(N, scale = FALSE, C)
-        scale(N, C, C); scale(sc = C, N); match(F, c("v", "u", 2)); (T)/(T)""",
+        tan(N); tanh(N); sign(N); round(N); floor(N); ceiling(N); (L); pmin(N, N)
+        pmax(N, C, na.rm = T); ifelse(L, N, N); ifelse(no = N, L, N); as.numeric(F); as.integer(N)
+        as.numeric(T); as.numeric(T, units = "mins"); scale(N); scale(N, FALSE)
+        scale(N, scale = FALSE, C); scale(N, C, C); scale(sc = C, N)
+        match(F, c("v", "u", 2)); (T)/(T)""",
     "L": """N > N; N == N; N <= C; !L; L & L; L | N; (T) > (T); (T) >= C; F == "u"; F != 2; is.na(N)
         is.na(F); N == "2"; F == F; F %in% c("u", 2); k %in% 2:3; (T) == "2020-1-2"
         (T) < "2020/01/15"; (L) == "TRUE"; ifelse(L, L, L); log(x, 10) >= 3; log(x, 2) == 3""",

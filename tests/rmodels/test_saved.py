@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from rnnport import r, read_model
+from rnnport.cli import main
 from rnnport.rmodels.saved import Served
 
 FILE = Path(__file__).parents[2] / "fixtures" / "r-models.RData"
@@ -70,6 +72,21 @@ def test_a_model_says_what_it_needs(saved):
 def test_refusals(name, message):
     with pytest.raises(ValueError, match=message):
         read_model(FILE, name)
+
+
+def test_the_command_reports_row_by_row(tmp_path):
+    (table := tmp_path / "new.csv").write_text("k,f,x\n1,r,1.4\n2,z,1.4\n3,r,\n1.0,p q,6.5\n")
+    done = CliRunner().invoke(main, ["predict", str(FILE), str(table), "--fit", "nnet"])
+    assert done.stdout.split() == ["row,prediction", "1,setosa", "2,", "3,", "4,virginica"]
+    assert "row 2 (line 3), column 'f': the level 'z' was not seen" in done.stderr
+    assert "row 3 (line 4), column 'x': the value is missing" in done.stderr
+
+
+def test_the_command_gives_a_matrix_fit_its_columns_by_position(saved, tmp_path):
+    saved["new"][["x", "z"]].to_csv(table := tmp_path / "new.csv")
+    done = CliRunner().invoke(main, ["predict", str(FILE), str(table), "--fit", "matrices"])
+    numbers = [[float(line.split(",")[1])] for line in done.stdout.split()[1:]]
+    np.testing.assert_allclose(numbers, saved["expected"]["matrices"], rtol=0, atol=1e-12)
 
 
 def test_predicting_loads_nothing_heavy():

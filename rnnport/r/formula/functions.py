@@ -248,8 +248,8 @@ def _poly(context: Context, args: Arguments) -> Value:
         degree_node = inputs.pop()
     values = list(map(context.column, inputs))
     rows = [row for value in values for row in value.rows()]
-    degree = numbers(degree_node)[0]
-    if not (degree >= 1 and degree % 1 == 0 and (degree + 1) ** len(rows) <= MAX_POWERS):
+    degree, *others = numbers(degree_node)
+    if others or not (degree >= 1 and degree % 1 == 0 and (degree + 1) ** len(rows) <= MAX_POWERS):
         raise ValueError(f"the degree must be 1, 2, 3... and give at most {MAX_POWERS} powers")
     degree = int(degree)
     if args.flag("raw", False):
