@@ -1,25 +1,36 @@
 """rnnport data"""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from rnnport.cli import printable
-from rnnport.cli.options import check_output, columns_option, reading_options
+from rnnport.cli.options import FILE, check_output, columns_option, raw_option, reading_options
 from rnnport.cli.report import aligned_table, csv_output, show
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from rnnport.tables.options import Options
 
 
 @click.command()
 @click.argument("source", metavar="[NAME|FILE]", required=False)
 @click.option("--package", metavar="NAME", help="List this package alone, or look for NAME in it.")
-@click.option(
-    "--csv", "--out", "out", type=click.Path(path_type=Path), help="Convert to CSV; - prints it."
-)
+@click.option("--csv", "--out", "out", type=FILE, help="Convert to CSV; - prints it.")
+@raw_option
 @columns_option("--factor", "A column of a text file to read as categories")
 @reading_options
 def command(
-    source: str | None, package: str | None, out: Path | None, factor: tuple[str, ...], reading: Any
+    source: str | None,
+    package: str | None,
+    out: Path | None,
+    raw: bool,
+    factor: tuple[str, ...],
+    reading: Options,
 ) -> None:
     """List R's data sets, or describe one as str() does, or convert it to CSV.
 
@@ -32,7 +43,7 @@ def command(
     from rnnport.r.datasets.libraries import ARCHIVE
     from rnnport.tables.r_sources import is_r_source
 
-    check_output(out, source)
+    check_output(out, source, package, *reading.lib_loc)
     if source is not None and package is None and out is None:
         is_package = source.endswith("::") or ARCHIVE.fullmatch(Path(source).name)
         if is_package or Path(source).is_dir() or _only_a_package(source, reading):
@@ -43,13 +54,13 @@ def command(
         return _list(package, reading)
     source = source if package is None else f"{package}::{source}"
     if out is not None:
-        return _convert(_table(source, factor, reading), out)
+        return _convert(_table(source, factor, reading, verbatim=True), out, raw)
     if is_r_source(source):
         return _describe(source, reading)
-    _structure(_table(source, factor, reading))
+    _structure(_table(source, factor, reading, verbatim=False))
 
 
-def _only_a_package(name: str, reading: Any) -> bool:
+def _only_a_package(name: str, reading: Options) -> bool:
     from rnnport import r
     from rnnport.r.datasets.libraries import find_packages
 
@@ -58,27 +69,30 @@ def _only_a_package(name: str, reading: Any) -> bool:
     return is_package and name not in set(r.list_data(lib_loc=libraries)["name"])
 
 
-def _list(package: str | None, reading: Any) -> None:
+def _list(package: str | None, reading: Options) -> None:
     from rnnport import r
 
-    found = r.list_data(package, reading.lib_loc or None)
+    try:
+        found = r.list_data(package, reading.lib_loc or None, download=reading.download)
+    except LookupError as error:
+        raise ValueError(error) from None
     rows = [[f"{package}::{name}", title] for package, name, title in found.to_numpy()]
     show(aligned_table(rows, left=2) if rows else "No data sets were found.")
 
 
-def _table(source: str, factors: tuple[str, ...], reading: Any) -> Any:
-    from rnnport.tables.inference import read_frame
+def _table(source: str, factors: tuple[str, ...], reading: Options, verbatim: bool) -> pd.DataFrame:
+    from rnnport.tables.columns import as_written, read_column, read_frame
     from rnnport.tables.table import open_table
 
     with open_table(source, reading) as table:
-        places = range(len(table.names.columns))
-        frame = read_frame(table.whole(), places, set(map(table.names.find, factors)))
+        places, read = range(len(table.names.columns)), as_written if verbatim else read_column
+        frame = read_frame(table.whole(), places, table.names.listed(factors), read)
     for note in table.notes:
         show(f"Note: {note}", err=True)
     return frame
 
 
-def _convert(frame: Any, out: Path) -> None:
+def _convert(frame: pd.DataFrame, out: Path, raw: bool) -> None:
     import pandas as pd
 
     from rnnport.tables.writing import csv_bytes
@@ -87,19 +101,22 @@ def _convert(frame: Any, out: Path) -> None:
     only_counts = isinstance(index, pd.RangeIndex) or all(
         str(name) == str(k) for k, name in enumerate(index, 1)
     )
-    if not only_counts:
-        frame = frame.reset_index(names=frame.index.name or "", allow_duplicates=True)
+    if index.name or not only_counts:
+        frame = frame.reset_index(names=index.name or "", allow_duplicates=True)
+    for name, column in frame.items():
+        if column.dtype == object and not all(map(pd.api.types.is_scalar, column)):
+            raise ValueError(f"the column {name!r} is a list, which a CSV file cannot hold")
     with csv_output(out) as write:
-        write(csv_bytes(frame, missing="NA"))
+        write(csv_bytes(frame, missing="NA", raw=raw))
 
 
-def _structure(value: Any) -> None:
+def _structure(value: object) -> None:
     from rnnport.r.structure import structure
 
     show("\n".join(structure(value)))
 
 
-def _describe(source: str, reading: Any) -> None:
+def _describe(source: str, reading: Options) -> None:
     from rnnport.tables.r_sources import objects_in, pick_object
 
     if reading.sheet is not None:
@@ -108,8 +125,10 @@ def _describe(source: str, reading: Any) -> None:
     for name, convert in objects.items():
         if len(objects) == 1:
             return _structure(convert())
-        click.echo(f"{printable(name)}: ", nl=False)
         try:
-            _structure(convert())
+            value = convert()
         except ValueError as error:
-            show(str(error))
+            show(f"{name}: {error}")
+        else:
+            click.echo(f"{printable(name)}: ", nl=False)
+            _structure(value)

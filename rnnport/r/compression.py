@@ -19,7 +19,11 @@ OPENERS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": zstd.open,
 }
-DECOMPRESSION_ERRORS: tuple[type[Exception], ...] = (isal_zlib.error, lzma.LZMAError, zstd.ZstdError)
+DECOMPRESSION_ERRORS: tuple[type[Exception], ...] = (
+    isal_zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+)
 
 
 def decompressed(file: IO[bytes]) -> IO[bytes]:

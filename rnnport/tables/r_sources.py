@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rnnport import r
+from rnnport.r.files import objects_in_file
+from rnnport.r.files.as_frame import as_frame as as_frame
 from rnnport.r.text import suggestion
 from rnnport.tables.options import Options, name_key
 
@@ -28,28 +28,27 @@ def is_r_source(source: str) -> bool:
     )
 
 
-def objects_in(source: str, options: Options) -> dict[str, Callable[[], Any]]:
-    """Each object by name, converted only when called, since a workspace may hold functions."""
-    path = Path(source).expanduser()
-    if not path.is_file():
-        package, _, name = source.rpartition("::")
-        value = r.data(name, package or None, options.lib_loc or None)
-        return {name: lambda: value}
-    from rnnport.r.files.from_r import to_python
-    from rnnport.r.files.nodes import pairs
-    from rnnport.r.files.parser import parse_file
+def objects_in(source: str, options: Options) -> dict[str, Callable[[], object]]:
+    """Each object by name. It is converted when called, so that a fault in one costs no other."""
+    if (path := Path(source).expanduser()).is_file():
+        return objects_in_file(path, options.encoding)
+    package, _, name = source.rpartition("::")
+    asked = {key: getattr(options, key) for key in ("run_r", "download", "encoding")}
+    read = partial(r.data, package=package or None, lib_loc=options.lib_loc or None, **asked)
+    try:
+        value = read(name)
+        if options.sheet not in (None, name) and not isinstance(value, dict):
+            name, value = options.sheet, read(f"{options.sheet} ({name})")  # from the same file
+    except LookupError as error:
+        raise ValueError(error) from None
+    return {name: lambda: value}
 
-    node, is_workspace = parse_file(path)
-    nodes = dict(pairs(node)) if is_workspace else {path.stem: node}
-    return {name: partial(to_python, node, name) for name, node in nodes.items()}
 
-
-def pick_object(source: str, options: Options, wanted: Sequence[str] = ()) -> Any:
+def pick_object(source: str, options: Options, wanted: Sequence[str] = ()) -> object:
     """The object named by --object, or else the only table that has the wanted columns."""
     objects = objects_in(source, options)
     if len(objects) == 1 and options.sheet not in objects:
-        only = next(iter(objects.values()))()
-        if not isinstance(only, dict):
+        if not isinstance(only := next(iter(objects.values()))(), dict):
             return only
         objects = {name: partial(only.get, name) for name in only}
     if options.sheet is not None:
@@ -57,31 +56,16 @@ def pick_object(source: str, options: Options, wanted: Sequence[str] = ()) -> An
             hint = suggestion(options.sheet, objects) or f"; it holds {', '.join(objects)}"
             raise ValueError(f"{source} holds no object {options.sheet!r}{hint}")
         return objects[options.sheet]()
-    frames = {}
+    frames, unread = {}, []
     for name, convert in objects.items():
         try:
             if isinstance(value := convert(), pd.DataFrame):
                 frames[name] = value
         except ValueError:
-            continue  # it is named, with its fault, if the user picks it
+            unread.append(name)  # it may be the table that is meant
     keys = set(map(name_key, wanted))
     fitting = [n for n, f in frames.items() if keys <= {name_key(str(c)) for c in f.columns}]
-    if len(candidates := fitting or list(frames)) != 1:
+    if len(candidates := [*(fitting or frames), *unread]) != 1:
         listed = ", ".join(candidates or objects) or "nothing"
         raise ValueError(f"{source} holds {listed}; choose one with --object")
-    return frames[candidates[0]]
-
-
-def as_frame(value: Any, name: str) -> pd.DataFrame:
-    """As R's ``as.data.frame`` would lay a matrix, a vector or a table of counts out."""
-    if isinstance(value, np.ndarray) and value.ndim == 2:
-        value = pd.DataFrame(value)
-    if isinstance(value, pd.DataFrame):
-        if isinstance(value.columns, pd.RangeIndex):
-            return value.rename(columns=lambda k: f"V{k + 1}")
-        return value
-    if hasattr(value, "to_series") and hasattr(value, "dims"):
-        return value.transpose().to_series().rename("Freq").reset_index()[[*value.dims, "Freq"]]
-    if getattr(value, "ndim", None) == 1:
-        return pd.Series(value, name="x").to_frame()
-    raise ValueError(f"{name} is a {type(value).__name__}, not a table")
+    return objects[unread[0]]() if unread else frames[candidates[0]]

@@ -6,7 +6,8 @@ to_r, then unparser.
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,13 @@ def load(
         if name not in held:
             raise ValueError(f"{path} holds no object {name!r}; it holds {', '.join(held)}")
     return {name: to_python(held[name], name, is_part=len(wanted) > 1) for name in wanted}
+
+
+def objects_in_file(path: Path, encoding: str | None) -> dict[str, Callable[[], object]]:
+    """For either kind of file, a function that converts each object."""
+    node, is_workspace = parse_file(path, encoding)
+    held = nodes.pairs(node) if is_workspace else [(path.stem, node)]
+    return {name: partial(to_python, item, name) for name, item in held}
 
 
 def write_rds(obj: object, path: PathLike) -> None:

@@ -6,7 +6,7 @@ shape (general, symmetric, triangular) and its storage (by Column, Row or Triple
 
 import re
 import sys
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def form_of(node: Node) -> str | None:
     return match and _ALIASES.get(match[1], match[1].replace("dp", "ds"))
 
 
-def is_sparse(obj: object) -> bool:
+def is_sparse(obj: object) -> TypeGuard["sparray"]:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(obj)
 
 

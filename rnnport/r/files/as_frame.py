@@ -1,0 +1,37 @@
+"""Any of R's objects that is a table, as a DataFrame."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from rnnport.r.files.matrix_package import is_sparse
+from rnnport.r.files.nodes import MAX_LENGTH
+from rnnport.r.files.placeholders import RObject
+
+
+def as_frame(value: object, name: str) -> pd.DataFrame:
+    """As R's ``as.data.frame`` would lay a matrix, a vector or a table of counts out."""
+    if is_sparse(value):
+        if math.prod(value.shape) > MAX_LENGTH:
+            raise ValueError(f"{name} is a sparse matrix of more than {MAX_LENGTH:,} cells in full")
+        value = pd.DataFrame(value.toarray(), *value.dimnames)
+    elif isinstance(value, np.ndarray) and value.ndim == 2:
+        value = pd.DataFrame(value, *getattr(value, "dimnames", None) or ())
+    if isinstance(value, pd.DataFrame):
+        if isinstance(value.columns, pd.RangeIndex):
+            return value.rename(columns=lambda k: f"V{k + 1}")
+        return value
+    if (
+        isinstance(value, np.ndarray | pd.Series | pd.api.extensions.ExtensionArray)
+        and value.ndim == 1
+    ):
+        frame = pd.DataFrame({"x": value})
+        frame.attrs = {"r_columns": {"x": getattr(value, "attrs", {}).get("r_vector", {})}}
+        return frame
+    if hasattr(value, "to_series") and hasattr(value, "dims") and hasattr(value, "transpose"):
+        return value.transpose().to_series().rename("Freq").reset_index()[[*value.dims, "Freq"]]
+    kind = "list" if isinstance(value, dict | list) else type(value).__name__
+    raise ValueError(
+        f"{name} is {repr(value) if isinstance(value, RObject) else f'a {kind}'}, not a table"
+    )

@@ -1,0 +1,90 @@
+"""rnnport data, train and predict on the files that R users send."""
+
+import pytest
+from click.testing import CliRunner
+
+from rnnport.cli import main
+
+
+@pytest.fixture(scope="module")
+def workspace(R, tmp_path_factory):
+    path = tmp_path_factory.mktemp("sent") / "all.RData"
+    R("""function(path) {
+        fit <- lm(mpg ~ wt, mtcars); form <- y ~ x; twice <- function(x) 2 * x
+        counts <- Matrix::sparseMatrix(1:2, 2:1, x = c(3, 4), dimnames = list(NULL, c("a", "b")))
+        prices <- zoo::zoo(cbind(gold = c(1.5, 2)), as.Date(c("1977-12-30", "1978-01-02")))
+        months <- zoo::zoo(1:2, zoo::as.yearmon(2020 + 0:1 / 12))
+        steps <- zoo::zoo(c(5, 6))
+        survey <- tibble::tibble(
+            q = haven::labelled_spss(c(1, 99), c(Yes = 1, Refused = 99), na_values = 99),
+            start = lubridate::hm("10:30"), end = .Date(c(0, Inf)))
+        nested <- tibble::tibble(fit = list(fit))
+        old <- data.frame(word = rawToChar(as.raw(c(0x63, 0x61, 0x66, 0xe9))))
+        flowers <- iris
+        flowers$Species <- haven::labelled_spss(c(9, as.numeric(iris$Species)[-1]),
+            c(setosa = 1, versicolor = 2, virginica = 3, unknown = 9), na_values = 9)
+        for (name in c("form", "twice")) eval(bquote(environment(.(as.name(name))) <- globalenv()))
+        rm(name)
+        save(list = setdiff(ls(), "path"), file = path, version = 2)
+    }""")(str(path))
+    return path
+
+
+def rnnport(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_everything_is_described(workspace):
+    done = rnnport("data", workspace)
+    for line in [
+        "fit: List of 12 of class 'lm'",
+        "language lm(formula = mpg ~ wt, data = mtcars)",
+        "form: formula y ~ x",
+        "twice: function(x) 2 * x",
+        "counts: 'dgCMatrix' num [1:2, 1:2] sparse, with 2 stored: 4 3",
+        " - time: 1977-12-30 to 1978-01-02",
+        '1 NA  (1 missing)  labels: 1 = "Yes", 99 = "Refused"',
+        "'Period' difftime  0 days 10:30:00",
+        "old: cannot read old$word",
+    ]:
+        assert line in done.stdout
+    assert "survey$end is infinite or too far from 1970 in row 2" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("prices", "time,gold\n1977-12-30,1.5\n1978-01-02,2.0\n"),
+        ("months", "time,x\n2020-01,1\n2020-02,2\n"),
+        ("steps", "time,x\n1,5.0\n2,6.0\n"),
+        ("counts", "a,b\n0.0,3.0\n4.0,0.0\n"),
+        ("survey", "q,start,end\n1.0,0 days 10:30:00,1970-01-01\nNA,0 days 10:30:00,NA\n"),
+        ("old", "word\ncafé\n"),
+    ],
+)
+def test_csv(workspace, name, text):
+    done = rnnport("data", workspace, "--object", name, "--csv", "-", "--encoding", "latin-1")
+    assert done.stdout == text
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("twice", "not a table"),
+        ("fit", "a list"),
+        ("nested", "'fit' is a list"),
+        ("old", "--encoding"),
+    ],
+)
+def test_what_is_no_table_is_named(workspace, name, cause):
+    done = rnnport("data", workspace, "--object", name, "--csv", "-")
+    assert done.exit_code == 1
+    assert cause in done.stderr
+
+
+def test_a_labelled_target_predicts_its_labels(workspace, tmp_path):
+    source, model = (workspace, "--object", "flowers"), tmp_path / "m.model"
+    assert rnnport("train", *source, "--target", "Species", "--out", model).exit_code == 0
+    predicted = rnnport("predict", model, *source).stdout
+    assert predicted.splitlines()[1].split(",").count("setosa") == 1
+    assert "unknown" not in predicted
