@@ -85,7 +85,6 @@ def without(attributes: Mapping[str, Node], *names: str) -> Attributes:
     return {name: node for name, node in attributes.items() if name not in names}
 
 
-RObject = Node
 NULL = Node("NULL", {})
 GLOBAL = Node("R_GlobalEnv", {})
 NULL_SLOT = symbol("\x01NULL\x01")  # an attribute cannot be NULL, so an S4 slot holds this
