@@ -1,4 +1,4 @@
-"""nnet, multinom and neuralnet beside R's own. Both sides reach the same result by the same steps."""
+"""nnet, multinom and neuralnet beside R's own. Both sides take the same steps."""
 
 import sys
 from functools import partial
@@ -8,7 +8,6 @@ from benchmarks.commands import process
 from benchmarks.work import Work, r_job, repeated
 from rnnport import r
 
-PACKAGES = {"nnet": "nnet", "multinom": "nnet", "neuralnet": "neuralnet"}
 # For each data set: its package, its response, how many rows to take, and whether to scale it.
 DATA = {
     "iris": ("datasets", "Species", 150, False),
@@ -29,6 +28,16 @@ for (b in 1:25) {{
   }}
 }}
 cat(right)
+"""
+CARET_GRID = """
+data({0}, package = "{1}"); set.seed(1); caret::train({2} ~ ., {0}, method = "nnet", trace = FALSE)
+"""
+R_FIRST = "nnet::nnet(Species ~ ., iris, size = 2)"
+OUR_FIRST = """
+import os, tempfile
+os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=".")
+from rnnport import nnet, r
+nnet("Species ~ .", r.data("iris"), size=2)
 """
 OUR_GRID = """
 from rnnport import nnet, r
@@ -60,7 +69,7 @@ def our_fit(function: str, formula: str, name: str, calls: int, arguments: dict)
 
 def their_fit(function: str, formula: str, name: str, calls: int, arguments: dict):
     package, _, rows, scaled = DATA[name]
-    setup = f"library({PACKAGES[function]}); data({name}, package = '{package}')"
+    setup = f"library({function.replace('multinom', 'nnet')}); data({name}, package = '{package}')"
     setup += f"; d <- {name}[1:{rows}, ]; n <- sapply(d, is.numeric)"
     setup += "; d[n] <- scale(d[n])" * scaled
     given = "".join(
@@ -82,7 +91,9 @@ def fitting(function: str, name: str, shape: str, calls=1, terms=".", **argument
 def grid(*data: str) -> Work:
     runners = {
         "rnnport": partial(process, sys.executable, "-c", OUR_GRID.format(*data)),
+        "caret": partial(process, "Rscript", "-e", CARET_GRID.format(*data)),
         "R": partial(process, "Rscript", "-e", R_GRID.format(*data)),
+        "caret": partial(process, "Rscript", "-e", CARET_GRID.format(*data)),
     }
     return Work(f"nnet, 225 fits on {data[0]}, whole process", runners)
 
@@ -93,6 +104,13 @@ WORKS = [
     fitting("nnet", "Satellite", "6,435 rows, 866 weights", size=20, decay=0.1),
     fitting("multinom", "iris", "18 weights", 20),
     fitting("multinom", "DNA", "3,186 rows, 546 weights"),
+    Work(
+        "nnet, the first fit after installing, whole process",
+        {
+            "rnnport": partial(process, sys.executable, "-c", OUR_FIRST),
+            "R": partial(process, "Rscript", "-e", R_FIRST),
+        },
+    ),
     grid("iris", "datasets", "Species"),
     grid("Sonar", "mlbench", "Class"),
     fitting("neuralnet", "iris", "4-3-3", hidden=3, linear_output=False),

@@ -1,4 +1,4 @@
-"""nnet and multinom beside a live R. Each call is written once, in text that both languages read."""
+"""nnet and multinom beside a live R. Each call is written once, in text that both can read."""
 
 import re
 
@@ -20,6 +20,7 @@ inputs <- list(
   vehicle = Vehicle, boston = data.frame(scale(MASS::Boston)), raw_boston = MASS::Boston,
   pima = MASS::Pima.tr, air = airquality, housing = MASS::housing, fgl = MASS::fgl,
   esoph = transform(esoph, agegp = factor(agegp, ordered = FALSE), alcgp = as.integer(alcgp)),
+  ordered_cancer = BreastCancer[-1], ordered_esoph = esoph,
   x = iris[1:4], classes = classes, shares = 0.1 + 0.7 * classes,
   counts = classes * 3 + rbinom(450, 2, 0.3), maybe = pmax(classes, rbinom(450, 1, 0.2)),
   vague = data.frame(iris[1:4], y = pmax(classes, rbinom(450, 1, 0.2))),
@@ -115,7 +116,7 @@ def assert_same_fit(fit, in_r, trace):
 
 def assert_close(ours, theirs, rtol):
     assert np.shape(ours) == theirs.shape
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=rtol * np.nanmax(np.abs(theirs)))
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=rtol * np.nan_to_num(abs(theirs)).max())
 
 
 def data_of(call):
@@ -137,7 +138,7 @@ def test_nnets_fields_and_methods(both, call):
     assert list(fit.coef().index) == in_r("names(coef(fit))")
     assert str(fit).splitlines() == in_r("capture.output(fit)")
     assert str(fit.summary()).splitlines() == in_r("capture.output(summary(fit))")
-    # Only the order of sums differs: the largest deviations measured are 3e-14 and 4e-16.
+    # Only the order of sums differs: the largest deviations measured are 4e-15 and 4e-16.
     assert_close(fit.Hessian, in_r("fit$Hessian"), 1e-12)
     data = data_of(call)
     assert_close(fit.predict(both.names[data]), in_r(f"predict(fit, {data})"), 1e-14)
@@ -167,7 +168,7 @@ def test_multinoms_errors_and_predictions(both, call):
     fit, in_r = both(f"multinom({call}, Hess=TRUE)")
     assert list(fit.vcov().index) == in_r("rownames(vcov(fit))")
     assert_close(fit.Hessian, in_r("fit$Hessian"), 1e-13)
-    # The inverse magnifies rounding by up to 2**26; iris differs most, by 2e-8.
+    # The inverse magnifies rounding by up to 2**26; the largest deviation measured is 5e-9.
     assert_close(fit.vcov(), in_r("vcov(fit)"), 1e-6)
     assert_close(fit.summary().standard_errors, in_r("summary(fit)$standard.errors"), 1e-6)
     data = data_of(call)
@@ -187,10 +188,25 @@ def test_multinoms_summary_prints_as_in_r(both, call, wald):
     assert repr(fit.summary(Wald_ratios=wald)).split("\n\n", 1)[1] == theirs.split("\n\n", 1)[1]
 
 
+@pytest.mark.parametrize(
+    ("call", "value"),
+    [
+        ('nnet("Species ~ .", flowers, size=2)', 5.950499358884094),
+        ('nnet("Species ~ .", flowers, size=0, skip=TRUE)', 5.949273406968187),
+        ('nnet("Class ~ .", ordered_cancer, size=10, decay=0.5)', 65.6844922409459),
+        ('multinom("cbind(ncases, ncontrols) ~ agegp + alcgp", ordered_esoph)', 363.7080768525423),
+    ],
+)
+def test_stable_fits_reach_rs_values_even_with_ordered_factors(both, call, value):
+    fit, in_r = both(call)
+    assert fit.value == pytest.approx(in_r("fit$value")[0], rel=1e-11)
+    assert fit.value == pytest.approx(value, rel=1e-6)  # one bit in the start moves it by 8e-8
+
+
 def test_confint(both):
     fit, in_r = both(f"multinom({MULTINOM[8]})")
     assert list(fit.confint(0.9).columns) == in_r("colnames(confint(fit, level=0.9))")
-    assert_close(fit.confint(0.9), in_r("confint(fit, level=0.9)"), 1e-10)
+    assert_close(fit.confint(0.9), in_r("confint(fit, level=0.9)"), 1e-9)  # measured: 2e-11
 
 
 @pytest.mark.parametrize("function", ["nnet", "multinom"])

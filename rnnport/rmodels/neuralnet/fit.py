@@ -18,7 +18,7 @@ from rnnport.rmodels.arguments import column_names, columns_named, matrix
 
 def _tanh(z: Array) -> Array:
     # Near 1 the slope hangs on tanh's last bit. This form rounds there as the C library does.
-    return np.copysign(1 - 2 / (np.expm1(2 * np.abs(z)) + 2), z)
+    return np.copysign(1.0 - 2.0 / (np.expm1(np.abs(z + z)) + 2.0), z)
 
 
 ACT_FCTS = {

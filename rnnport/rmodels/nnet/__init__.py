@@ -89,6 +89,8 @@ def nnet(
     elif subset is not None or contrasts or na_action != "na.omit":
         raise TypeError("subset, na_action and contrasts need a formula")
 
+    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
+        raise TypeError("y is a factor; pass r.class_ind(y) and softmax=True, or use a formula")
     assert x is not None
     assert y is not None
     examples = Examples.of(x, y, weights, frame)
