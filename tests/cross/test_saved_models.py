@@ -134,6 +134,11 @@ def test_a_matrix_column(fetch):
     fetch("new$m <- NULL")
 
 
+def test_a_column_named_t_is_never_taken_for_true(fetch):
+    with pytest.raises(ValueError, match="no column 'T'"):
+        fetch("mn(y ~ I(x * T), d)", read_model).predict(fetch("new").drop(columns="T"))
+
+
 def test_an_empty_class_does_not_shift_the_labels(fetch):
     model = fetch("nn(y ~ x + z, d[d$y != 'setosa', ])", read_model)
     new = fetch("new[new$y != 'setosa', ]")

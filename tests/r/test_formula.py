@@ -130,6 +130,17 @@ def test_new_rows_keep_the_unit_of_time_and_the_codes_of_a_factor():
     assert encoding.design(new).tolist() == [[1.25, 2, 0]]
 
 
+def test_a_duration_without_a_unit_serves_only_where_none_is_needed():
+    hours = pd.to_timedelta([24, 0.5], "h")
+    frame = pd.DataFrame({"h": hours[:1], "m": hours[1:], "d": pd.Timestamp(0)})
+    sure = "~ I(h > m) + I(d + h) + I(h/m) + as.numeric(2 * h - m, units = 'hours') - 1"
+    assert r.model_matrix(sure, frame).iloc[0].tolist() == [0, 1, 1, 48, 47.5]
+    for term in ("h", "I(h + m)", "I(h > 1)", "I(d + (h + 1))", "scale(h)", "as.numeric(h)"):
+        with pytest.raises(ValueError, match="need its unit"):
+            r.model_matrix(f"~ {term}", frame)
+    assert r.Encoding.fit("~ h", frame, strict=False).design(frame).tolist() == [[86400]]
+
+
 def test_incomplete_rows_stay_in_place(frame):
     encoding = r.Encoding.fit("~ poly(x, 2) + s + y:s", frame, strict=False)
     new = frame.assign(s=["b", "new", "a", None])

@@ -14,9 +14,6 @@ from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, rebui
 from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
 from rnnport.r.text import suggestion
 
-__all__ = ["Evaluator", "kind_of"]
-
-
 SMALL_CELLS = 2**18
 
 
@@ -46,9 +43,8 @@ class Evaluator:
         self.context = Context(self._value, learning=kinds is None, like_r=like_r)
         self.kinds, self.units = dict(kinds or {}), dict(units or {})
         self._notes = frame.attrs.get("r_columns", {})
-        self._frame = (
-            pd.DataFrame(frame, copy=False) if frame.attrs else frame
-        )  # attrs are copied for each column
+        # Without attrs, which pandas copies for each column.
+        self._frame = pd.DataFrame(frame, copy=False) if frame.attrs else frame
         self._labels: dict[str, list[object]] = {}
         for label in frame.columns.tolist():
             self._labels.setdefault(str(label), []).append(label)
@@ -61,9 +57,7 @@ class Evaluator:
 
     def attribute(self, column: str, name: str) -> object:
         """An attribute that the column had in R."""
-        return (
-            self._notes[column].get("attributes", {}).get(name) if column in self._notes else None
-        )
+        return self._notes.get(column, {}).get("attributes", {}).get(name)
 
     def evaluate(self, node: Node) -> Value:
         if isinstance(node, Name):
@@ -97,10 +91,10 @@ class Evaluator:
         if kind in TIMES:
             if {kind, trained} == {"date", "time"}:  # a few rows may all fall at midnight
                 kind = trained
-            if kind != trained and trained not in WORDS:
-                raise ValueError(f"column {name!r} held a {trained} in training; got a {kind}")
             if trained in WORDS:  # its levels are dates as text
                 return Value("text", column=column)
+            if kind != trained:
+                raise ValueError(f"column {name!r} held a {trained} in training; got a {kind}")
             if name not in self.units:
                 self.units[name] = self._unit(name, kind, column)
         elif trained in TIMES and column.isna().all():
@@ -113,16 +107,15 @@ class Evaluator:
         match kind, self.attribute(name, "units"):
             case "duration", [str(unit)]:
                 return unit
-        if kind != "date" and not self.context.learning and not getattr(column.dtype, "tz", None):
-            lacking = "time zone" if kind == "time" else "unit"
-            raise ValueError(f"column {name!r} has no {lacking}, and the model did not keep one")
+            case "duration", _ if self.context.like_r:
+                return ""
+            case "time", _ if not (self.context.learning or getattr(column.dtype, "tz", None)):
+                raise ValueError(f"column {name!r} has no time zone, and the model kept none")
         return "days" if kind == "date" else "secs"
 
     def _value(self, node: Node) -> Value:
         match node:
-            case Name(text) if text in BUILT_IN and not (
-                text in self._labels or text in self.kinds
-            ):
+            case Name(text) if text in BUILT_IN and text not in self._labels | self.kinds:
                 self._learned[id(node)] = BUILT_IN[text]
                 return Value.of_constant(BUILT_IN[text])
             case Name(text):

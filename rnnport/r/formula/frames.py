@@ -98,7 +98,7 @@ def responses(formula: str, data: pd.DataFrame) -> dict[str, pd.Series | pd.Data
 def _labelled(value: Value, index: pd.Index) -> pd.Series | pd.DataFrame:
     if value.names:
         return pd.DataFrame(value.rows().T, index, value.names)
-    return pd.Series(value.numbers if value.kind in TIMES else value.series().array, index)
+    return pd.Series(value.rows()[0] if value.kind in TIMES else value.series().array, index)
 
 
 def _learn(lesson: Lesson, contrasts: Mapping[str, Contrasts]) -> tuple[Encoding, list[Array]]:

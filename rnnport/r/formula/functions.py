@@ -93,11 +93,13 @@ def _as_numeric(context: Context, args: Arguments) -> Value:
         x = Value("number", np.where(levels.codes < 0, np.nan, levels.codes + 1.0))
     if x.numbers.ndim > 1:
         raise ValueError("as.numeric would make one long column of this matrix")
-    counts = x.floats(times=True)
-    if "units" in args.given:
-        if x.kind != "duration":
-            raise ValueError(f"units apply to a duration; got a {x.kind}")
-        counts = counts * (SECONDS[x.unit] / SECONDS[_unit(args.option("units", None))])
+    if "units" not in args.given:
+        counts = x.floats(times=True)
+    elif x.kind == "duration":
+        unit = _unit(args.option("units", None))
+        counts = x.numbers * (SECONDS[x.unit or "secs"] / SECONDS[unit])
+    else:
+        raise ValueError(f"units apply to a duration; got a {x.kind}")
     integer = args.function == "as.integer"
     if integer:
         counts = np.where(np.abs(counts) < 2**31, np.trunc(counts), np.nan)
@@ -114,7 +116,7 @@ def elapsed(context: Context, end: Value, start: Value, unit: Constant) -> Value
     """R's ``difftime``. R picks a unit anew for any rows; here the training rows fix it."""
     if not {end.kind, start.kind} <= {"date", "time"}:
         raise ValueError(f"difftime needs dates or times; got {end.kind} and {start.kind}")
-    gaps = operators.seconds(end) - operators.seconds(start)
+    gaps = end.seconds() - start.seconds()
     if unit == "auto":
         context.learn("the unit of time")
         unit = operators.best_unit(gaps)

@@ -42,27 +42,27 @@ def arithmetic(symbol: str, a: Value, b: Value, like_r: bool) -> Value:
     return Value("number", result, names=matrix_names(a, b), integer=integer)
 
 
-def seconds(value: Value) -> Array:
-    return value.numbers * SECONDS[value.unit]
-
-
 def _on_times(symbol: str, a: Value, b: Value) -> Value:
     if a.names or b.names:
         raise ValueError("a matrix cannot be combined with dates or times")
-    x, y, apply = a.floats(times=True), b.floats(times=True), ARITHMETIC[symbol]
     left, right = (value.kind if value.kind in TIMES else "number" for value in (a, b))
+    adds_number = symbol in "+-" and "number" in (left, right)  # which counts in the other's unit
+    x, y = (v.numbers if v.kind in TIMES and not adds_number else v.floats(True) for v in (a, b))
+    apply = ARITHMETIC[symbol]
     match left, symbol, right:
         case "date", "-", "date":
-            return Value("duration", (seconds(a) - seconds(b)) / SECONDS["days"], unit="days")
+            return Value("duration", (a.seconds() - b.seconds()) / SECONDS["days"], unit="days")
         case "date", "+" | "-", "duration":
-            days = np.rint(y if b.unit == "days" else seconds(b) / SECONDS["days"])
+            days = np.rint(y if b.unit == "days" else b.seconds() / SECONDS["days"])
             return Value("date", apply(x, days), unit="days")
         case "time", "+" | "-", "duration":
-            return Value("time", apply(x, seconds(b)), unit="secs")
+            return Value("time", apply(x, b.seconds()), unit="secs")
         case "duration", "+" | "-", "duration" if a.unit != b.unit:
-            return Value("duration", apply(seconds(a), seconds(b)), unit="secs")
+            return Value(
+                "duration", apply(a.seconds(), b.seconds()), unit=a.unit and b.unit and "secs"
+            )
         case "duration", "/", "duration":
-            return Value("number", seconds(a) / seconds(b))
+            return Value("number", a.seconds() / b.seconds())
         case (_, "+" | "-", "number") | ("duration", "*" | "/", "number"):
             return Value(a.kind, apply(x, y), unit=a.unit)
         case ("duration", "+" | "-", "duration") | ("number", "+" | "-" | "*", "duration"):
@@ -96,11 +96,12 @@ def compare(symbol: str, a: Value, b: Value) -> Value:
         missing = np.equal(x, np.array(None)) | np.equal(y, np.array(None))
         shape = () if a.is_constant and b.is_constant else -1
         return logical(COMPARISONS[symbol](x, y).reshape(shape), missing.reshape(shape), a, b)
-    x, y = a.numbers, b.numbers
-    if a.kind in TIMES and b.kind in TIMES:
-        if a.kind != b.kind:
-            raise ValueError(f"a {a.kind} cannot be compared with a {b.kind}; use as.numeric()")
-        x, y = seconds(a), seconds(b)
+    if a.kind not in TIMES or b.kind not in TIMES:
+        x, y = a.floats(times=True), b.floats(times=True)
+    elif a.kind == b.kind:
+        x, y = a.seconds(), b.seconds()
+    else:
+        raise ValueError(f"a {a.kind} cannot be compared with a {b.kind}; use as.numeric()")
     return logical(COMPARISONS[symbol](x, y), np.isnan(x) | np.isnan(y), a, b)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r.times import counted
+from rnnport.r.times import SECONDS, counted
 
 TIMES = ("date", "time", "duration")
 WORDS = ("text", "factor")
@@ -42,7 +42,9 @@ class Value:
     # NaN where missing. A constant has no axis, and a matrix of several columns has one a row.
     numbers: Array = field(default_factory=lambda: np.empty(0))
     column: pd.Series | None = None  # text, a factor, or any column as the frame holds it
-    unit: str = ""  # what dates (from 1970), times and durations are counted in
+    # What dates (from 1970), times and durations count. A duration whose unit in R is not
+    # known has none, and holds seconds.
+    unit: str = ""
     names: list[str] | None = None  # a matrix's column names, "" where it has none
     integer: bool = False  # R writes the integer 100000 as "100000", and the double as "1e+05"
 
@@ -53,7 +55,7 @@ class Value:
         if kind in ("date", "time"):
             numbers = counted(pd.to_datetime(column, utc=True).dt.tz_convert(None).to_numpy(), unit)
         elif kind == "duration":
-            numbers = counted(pd.to_timedelta(column).to_numpy(), unit)
+            numbers = counted(pd.to_timedelta(column).to_numpy(), unit or "secs")
         elif column.dtype == float:
             numbers = column.to_numpy()
         else:
@@ -95,7 +97,12 @@ class Value:
             return np.full(len(self.series()), np.nan)
         if self.kind in TIMES and not times:
             raise ValueError(f"it needs numbers, and got a {self.kind}; use as.numeric()")
+        if self.kind == "duration" and not self.unit:
+            raise ValueError('R would need its unit; write as.numeric(x, units = "days") or so')
         return self.numbers
+
+    def seconds(self) -> Array:
+        return self.numbers * SECONDS[self.unit or "secs"]
 
     def rows(self) -> Array:
         """The numbers of a column or matrix, one column a row."""

@@ -15,6 +15,7 @@ from rnnport.rmodels.saved.fields import Saved, floats, texts
 
 KINDS = {"factor": "factor", "ordered": "factor", "character": "text", "logical": "logical"}
 _AS_LEVELS = ("factor", "as.factor", "ordered", "as.ordered", "relevel")
+_FLAGGED = ("==", "!=", "ifelse", "scale")  # where a later T or F is likely TRUE or FALSE
 
 
 def response_of(saved: Saved) -> tuple[str, str]:
@@ -44,7 +45,8 @@ def encoding_of(saved: Saved, intercept: bool) -> Encoding:
         else:
             _guess(variable.node, variable.kind, guesses)
     place = {v: i for i, v in enumerate(used)}
-    # As in R, a T or pi inside an expression is a column only if the new rows have one.
+    # As in R, pi and the T of `x == T` are columns only if the new rows have them.
+    inputs = {name: "number" for name in ("T", "F") if guesses.get(name) == "number"} | inputs
     kinds = {name: kind for name, kind in guesses.items() if name not in BUILT_IN} | inputs
     encoding = Encoding(
         variables,
@@ -104,21 +106,18 @@ def _with_constants(node: Node, saved: Saved, scope: object) -> Node:
     They count only if that function's data were saved too, and show that no column had the name.
     """
     made_by = saved.get("call")
-    if isinstance(node, Name) or not (
-        isinstance(made_by, RCall) and isinstance(scope, Environment)
-    ):
+    if isinstance(node, Name) or not isinstance(made_by, RCall):
         return node
     data = dict(made_by.arguments).get("data")
-    if not (isinstance(data, Symbol) and data.name in scope):
+    if not (isinstance(scope, Environment) and isinstance(data, Symbol) and data.name in scope):
         return node
 
     def written(part: Node) -> Node:
         if isinstance(part, Name) and part.text in scope:
             frame, value = scope[data.name], np.asarray(scope[part.text], object)
-            if isinstance(frame, pd.DataFrame) and part.text not in frame and value.shape == (1,):
-                return (
-                    call("(", value.item()) if isinstance(value.item(), float | int | str) else part
-                )
+            match value.tolist():
+                case [float() | int() | str() as constant] if isinstance(frame, pd.DataFrame):
+                    return part if part.text in frame else call("(", constant)
         return rebuilt(part, written)
 
     return written(node)
@@ -146,7 +145,10 @@ def _guess(node: Node, kind: str, kinds: dict[str, str]) -> None:
         case _:
             wanted = ["number"]
     for k, child in enumerate(children(node)):
-        _guess(child, wanted[min(k, len(wanted) - 1)], kinds)
+        is_flag = (
+            k and child in (Name("T"), Name("F")) and getattr(node, "function", "") in _FLAGGED
+        )
+        _guess(child, "text" if is_flag else wanted[min(k, len(wanted) - 1)], kinds)
 
 
 def _is_text(node: Node) -> bool:
