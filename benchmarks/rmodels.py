@@ -7,11 +7,11 @@ import rnnport
 from benchmarks.commands import process
 from benchmarks.work import Work, r_job, repeated
 from rnnport import r
+from rnnport.r.datasets.libraries import find_packages
 
 # For each data set: its package, its response, how many rows to take, and whether to scale it.
 DATA = {
     "iris": ("datasets", "Species", 150, False),
-    "infert": ("datasets", "case", 248, False),
     "Boston": ("MASS", "medv", 506, True),
     "Satellite": ("mlbench", "classes", 6435, True),
     "LetterRecognition": ("mlbench", "lettr", 2000, True),
@@ -80,21 +80,21 @@ def their_fit(function: str, formula: str, name: str, calls: int, arguments: dic
     return r_job(setup, f"{fits}; c(fit$value, fit$result.matrix)")
 
 
-def fitting(function: str, name: str, shape: str, calls=1, terms=".", **arguments) -> Work:
+def fitting(function: str, name: str, shape: str, calls=1, **arguments) -> Work:
     if function != "neuralnet":
         arguments["trace"] = False
-    job = (function, f"{DATA[name][1]} ~ {terms}", name, calls, arguments)
+    job = (function, f"{DATA[name][1]} ~ .", name, calls, arguments)
     runners = {"rnnport": partial(our_fit, *job), "R": partial(their_fit, *job)}
     return Work(f"{function}, {name}, {shape}", runners, calls)
 
 
-def grid(*data: str) -> Work:
+def grid(*data: str, caret: bool = True) -> Work:
     runners = {
         "rnnport": partial(process, sys.executable, "-c", OUR_GRID.format(*data)),
-        "caret": partial(process, "Rscript", "-e", CARET_GRID.format(*data)),
         "R": partial(process, "Rscript", "-e", R_GRID.format(*data)),
-        "caret": partial(process, "Rscript", "-e", CARET_GRID.format(*data)),
     }
+    if caret:
+        runners["caret"] = partial(process, "Rscript", "-e", CARET_GRID.format(*data))
     return Work(f"nnet, 225 fits on {data[0]}, whole process", runners)
 
 
@@ -113,6 +113,10 @@ WORKS = [
     ),
     grid("iris", "datasets", "Species"),
     grid("Sonar", "mlbench", "Class"),
-    fitting("neuralnet", "iris", "4-3-3", hidden=3, linear_output=False),
-    fitting("neuralnet", "Boston", "13-5-3-1", hidden=(5, 3), threshold=0.1),
+    grid("Vehicle", "mlbench", "Class", caret=False),
 ]
+if find_packages("neuralnet", None):  # Debian has no such R package
+    WORKS += [
+        fitting("neuralnet", "iris", "4-3-3", hidden=3, linear_output=False),
+        fitting("neuralnet", "Boston", "13-5-3-1", hidden=(5, 3), threshold=0.1),
+    ]

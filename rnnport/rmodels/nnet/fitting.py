@@ -32,14 +32,14 @@ class Examples:
             raise ValueError(f"x has {len(inputs)} rows, but y has {len(targets)}")
         if not targets.size:
             raise ValueError("there is nothing to fit: y has no rows or no columns")
-        if frame:
-            assert frame.response is not None
-            index, names = frame.response.index, frame.encoding.columns
-            for row, column in np.argwhere(~np.isfinite(frame.x))[:1]:
-                raise ValueError(f"{names[column]} is not finite in row {index[row]} of the data")
-        else:
-            index = x.index if isinstance(x, pd.DataFrame | pd.Series) else None
-        require_finite(inputs, "x", column_names(x))
+        labelled = frame.response if frame else x
+        index = labelled.index if isinstance(labelled, pd.DataFrame | pd.Series) else None
+        if not np.isfinite(inputs).all():
+            if frame and index is not None:
+                for row, column in np.argwhere(~np.isfinite(frame.x)):
+                    name = frame.encoding.columns[column]
+                    raise ValueError(f"{name} is not finite in row {index[row]} of the data")
+            require_finite(inputs, "x", column_names(x))
         require_finite(targets, "the response" if frame else "y", column_names(y))
         cases = np.ones(len(inputs))
         if weights is not None:
