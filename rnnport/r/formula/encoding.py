@@ -174,13 +174,6 @@ class Encoding:
                     features[gaps[v], span] = np.nan
         return matrix if intercept else features, gaps
 
-    def matrix(self, frame: pd.DataFrame, first_row: int = 0) -> Array:
-        """Encode every row as an array, without the intercept. A row that cannot be is an error."""
-        values = self._read(frame)
-        for row, column, cause in self._faults(frame, values):
-            raise ValueError(f"row {first_row + row + 1}, column {column}: {cause}")
-        return self.fill(values, len(frame))[:, self.intercept :]
-
     def offset(self, frame: pd.DataFrame) -> Array | None:
         """The sum of the offset() terms, with a row for each of the frame's."""
         return self.total_offset(self._read(frame)) if self.offsets else None
