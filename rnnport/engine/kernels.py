@@ -174,8 +174,9 @@ def read_rows(code: Code, out: Grid, X: Grid, order: Grid, scaling: Grid) -> Non
     """(X[order] - scaling[0]) * scaling[1]. X alone is not padded."""
     whole = X.shape[1] // code.lanes * code.lanes
     for i in code.loop(0, out.shape[0]):
-        row = order.one(i)
+        row, coming = order.one(i), order.one(np.minimum(i + 2, order.shape[0] - 1))
         for j in code.loop(0, whole, code.lanes):
+            X.prefetch(coming, j)
             out[i, j] = (X[row, j] - scaling[0, j]) * scaling[1, j]
         with code.when(whole < X.shape[1]):
             out[i, whole] = (X.ending(row, whole) - scaling[0, whole]) * scaling[1, whole]
@@ -198,20 +199,16 @@ def read_mask(code: Code, out: Grid, draws: Grid, keep: Grid) -> None:
 
 
 @kernel
-def find_values(code: Code, a: Grid, bounds: Grid, indices: Grid, set_bits: Grid) -> None:
-    """The bounds and indices of `a` as a CSR matrix, eight entries at a time and with no branch."""
-    emit, eight, count = code.emit, ir.VectorType(I32, 8), Cell(Value(code, I64(0)))
-    size = min(8, code.lanes)
-    for i in code.loop(0, a.shape[0]):
-        offset = Cell(Value(code, eight(0)))
-        for j in code.loop(0, a.shape[1], code.lanes):
-            bits = emit.zext(emit.bitcast((a[i, j] != 0).llvm, ir.IntType(code.lanes)), I64)
-            for shift in range(0, code.lanes, size):
-                byte = Value(code, emit.lshr(bits, I64(shift))) & 255
-                found = emit.load(set_bits.address((byte, 0), 8), align=4)
-                emit.store(
-                    emit.add(found, offset.value.llvm), indices.address((count.value,), 8), 4
-                )
-                offset.value = Value(code, emit.add(offset.value.llvm, eight(size)))
-                count.value += code.call("ctpop.i64", I64, [byte.llvm])
-        emit.store(count.value.llvm, bounds.address((i + 1,)))
+def find_values(code: Code, row: Grid, bounds: Grid, indices: Grid, set_bits: Grid) -> None:
+    """Append a row's indices to a CSR matrix, eight entries at a time and with no branch."""
+    emit, eight, size = code.emit, ir.VectorType(I32, 8), min(8, code.lanes)
+    count, offset = Cell(bounds.one(0)), Cell(Value(code, eight(0)))
+    for j in code.loop(0, row.shape[1], code.lanes):
+        bits = emit.zext(emit.bitcast((row[0, j] != 0).llvm, ir.IntType(code.lanes)), I64)
+        for shift in range(0, code.lanes, size):
+            byte = Value(code, emit.lshr(bits, I64(shift))) & 255
+            found = emit.load(set_bits.address((byte, 0), 8), align=4)
+            emit.store(emit.add(found, offset.value.llvm), indices.address((count.value,), 8), 4)
+            offset.value = Value(code, emit.add(offset.value.llvm, eight(size)))
+            count.value += code.call("ctpop.i64", I64, [byte.llvm])
+    emit.store(count.value.llvm, bounds.address((1,)))

@@ -33,6 +33,7 @@ class Input(NamedTuple):
 
     dense: Array
     sparse: Sparse
+    flipped: Sparse  # the transpose of `sparse`, if the layer is wide
     shift: Array  # a row, or none
 
 
@@ -72,15 +73,8 @@ def multiply_sparse(out: Array, a: Sparse, b: Array, start: Array) -> None:
 
 
 @compiled
-def compressed(a: Array) -> Sparse:
-    bounds, indices = np.zeros(len(a) + 1, np.int64), np.empty(a.size + 8, np.int32)
-    kernels.find_values(a, bounds, indices, kernels.SET_BITS)
-    values = np.empty(bounds[-1], a.dtype)
-    for i in range(len(a)):
-        # Unsigned positions spare Numba the test for counting from the end.
-        for p in range(uintp(bounds[i]), uintp(bounds[i + 1])):
-            values[p] = a[i, uintp(indices[p])]
-    return Sparse(bounds, indices, values)
+def scatter(out: Array, a: Sparse, b: Array) -> None:
+    kernels.scatter(out, a.bounds, a.indices, a.values, b)
 
 
 @compiled
@@ -120,7 +114,12 @@ def input_affine(x: Input, layer: Layer) -> Array:
         return dense_affine(x.dense, layer)
     z = empty(len(x.sparse.bounds) - 1, layer.weights.shape[1], x.dense)
     start = dense_affine(x.shift, layer) if len(x.shift) else layer.bias
-    multiply_sparse(z, x.sparse, layer.weights, start)
+    if len(x.flipped.values) > 2 * len(layer.weights):
+        # Each row of weights serves several values, so fetch it once.
+        multiply(z, z[:, :0], z[:0], start)
+        scatter(z, x.flipped, layer.weights)
+    else:
+        multiply_sparse(z, x.sparse, layer.weights, start)
     return z
 
 
@@ -138,15 +137,14 @@ def input_gradient(x: Input, delta: Array, gradient: Layer, adding: bool) -> Non
     (bias, weights), sums = gradient, empty(1, delta.shape[1], delta)
     kernels.column_sums(sums, delta, sums[:0])
     kernels.column_sums(bias, sums, bias if adding else bias[:0])
-    # Scattering rewrites a row of the gradient for each value, which pays only if rows are short.
-    scattering, start = weights.strides[0] <= 4 * VECTOR_BYTES, weights if adding else weights[:0]
-    if len(x.shift) or (scattering and not adding):
+    narrow, start = len(x.flipped.values) == 0, weights if adding else weights[:0]
+    if len(x.shift) or (narrow and not adding):
         multiply(weights, x.shift.T, sums[: len(x.shift)], start)
         start = weights
-    if scattering:
-        kernels.scatter(weights, x.sparse.bounds, x.sparse.indices, x.sparse.values, delta)
+    if narrow:
+        scatter(weights, x.sparse, delta)
     else:
-        multiply_sparse(weights, transposed(x.sparse, len(weights)), delta, start)
+        multiply_sparse(weights, x.flipped, delta, start)
 
 
 @overload(operations.affine, strict=False)

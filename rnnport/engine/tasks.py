@@ -1,19 +1,22 @@
-"""The one compiled function, `run`. It reads rows, propagates them and updates the weights.
+"""The compiled functions that Python calls: two that read rows, and `run`, which trains.
 
-It is compiled once for each precision, whatever the network, and kept on disk.
+Each is compiled once for each precision, whatever the network, and kept on disk.
 """
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from numba import njit
+import numpy as np
+from numba import njit, uintp
 
 from rnnport.arrays import Array
 from rnnport.engine import kernels
 from rnnport.engine.kernels import GRADIENTS, THETA
-from rnnport.engine.operations import Input, Sparse, compiled, compressed, empty, pitch
+from rnnport.engine.operations import Input, Sparse, compiled, empty, pitch, transposed
+from rnnport.engine.vectors import VECTOR_BYTES
 from rnnport.net import propagation
 from rnnport.net.layout import Layer
 from rnnport.net.propagation import Formulas, propagate
@@ -37,12 +40,9 @@ class Model(NamedTuple):
 
 
 class Feed(NamedTuple):
-    """Rows to work on: X[order] or, if X is empty, `sparse`. The rest is in that order already."""
+    """Rows to work on: X, which is padded, or `sparse` if X has no rows."""
 
     X: Array
-    order: Array
-    scaling: Array
-    compress: bool  # whether X is mostly zeros
     sparse: Sparse
     shift: Array
     y: Array
@@ -65,14 +65,13 @@ def layers(sizes: Array, flat: Array) -> list[Layer]:
 
 
 @compiled
-def read_input(feed: Feed, start: int, stop: int) -> Input:
-    n = feed.shift.shape[1]
-    dense, shift = empty(stop - start if len(feed.X) else 0, n, feed.X), feed.shift[:, :n]
-    kernels.read_rows(dense, feed.X, feed.order[start:stop], feed.scaling)
-    if feed.compress or start == stop:
-        return Input(dense[:0], compressed(dense), shift)
-    bounds, indices, values = feed.sparse
-    return Input(dense, Sparse(bounds[start : stop + 1], indices, values), shift)
+def read_input(feed: Feed, start: int, stop: int, units: int) -> Input:
+    n, (bounds, indices, values) = feed.shift.shape[1], feed.sparse
+    sparse = Sparse(bounds[:1] if len(feed.X) else bounds[start : stop + 1], indices, values)
+    # Scattering rewrites a row of the gradient for each value, which pays only if rows are short.
+    wide = not len(feed.X) and units * values.itemsize > 4 * VECTOR_BYTES
+    flipped = transposed(sparse, n) if wide else Sparse(bounds, indices, values[:0])
+    return Input(feed.X[start:stop, :n], sparse, flipped, feed.shift[:, :n])
 
 
 @compiled
@@ -102,7 +101,7 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
         y, w = feed.y[start:], feed.weights[min(start, len(feed.weights) - 1) :]
         targets, w_rows = empty(stop - start, sizes[-1], like), empty(stop - start, sizes[-1], like)
         kernels.read_answers(targets, w_rows, y, w, feed.classes)
-        X, adding = read_input(feed, start, stop), kind == ADD_GRADIENT or start > first
+        X, adding = read_input(feed, start, stop, sizes[1]), kind == ADD_GRADIENT or start > first
         loss, z = propagate(model.formulas, weights, X, targets, w_rows, masks, gradient, adding)
         model.totals[part, 0] += loss
         if feed.classes:
@@ -119,12 +118,27 @@ def update(model: Model, step: Array, first: int, last: int) -> None:
         kernels.update(model.memory, low, high, model.rule, step, model.decay[k % 2 :])
 
 
-def _entry_point() -> Callable[[Model, Feed, Array, Array], None]:
+def _entry_points() -> list[Callable]:
     # Numba's cache watches only this file and the closure, so the closure stands for the rest.
     package = Path(__file__).parent.parent
     sources = sorted([*package.glob("net/*.py"), *package.glob("engine/*.py")])
     names = str([formula.__name__ for formula in kernels.FORMULAS]).encode()
     version = hashlib.sha256(b"".join([names, *map(Path.read_bytes, sources)])).hexdigest()
+
+    def gather(out: Array, X: Array, order: Array, scaling: Array) -> None:
+        _ = version
+        kernels.read_rows(out, X, order, scaling)
+
+    def compress(X: Array, order: Array, scaling: Array, out: Sparse) -> None:
+        """As `gather`, but only the values that are not 0."""
+        _ = version
+        row = np.empty((1, scaling.shape[1]), X.dtype)
+        for i in range(len(order)):
+            kernels.read_rows(row, X, order[i:], scaling)
+            kernels.find_values(row[:, : X.shape[1]], out.bounds[i:], out.indices, kernels.SET_BITS)
+            # Unsigned positions spare Numba the test for counting from the end.
+            for p in range(uintp(out.bounds[i]), uintp(out.bounds[i + 1])):
+                out.values[p] = row[0, uintp(out.indices[p])]
 
     def run(model: Model, feed: Feed, steps: Array, tasks: Array) -> None:
         _ = version
@@ -135,10 +149,11 @@ def _entry_point() -> Callable[[Model, Feed, Array, Array], None]:
             else:
                 add_rows(model, feed, kind, start, stop, k)
 
-    try:
-        return njit(run, nogil=True, cache=True, no_cfunc_wrapper=True)
-    except RuntimeError:  # no folder can be written to, not even the user's own
-        return njit(run, nogil=True)
+    functions = [njit(f, nogil=True, no_cfunc_wrapper=True) for f in (gather, compress, run)]
+    for function in functions:
+        with suppress(RuntimeError):  # raised if no folder can be written to, even the user's own
+            function.enable_caching()
+    return functions
 
 
-run = _entry_point()
+gather, compress, run = _entry_points()

@@ -5,9 +5,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from threadpoolctl import ThreadpoolController
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 CORES = os.cpu_count() or 1
 
 Task = Callable[[], None]
+Item = TypeVar("Item")
 
 _limiting = threading.Lock()
 _before_limit: list[int] = []
@@ -74,33 +76,36 @@ class _Crew:
     """Hands out tasks in order. Whichever thread ends a phase begins the next."""
 
     def __init__(self, phases: Sequence[Sequence[Task]]) -> None:
-        self.phases, self.change = iter(phases), threading.Condition(threading.Lock())
+        self.phases, self.change = list(phases)[::-1], threading.Condition(threading.Lock())
         self.waiting: list[tuple[int, Task]] = []
         self.running: set[int] = set()  # of threads
         self.errors: list[tuple[int, BaseException]] = []  # with the numbers of their tasks
 
-    def take(self) -> tuple[int, Task] | None:
+    def take(self, to_the_end: bool) -> tuple[int, Task] | None:
         with self.change:
             self.running.discard(threading.get_ident())
-            while self.running and (self.errors or not self.waiting):
+            if self.errors:
+                self.phases, self.waiting = [], []
+            while self.running and not self.waiting and (self.phases or to_the_end):
                 self.change.wait()
-            if self.errors or not self.waiting:
-                self.waiting = [] if self.errors else [*enumerate(next(self.phases, ()))][::-1]
+            if not (self.running or self.waiting):
+                self.waiting = [*enumerate(self.phases.pop())][::-1] if self.phases else []
                 self.change.notify_all()
             if not self.waiting:
                 return None
             self.running.add(threading.get_ident())
             return self.waiting.pop()
 
-    def work(self) -> None:
+    def work(self, to_the_end: bool = False) -> None:
+        """The caller stays to the end, even after an error, so that no task outlives the call."""
         number = 0
         try:
-            while taken := self.take():
+            while taken := self.take(to_the_end):
                 number, task = taken
                 task()
         except BaseException as error:
             self.errors.append((number if isinstance(error, Exception) else -1, error))
-            self.take()  # no task may outlive the call
+            self.take(to_the_end)
 
 
 def share(*phases: Sequence[Task]) -> None:
@@ -111,6 +116,13 @@ def share(*phases: Sequence[Task]) -> None:
     crew, width = _Crew(phases), max(map(len, phases))
     for _ in range(min(width, allowed_threads(), CORES) - 1 if width > 1 else 0):
         _helpers(os.getpid()).put(crew.work)
-    crew.work()
+    crew.work(to_the_end=True)
     if crew.errors:
         raise min(crew.errors, key=lambda pair: pair[0])[1]
+
+
+def read_ahead(items: Iterator[Item], use: Callable[[Item], None]) -> None:
+    """Use each item while another thread draws the next."""
+    ready = [*islice(items, 1)]
+    while ready:
+        share([partial(use, ready.pop()), lambda: ready.extend(islice(items, 1))])

@@ -141,6 +141,9 @@ class Grid:
         given = [self.address((i, j), code.lanes), I32(1), self.within(j).llvm, code.real(0)]
         return code.call(f"masked.load.{code.suffix}.p0", code.reals, given)
 
+    def prefetch(self, *at: Operand) -> None:
+        self.code.call("prefetch.p0", ir.VoidType(), [self.address(at), I32(0), I32(2), I32(1)])
+
     def within(self, j: Operand) -> Value:
         """Which lanes of the vector at column j lie inside the row."""
         return self.code.lane_numbers < self.shape[1] - j

@@ -1,19 +1,27 @@
 """The order in which mini-batch training meets the rows."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.training.rows import Rows
 
 PILE_ROWS = 2**16
 # A chunk of batches is trained on in one call, which must be short enough for Ctrl-C to be felt.
 CHUNK_WORK = 2 * 10**9
-CHUNK_VALUES = 2**22
+CHUNK_VALUES = 2**20
 # Updating a weight takes as long as this many rows' arithmetic with it.
 UPDATE_ROWS = 30
+
+
+class Chunk(NamedTuple):
+    order: Array  # its rows
+    steps: Array  # a row of constants for each batch
+    dropout: Dropout | None
 
 
 def row_work(network: Network, rows: Rows) -> int:

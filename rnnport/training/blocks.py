@@ -1,6 +1,6 @@
 """NumPy's way through a job: the passes of `rnnport.net`, called on one block after another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -16,10 +16,11 @@ from rnnport.net.operations import NARROW
 from rnnport.net.penalty import decay_vector, mean_gradient
 from rnnport.net.propagation import Formulas, propagate
 from rnnport.net.updates import RULES, Descent, State, Step
+from rnnport.training.batches import Chunk
 from rnnport.training.rows import Features, Rows, block_rows, read_features, spans
 
 # Converted rows are kept between passes up to this size, and read afresh beyond it.
-KEEP_BYTES = 2**28
+KEEP_BYTES = 2**29
 
 
 class Sums(NamedTuple):
@@ -150,14 +151,12 @@ class BlockSteps(_Passes):
         self.size, self.move, self.gradient = size, move, np.zeros_like(move.theta)
         self.layers, self.slopes = network.layers(move.theta), network.layers(self.gradient)
 
-    def __call__(self, order: Array, steps: Array, dropout: Dropout | None) -> Array:
-        """Step through the rows in `order`, and return their loss and right answers."""
+    def __call__(self, chunks: Iterator[Chunk]) -> Array:
+        """Step through the chunks, and return their loss and right answers."""
         totals = np.zeros(2)
-        for span, step in zip(spans(len(order), self.size), steps, strict=True):
-            block, masks = read_block(self.rows, order[span]), self.masks(dropout, span)
-            totals += self.add(self.layers, block, masks, self.slopes)
-            self.move(self.gradient, step)
+        for order, steps, dropout in chunks:
+            for span, step in zip(spans(len(order), self.size), steps, strict=True):
+                block, masks = read_block(self.rows, order[span]), self.masks(dropout, span)
+                totals += self.add(self.layers, block, masks, self.slopes)
+                self.move(self.gradient, step)
         return totals
-
-    def settle(self) -> None:
-        """The weights and the state are always current."""

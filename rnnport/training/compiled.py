@@ -1,22 +1,24 @@
 """The engine's way through a long job. It mirrors `blocks`, and agrees with it to rounding."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from rnnport.arrays import Array
 from rnnport.engine import tasks
 from rnnport.engine.kernels import FIRST, FORMULAS, GRADIENTS, SECOND, THETA
 from rnnport.engine.operations import CACHE_LINE, Sparse, empty, pitch
 from rnnport.engine.tasks import ADD_GRADIENT, LOSS, SET_GRADIENT, UPDATE
-from rnnport.engine.threads import CORES, share
+from rnnport.engine.threads import CORES, read_ahead, share
 from rnnport.engine.vectors import VECTOR_BYTES
 from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas
 from rnnport.net.updates import RULES, Descent
-from rnnport.training.batches import CHUNK_WORK, UPDATE_ROWS, row_work
+from rnnport.training.batches import CHUNK_WORK, UPDATE_ROWS, Chunk, row_work
 from rnnport.training.blocks import KEEP_BYTES, Mover, Sums
 from rnnport.training.rows import Rows, Scaling, read_features, spans
 
@@ -28,11 +30,12 @@ MIN_BLOCK_ROWS = 144
 SPARSE_SHARE = 0.3
 
 
-def _frozen(array: Array) -> Array:
-    """Numba compiles anew for a read-only array, so all of the caller's are made so."""
-    view = np.asarray(array).view()
-    view.flags.writeable = False
-    return view
+# Rows, the constants of their steps, and tables of tasks that threads may share, one after another.
+Work = tuple[tasks.Feed, Array, Array | list[Array]]
+
+
+def _sparse(dtype: DTypeLike, bounds: ArrayLike, indices: ArrayLike, values: ArrayLike) -> Sparse:
+    return Sparse(*map(np.require, (bounds, indices, values), (np.int64, np.int32, dtype), "WWW"))
 
 
 class _Reader:
@@ -62,16 +65,8 @@ class _Reader:
 
     def __call__(self, positions: Array) -> tasks.Feed:
         rows, dtype, where = self.rows, self.dtype, np.asarray(self.rows.locate(positions))
-        X, order = rows.X, where
-        if not self.direct:
-            X, order = read_features(X, where, dtype, self.early), np.arange(len(where))
-        csr = [[0], [], []] if self.dense else [X.indptr, X.indices, X.data]
         return tasks.Feed(
-            _frozen(np.require(X, dtype, "CA") if self.dense else np.empty((0, 0), dtype)),
-            np.array(order, np.int64),
-            self.scaling,
-            self.compress,
-            Sparse(*map(np.array, csr, (np.int64, np.int32, dtype))),
+            *self._features(where),
             self.shift,
             rows.y.take(where, 0).astype(dtype, "C").reshape(len(where), -1),
             rows.y.ndim == 1,
@@ -79,6 +74,25 @@ class _Reader:
             np.empty((0, 0), np.uint16),
             np.empty(0, dtype),
         )
+
+    def _features(self, where: Array) -> tuple[Array, Sparse]:
+        X, n, dtype = self.rows.X, len(where), self.dtype
+        if not self.direct:
+            X, where = read_features(X, where, dtype, self.early), np.arange(n)
+        none, csr = np.empty((0, 0), dtype), partial(_sparse, dtype)
+        if not self.dense:
+            return none, csr(X.indptr, X.indices, X.data)
+        # Numba compiles anew for a read-only array, so the caller's is always made so.
+        X = np.require(X, dtype, "CAE").view()
+        X.flags.writeable, given = False, (X, where.astype(np.int64), self.scaling)
+        if self.compress:
+            room = n * X.shape[1] + 8  # pages that are never written take no memory
+            sparse = csr(np.zeros(n + 1), np.empty(room, np.int32), np.empty(room, dtype))
+            tasks.compress(*given, sparse)
+            return none, sparse
+        width = pitch(X.shape[1], X.itemsize)
+        tasks.gather(dense := empty(1, n * width, X).reshape(n, width), *given)
+        return dense, csr([0], [], [])
 
     def dropping(self, feed: tasks.Feed, dropout: Dropout | None, start: int = 0) -> tasks.Feed:
         if dropout is None:
@@ -89,6 +103,8 @@ class _Reader:
 
 
 class _Job:
+    pieces = 1  # of an update
+
     def __init__(self, network: Network, rows: Rows, size: int, most_parts: int) -> None:
         """A batch of `size` rows is cut into parts, each with a gradient of its own."""
         self.network, self.read, self.dtype = network, _Reader(network, rows), rows.dtype
@@ -118,10 +134,13 @@ class _Job:
             layer.bias[:], layer.weights[:] = padded
         return flat
 
-    def perform(self, feed: tasks.Feed, phases: list[Array], steps: Array) -> None:
-        """Run each table of tasks in turn, sharing its rows between threads."""
+    def perform(self, work: Work) -> None:
+        feed, steps, phases = work
         run = partial(tasks.run, self.model, feed, steps)
-        share(*([partial(run, task) for task in phase[:, None]] for phase in phases))
+        if self.parts == self.pieces == 1:
+            run(np.reshape(phases, (-1, 4)))
+        else:
+            share(*([partial(run, task) for task in phase[:, None]] for phase in phases))
 
 
 def _cut(kind: int, starts: Array, stops: Array, pieces: int, unit: int = 1) -> Array:
@@ -147,7 +166,7 @@ class CompiledSum(_Job):
             rows.total_weight(),
             np.empty(network.n_weights, self.dtype),
         )
-        held = len(rows) * (8 if self.read.direct else rows.row_values) * self.gradient.itemsize
+        held = len(rows) * (8 + rows.row_values) * self.gradient.itemsize
         self.kept = [*map(self._feed, self.spans)] if held <= KEEP_BYTES else None
         stops = np.array([span.stop - span.start for span in self.spans])
         self.tasks = [_cut(k, 0 * stops, stops, self.parts) for k in (LOSS, ADD_GRADIENT)]
@@ -160,13 +179,16 @@ class CompiledSum(_Job):
     def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
         self.put(THETA, theta)
         self.model.totals.fill(0)
-        for i, span in enumerate(self.spans):
-            feed = self.kept[i] if self.kept else self._feed(span)
-            feed, table = self.read.dropping(feed, dropout, span.start), self.tasks[slope][i]
-            if self.parts == 1:
-                tasks.run(self.model, feed, self.no_steps, table)
-            else:
-                self.perform(feed, [table], self.no_steps)
+        feeds = zip(self.kept or map(self._feed, self.spans), self.spans, strict=True)
+        chunks = (
+            (self.read.dropping(feed, dropout, span.start), self.no_steps, table[None])
+            for (feed, span), table in zip(feeds, self.tasks[slope], strict=True)
+        )
+        if self.kept and not dropout:
+            for chunk in chunks:
+                self.perform(chunk)
+        else:
+            read_ahead(chunks, self.perform)
         if slope:
             for part in self.memory[GRADIENTS + 1 :]:
                 self.memory[GRADIENTS] += part
@@ -176,34 +198,33 @@ class CompiledSum(_Job):
 
 
 class CompiledSteps(_Job):
-    """As `BlockSteps`, but the weights and the state are its own until they are settled."""
+    """As `BlockSteps`, but the weights and the state are its own during an epoch."""
 
     def __init__(self, network: Network, rows: Rows, size: int, move: Mover, plan: Descent) -> None:
         super().__init__(network, rows, size, CORES)
         self.size, self.pieces = size, min(2 * CORES, UPDATE_ROWS * network.n_weights // TASK_WORK)
-        self.pieces = self.pieces if self.parts > 1 or self.pieces > 3 else 1
+        self.pieces = (self.pieces or 1) if self.parts > 1 or self.pieces > 3 else 1
         decay = np.array([0, plan.decay], rows.dtype)
         self.model = self.model._replace(rule=[*RULES].index(plan.rule), decay=decay)
         self.originals = {THETA: move.theta, FIRST: move.state.first, SECOND: move.state.second}
         for row, flat in self.originals.items():
             self.put(row, flat)
 
-    def __call__(self, order: Array, steps: Array, dropout: Dropout | None) -> Array:
-        feed, starts = (
-            self.read.dropping(self.read(order), dropout),
-            np.arange(0, len(order), self.size),
-        )
+    def _prepare(self, chunk: Chunk) -> Work:
+        order, steps, dropout = chunk
+        starts, line = np.arange(0, len(order), self.size), VECTOR_BYTES // steps.itemsize
         passes = _cut(SET_GRADIENT, starts, np.minimum(starts + self.size, len(order)), self.parts)
-        ends, line = np.full_like(starts, self.memory.shape[1]), VECTOR_BYTES // steps.itemsize
-        updates = _cut(UPDATE, 0 * starts, ends, self.pieces or 1, line)
+        updates = _cut(UPDATE, 0 * starts, 0 * starts + self.memory.shape[1], self.pieces, line)
         updates[..., 3] = np.arange(len(steps))[:, None]
-        self.model.totals.fill(0)
-        if self.parts == 1 and self.pieces == 1:
-            tasks.run(self.model, feed, steps, np.hstack([passes, updates]).reshape(-1, 4))
-        else:
-            self.perform(feed, [*chain(*zip(passes, updates, strict=True))], steps)
-        return self.model.totals.sum(axis=0)
+        phases = [*chain(*zip(passes, updates, strict=True))]
+        feed = self.read.dropping(self.read(order), dropout)
+        return feed, steps, np.array(phases) if self.parts == self.pieces else phases
 
-    def settle(self) -> None:
-        for row, flat in self.originals.items():
-            self.get(row, flat)
+    def __call__(self, chunks: Iterator[Chunk]) -> Array:
+        self.model.totals.fill(0)
+        try:
+            read_ahead(map(self._prepare, chunks), self.perform)
+        finally:
+            for row, flat in self.originals.items():
+                self.get(row, flat)
+        return self.model.totals.sum(axis=0)

@@ -1,6 +1,6 @@
 """Gradient descent, an epoch at a time: on the full batch, or on mini-batches."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -11,7 +11,7 @@ from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.net.penalty import mean_cost
 from rnnport.net.updates import Descent, State
-from rnnport.training.batches import chunk_rows, chunks
+from rnnport.training.batches import Chunk, chunk_rows, chunks
 from rnnport.training.blocks import BlockSteps, Mover
 from rnnport.training.objective import Objective, is_long, summer
 from rnnport.training.partitions import Data
@@ -91,7 +91,7 @@ def _mini_batches(
     rng: np.random.Generator,
     passes: int,
 ) -> Epoch:
-    train: BlockSteps | CompiledSteps
+    train: Callable[[Iterator[Chunk]], Array]
     if is_long(network, rows, passes, size):
         from rnnport.training.compiled import CompiledSteps
 
@@ -100,17 +100,14 @@ def _mini_batches(
         train = BlockSteps(network, rows, size, move)
     share, chunk = 1 / rows.total_weight(), chunk_rows(network, rows, size)
 
+    def planned(epoch: int) -> Iterator[Chunk]:
+        for order in chunks(len(rows), chunk, rng if plan.shuffle else None):
+            # Dividing by the weight expected of a batch, not by its own, is unbiased.
+            shares = len(rows) * share / np.minimum(size, np.arange(len(order), 0, -size))
+            yield Chunk(order, plan.schedule(move.state, epoch, shares), _dropout(plan, rng))
+
     def run(epoch: int) -> tuple[float, float]:
-        totals = np.zeros(2)
-        try:
-            for order in chunks(len(rows), chunk, rng if plan.shuffle else None):
-                # Dividing by the weight expected of a batch, not by its own, is unbiased.
-                shares = len(rows) * share / np.minimum(size, np.arange(len(order), 0, -size))
-                steps = plan.schedule(move.state, epoch, shares)
-                totals += train(order, steps, _dropout(plan, rng))
-        finally:
-            train.settle()
-        loss, correct = totals.tolist()
+        loss, correct = train(planned(epoch)).tolist()
         return mean_cost(loss, move.theta, share, move.decay), correct * share
 
     return run
