@@ -153,16 +153,14 @@ def log_normalise(code: Code, out: Grid, z: Grid) -> None:
 
 
 @kernel
-def update(
-    code: Code, memory: Grid, start: Value, stop: Value, rule: Value, step: Grid, decay: Grid
-) -> None:
-    """One step on a run of weights that share a decay."""
+def update(code: Code, memory: Grid, parts: Grid, rule: Value, step: Grid, decay: Grid) -> None:
+    """One step on a run of weights that share a decay. Their gradient is the sum of `parts`."""
     constants, penalty = Step(*map(step.one, range(len(Step._fields)))), decay.one(0)
     for n in code.cases(rule, range(len(RULES))):
-        for j in code.loop(start, stop, code.lanes):
-            summed = Cell(memory[GRADIENTS, j])
-            for part in code.loop(GRADIENTS + 1, memory.shape[0]):
-                summed.value += memory[part, j]
+        for j in code.loop(0, memory.shape[1], code.lanes):
+            summed = Cell(parts[0, j])
+            for part in code.loop(1, parts.shape[0]):
+                summed.value += parts[part, j]
             g = mean_gradient(summed.value, memory[THETA, j], constants.share, penalty)
             memory[THETA, j], memory[FIRST, j], memory[SECOND, j] = [*RULES.values()][n](
                 memory[THETA, j], g, memory[FIRST, j], memory[SECOND, j], constants
@@ -204,7 +202,8 @@ def find_values(code: Code, row: Grid, bounds: Grid, indices: Grid, set_bits: Gr
     emit, eight, size = code.emit, ir.VectorType(I32, 8), min(8, code.lanes)
     count, offset = Cell(bounds.one(0)), Cell(Value(code, eight(0)))
     for j in code.loop(0, row.shape[1], code.lanes):
-        bits = emit.zext(emit.bitcast((row[0, j] != 0).llvm, ir.IntType(code.lanes)), I64)
+        stored = (row[0, j] != 0) & row.within(j)
+        bits = emit.zext(emit.bitcast(stored.llvm, ir.IntType(code.lanes)), I64)
         for shift in range(0, code.lanes, size):
             byte = Value(code, emit.lshr(bits, I64(shift))) & 255
             found = emit.load(set_bits.address((byte, 0), 8), align=4)

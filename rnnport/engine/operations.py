@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import types, uintp
+from numba import njit, types, uintp
 from numba.extending import overload, register_jitable
 
 from rnnport.arrays import Array
@@ -17,7 +17,11 @@ CACHE_LINE = 64
 # So many rows of a product's right side, one tile wide, fit in the fastest cache.
 DEPTH = 128
 
-compiled = register_jitable(no_cfunc_wrapper=True, error_model="numpy")
+# A function is compiled again for each caller with other options.
+OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy", "nogil": True}
+compiled = register_jitable(**OPTIONS)
+# A caller optimises all its callees again, so a shallow tree of calls compiles faster.
+inlined = njit(inline="always")
 
 
 class Sparse(NamedTuple):
@@ -35,14 +39,7 @@ class Input(NamedTuple):
     sparse: Sparse
     flipped: Sparse  # the transpose of `sparse`, if the layer is wide
     shift: Array  # a row, or none
-
-
-def twin(operation: Callable) -> Callable[[Callable], Callable]:
-    def register(function: Callable) -> Callable:
-        overload(operation, strict=False)(lambda *kinds: function)
-        return function
-
-    return register
+    later: Array  # if it has rows, `delta` is left here and the weights' gradient is put off
 
 
 @compiled
@@ -78,6 +75,17 @@ def scatter(out: Array, a: Sparse, b: Array) -> None:
 
 
 @compiled
+def compress(out: Sparse, first: int, a: Array) -> None:
+    """Write `a` into `out`, from row `first` on. `out` has room for eight indices more."""
+    bounds, indices, values = out
+    for i in range(len(a)):
+        kernels.find_values(a[i:], bounds[first + i :], indices, kernels.SET_BITS)
+        # Unsigned positions spare Numba the test for counting from the end.
+        for p in range(uintp(bounds[first + i]), uintp(bounds[first + i + 1])):
+            values[p] = a[i, uintp(indices[p])]
+
+
+@compiled
 def transposed(a: Sparse, columns: int) -> Sparse:
     """By a counting sort."""
     bounds, size = np.zeros(columns + 2, np.int64), a.bounds[-1] - a.bounds[0]
@@ -94,7 +102,7 @@ def transposed(a: Sparse, columns: int) -> Sparse:
     return Sparse(bounds, indices, values)
 
 
-@twin(operations.product)
+@compiled
 def product(a: Array, b: Array) -> Array:
     out, copy = empty(len(a), b.shape[1], a), empty(len(b) + VECTOR_BYTES // 4, b.shape[1], a)
     kernels.transpose(copy, b.T)  # the passes give a transposed b, whose rows are not vectors
@@ -114,7 +122,7 @@ def input_affine(x: Input, layer: Layer) -> Array:
         return dense_affine(x.dense, layer)
     z = empty(len(x.sparse.bounds) - 1, layer.weights.shape[1], x.dense)
     start = dense_affine(x.shift, layer) if len(x.shift) else layer.bias
-    if len(x.flipped.values) > 2 * len(layer.weights):
+    if len(x.flipped.values) > 2 * len(layer.weights) and z.strides[0] > 4 * VECTOR_BYTES:
         # Each row of weights serves several values, so fetch it once.
         multiply(z, z[:, :0], z[:0], start)
         scatter(z, x.flipped, layer.weights)
@@ -123,7 +131,6 @@ def input_affine(x: Input, layer: Layer) -> Array:
     return z
 
 
-@compiled
 def dense_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
     bias, weights = gradient
     kernels.column_sums(bias, delta, bias if adding else bias[:0])
@@ -131,28 +138,39 @@ def dense_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> Non
 
 
 def input_gradient(x: Input, delta: Array, gradient: Layer, adding: bool) -> None:
-    if len(x.dense):
-        dense_gradient(x.dense, delta, gradient, adding)
-        return
-    (bias, weights), sums = gradient, empty(1, delta.shape[1], delta)
-    kernels.column_sums(sums, delta, sums[:0])
-    kernels.column_sums(bias, sums, bias if adding else bias[:0])
-    narrow, start = len(x.flipped.values) == 0, weights if adding else weights[:0]
-    if len(x.shift) or (narrow and not adding):
-        multiply(weights, x.shift.T, sums[: len(x.shift)], start)
-        start = weights
-    if narrow:
-        scatter(weights, x.sparse, delta)
+    bias, weights = gradient
+    kernels.column_sums(bias, delta, bias if adding else bias[:0])
+    if len(x.later):
+        multiply(x.later, delta[:, :0], delta[:0], delta)
     else:
-        multiply_sparse(weights, x.flipped, delta, start)
+        input_product(weights, x, np.intp(0), delta, weights if adding else weights[:0])
 
 
-@overload(operations.affine, strict=False)
+@compiled
+def input_product(out: Array, x: Input, first: int, delta: Array, start: Array) -> None:
+    """out = start + x.T @ delta, for the columns of x from `first` on."""
+    last, sums = first + len(out), empty(len(x.shift), delta.shape[1], delta)
+    if len(x.dense):
+        multiply(out, x.dense[:, first:last].T, delta, start)
+        return
+    if len(x.shift):
+        kernels.column_sums(sums, delta, sums[:0])
+    if len(x.shift) or not (len(x.flipped.values) or len(start)):
+        multiply(out, x.shift[:, first:last].T, sums, start)
+        start = out
+    if len(x.flipped.values):
+        bounds, indices, values = x.flipped
+        multiply_sparse(out, Sparse(bounds[first:], indices, values), delta, start)
+    else:
+        scatter(out, x.sparse, delta)
+
+
+@overload(operations.affine, OPTIONS, strict=False)
 def affine(x: types.Type, layer: types.Type) -> Callable:
     return dense_affine if isinstance(x, types.Array) else input_affine
 
 
-@overload(operations.affine_gradient, strict=False)
+@overload(operations.affine_gradient, OPTIONS, strict=False)
 def affine_gradient(x: types.Type, *others: types.Type) -> Callable:
     return dense_gradient if isinstance(x, types.Array) else input_gradient
 
@@ -164,17 +182,17 @@ def mapped(which: int, a: Array, b: Array) -> Array:
     return out
 
 
-@twin(operations.each)
+@inlined
 def each(function: int, a: Array, b: Array | None = None) -> Array:
     return mapped(function, a, a if b is None else b)
 
 
-@twin(operations.times)
+@inlined
 def times(a: Array, b: Array) -> Array:
     return mapped(np.intp(0), a, b)
 
 
-@twin(operations.total)
+@compiled
 def total(a: Array) -> float:
     sums, result = empty(1, a.shape[1], a), 0.0
     kernels.column_sums(sums, a, sums[:0])
@@ -183,7 +201,7 @@ def total(a: Array) -> float:
     return result
 
 
-@twin(operations.log_normalised)
+@compiled
 def log_normalised(z: Array) -> Array:
     out = empty(len(z), z.shape[1], z)
     kernels.log_normalise(out, z)

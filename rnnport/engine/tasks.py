@@ -5,28 +5,50 @@ Each is compiled once for each precision, whatever the network, and kept on disk
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
+from types import FunctionType
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uintp
 
 from rnnport.arrays import Array
-from rnnport.engine import kernels
+from rnnport.engine import kernels, operations
+from rnnport.engine.caching import cached
 from rnnport.engine.kernels import GRADIENTS, THETA
-from rnnport.engine.operations import Input, Sparse, compiled, empty, pitch, transposed
-from rnnport.engine.vectors import VECTOR_BYTES
+from rnnport.engine.operations import (
+    Input,
+    Sparse,
+    compiled,
+    empty,
+    inlined,
+    input_product,
+    pitch,
+    transposed,
+)
+from rnnport.engine.vectors import VECTOR_BYTES, borrowed
 from rnnport.net import propagation
 from rnnport.net.layout import Layer
-from rnnport.net.propagation import Formulas, propagate
+from rnnport.net.propagation import Formulas
 
-# A task is (kind, start, stop, k). The first three kinds take rows, and part k of the gradient.
-# The last takes a run of weights, and step k.
+# A task is (kind, start, stop, k, step), for a run of rows. The first three kinds propagate them
+# into part k of the gradient. The last moves piece k of the weights by those rows' gradient.
 LOSS, SET_GRADIENT, ADD_GRADIENT, UPDATE = range(4)
+# So many weights' gradient stays in the fastest cache until it is used.
+TILE = 4096
 
-for function in ("dropped", "weighted", "forward", "backward", "propagate"):
-    compiled(getattr(propagation, function))
+
+def _with_compiled_operations() -> Callable:
+    """The source of `propagation`, with the name of each operation bound to its compiled twin."""
+    names = vars(propagation).copy()
+    for name in ("each", "log_normalised", "product", "times", "total"):
+        names[name] = getattr(operations, name)
+    for name, value in vars(propagation).items():
+        if isinstance(value, FunctionType) and value.__module__ == propagation.__name__:
+            names[name] = inlined(FunctionType(value.__code__, names, name, value.__defaults__))
+    return names["propagate"]
+
+
+propagate = _with_compiled_operations()
 
 
 class Model(NamedTuple):
@@ -34,14 +56,29 @@ class Model(NamedTuple):
     formulas: Formulas  # with each function as its position in FORMULAS
     memory: Array  # padded weights and their like, one set in each row
     totals: Array  # each part's loss and right answers
-    block: int  # the most rows to propagate at once
+    block: int  # about so many rows to propagate at once
+    later: Array  # a batch's deltas in the first layer, if its gradient is left to the update
+    pieces: int  # of an update
     rule: int
     decay: Array  # of biases and of weights
 
 
-class Feed(NamedTuple):
-    """Rows to work on: X, which is padded, or `sparse` if X has no rows."""
+class Source(NamedTuple):
+    """The rows (X[order] - scaling[0]) * scaling[1]."""
 
+    X: Array
+    order: Array
+    scaling: Array
+    mostly_zeros: bool
+
+
+class Feed(NamedTuple):
+    """Rows to work on: X, which is padded, or `sparse` if X has no rows.
+
+    If `source` has rows, X has room for just one batch, and each task reads its own into it.
+    """
+
+    source: Source
     X: Array
     sparse: Sparse
     shift: Array
@@ -65,13 +102,22 @@ def layers(sizes: Array, flat: Array) -> list[Layer]:
 
 
 @compiled
-def read_input(feed: Feed, start: int, stop: int, units: int) -> Input:
-    n, (bounds, indices, values) = feed.shift.shape[1], feed.sparse
-    sparse = Sparse(bounds[:1] if len(feed.X) else bounds[start : stop + 1], indices, values)
+def read_input(model: Model, feed: Feed, start: int, stop: int, low: int, high: int) -> Input:
+    """Some rows, and some columns if they are dense."""
+    (bounds, indices, values), n = feed.sparse, stop - start
+    X, later = feed.X[start % max(1, len(feed.X)) :], model.later[start % max(1, len(model.later)) :]
+    dense, sparse = X[:n, low:high], Sparse(bounds[start : stop + 1], indices, values)
+    if len(X) and (feed.source.mostly_zeros or not n):
+        room = dense.size + 8
+        sparse = Sparse(np.zeros(n + 1, np.int64), np.empty(room, np.int32), np.empty(room, X.dtype))
+        operations.compress(sparse, np.intp(0), dense)
+        dense = dense[:0]
     # Scattering rewrites a row of the gradient for each value, which pays only if rows are short.
-    wide = not len(feed.X) and units * values.itemsize > 4 * VECTOR_BYTES
-    flipped = transposed(sparse, n) if wide else Sparse(bounds, indices, values[:0])
-    return Input(feed.X[start:stop, :n], sparse, flipped, feed.shift[:, :n])
+    wide = len(later) or model.sizes[1] * values.itemsize > 4 * VECTOR_BYTES
+    flipped = Sparse(bounds, indices, values[:0])
+    if wide and not len(dense):
+        flipped = transposed(sparse, high - low)
+    return Input(dense, sparse, flipped, feed.shift[:, low:high], later[:n, : model.sizes[1]])
 
 
 @compiled
@@ -85,14 +131,18 @@ def count_correct(logits: Array, y: Array, weights: Array) -> float:
     return correct
 
 
-@compiled
+@inlined
 def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: int) -> None:
-    sizes, like = model.sizes, feed.X
+    sizes, like = model.sizes, model.memory[:, :0]
     weights = layers(sizes, model.memory[THETA])
     gradient = layers(sizes[: 0 if kind == LOSS else len(sizes)], model.memory[GRADIENTS + part])
     # A part with no rows has yet to clear its gradient.
-    for start in range(first, max(last, first + 1), model.block):
-        stop = min(start + model.block, last)
+    blocks = max(1, round((last - first) / model.block))
+    for b in range(blocks):
+        start, stop = (
+            first + (last - first) * b // blocks,
+            first + (last - first) * (b + 1) // blocks,
+        )
         masks, unit = [], 0
         for i in range(len(feed.keep)):
             masks.append(empty(stop - start, sizes[i + 1], like))
@@ -101,21 +151,40 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
         y, w = feed.y[start:], feed.weights[min(start, len(feed.weights) - 1) :]
         targets, w_rows = empty(stop - start, sizes[-1], like), empty(stop - start, sizes[-1], like)
         kernels.read_answers(targets, w_rows, y, w, feed.classes)
-        X, adding = read_input(feed, start, stop, sizes[1]), kind == ADD_GRADIENT or start > first
+        if len(feed.source.order):
+            source, room = feed.source, feed.X[start % len(feed.X) :][: stop - start]
+            kernels.read_rows(room, source.X, source.order[start:], source.scaling)
+        X = read_input(model, feed, start, stop, np.intp(0), sizes[0])
+        adding = kind == ADD_GRADIENT or b > 0
         loss, z = propagate(model.formulas, weights, X, targets, w_rows, masks, gradient, adding)
         model.totals[part, 0] += loss
         if feed.classes:
             model.totals[part, 1] += count_correct(z, y, w_rows)
 
 
-@compiled
-def update(model: Model, step: Array, first: int, last: int) -> None:
-    stop = 0
-    for k in range(2 * len(model.sizes) - 2):  # biases, weights, biases, weights...
-        rows = model.sizes[k // 2] if k % 2 else 1
-        start, stop = stop, stop + rows * pitch(model.sizes[k // 2 + 1], step.itemsize)
-        low, high = max(start, first), min(stop, last)
-        kernels.update(model.memory, low, high, model.rule, step, model.decay[k % 2 :])
+@inlined
+def update(model: Model, feed: Feed, first: int, last: int, piece: int, step: Array) -> None:
+    sizes, memory, stop = model.sizes, model.memory, 0
+    left, right = np.intp(0), sizes[0]
+    if len(feed.X):
+        left, right = right * piece // model.pieces, right * (piece + 1) // model.pieces
+    x = read_input(model, feed, first, last if len(model.later) else first, left, right)
+    for k in range(2 * len(sizes) - 2):  # biases, weights, biases, weights...
+        rows, units = sizes[k // 2] if k % 2 else 1, sizes[k // 2 + 1]
+        width = pitch(units, step.itemsize)
+        start, stop = stop, stop + rows * width
+        low, high = rows * piece // model.pieces, rows * (piece + 1) // model.pieces
+        late = k == 1 and len(model.later) > 0
+        tile = max(1, TILE // width // 24) * 24 if late else rows
+        for row in range(low, high, tile):
+            size, at = min(tile, high - row), start + row * width
+            parts = memory[GRADIENTS:, at : at + size * width]
+            if late:
+                flat = memory[GRADIENTS, start + low * width :][: size * width]
+                out, parts = flat.reshape((size, width))[:, :units], flat.reshape((1, len(flat)))
+                input_product(out, x, row - left, x.later, out[:0])
+            weights = memory[:, at : at + size * width]
+            kernels.update(weights, parts, model.rule, step, model.decay[k % 2 :])
 
 
 def _entry_points() -> list[Callable]:
@@ -125,35 +194,29 @@ def _entry_points() -> list[Callable]:
     names = str([formula.__name__ for formula in kernels.FORMULAS]).encode()
     version = hashlib.sha256(b"".join([names, *map(Path.read_bytes, sources)])).hexdigest()
 
-    def gather(out: Array, X: Array, order: Array, scaling: Array) -> None:
+    def gather(out: Array, source: Source) -> None:
         _ = version
-        kernels.read_rows(out, X, order, scaling)
+        kernels.read_rows(out, source.X, source.order, source.scaling)
 
-    def compress(X: Array, order: Array, scaling: Array, out: Sparse) -> None:
-        """As `gather`, but only the values that are not 0."""
+    def compress(out: Sparse, source: Source) -> None:
         _ = version
-        row = np.empty((1, scaling.shape[1]), X.dtype)
-        for i in range(len(order)):
-            kernels.read_rows(row, X, order[i:], scaling)
-            kernels.find_values(row[:, : X.shape[1]], out.bounds[i:], out.indices, kernels.SET_BITS)
-            # Unsigned positions spare Numba the test for counting from the end.
-            for p in range(uintp(out.bounds[i]), uintp(out.bounds[i + 1])):
-                out.values[p] = row[0, uintp(out.indices[p])]
+        out, (X, order, scaling, _) = borrowed((out, source))
+        rows = empty(8, X.shape[1], out.values)
+        for i in range(0, len(order), len(rows)):
+            kernels.read_rows(rows[: len(order) - i], X, order[i:], scaling)
+            operations.compress(out, i, rows[: len(order) - i])
 
     def run(model: Model, feed: Feed, steps: Array, tasks: Array) -> None:
         _ = version
+        model, feed = borrowed((model, feed))
         for t in range(len(tasks)):
             kind, start, stop, k = tasks[t, 0], tasks[t, 1], tasks[t, 2], tasks[t, 3]
             if kind == UPDATE:
-                update(model, steps[k], start, stop)
+                update(model, feed, start, stop, k, steps[tasks[t, 4]])
             else:
                 add_rows(model, feed, kind, start, stop, k)
 
-    functions = [njit(f, nogil=True, no_cfunc_wrapper=True) for f in (gather, compress, run)]
-    for function in functions:
-        with suppress(RuntimeError):  # raised if no folder can be written to, even the user's own
-            function.enable_caching()
-    return functions
+    return [*map(cached, (gather, compress, run))]
 
 
 gather, compress, run = _entry_points()

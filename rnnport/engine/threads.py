@@ -81,31 +81,34 @@ class _Crew:
         self.running: set[int] = set()  # of threads
         self.errors: list[tuple[int, BaseException]] = []  # with the numbers of their tasks
 
-    def take(self, to_the_end: bool) -> tuple[int, Task] | None:
+    def take(self, caller: bool) -> tuple[int, Task] | None:
         with self.change:
             self.running.discard(threading.get_ident())
             if self.errors:
-                self.phases, self.waiting = [], []
-            while self.running and not self.waiting and (self.phases or to_the_end):
+                first = min(number for number, _ in self.errors)
+                self.phases, self.waiting = [], [pair for pair in self.waiting if pair[0] < first]
+            while self.running and not self.waiting and (self.phases or caller):
                 self.change.wait()
             if not (self.running or self.waiting):
-                self.waiting = [*enumerate(self.phases.pop())][::-1] if self.phases else []
+                self.waiting = [*enumerate(self.phases.pop())] if self.phases else []
                 self.change.notify_all()
             if not self.waiting:
                 return None
             self.running.add(threading.get_ident())
-            return self.waiting.pop()
+            # From opposite ends, so that in each phase a thread meets what its cache holds.
+            return self.waiting.pop(0 if caller else -1)
 
-    def work(self, to_the_end: bool = False) -> None:
+    def work(self, caller: bool = False) -> None:
         """The caller stays to the end, even after an error, so that no task outlives the call."""
-        number = 0
-        try:
-            while taken := self.take(to_the_end):
+        while True:
+            number = 0
+            try:
+                if not (taken := self.take(caller)):
+                    return
                 number, task = taken
                 task()
-        except BaseException as error:
-            self.errors.append((number if isinstance(error, Exception) else -1, error))
-            self.take(to_the_end)
+            except BaseException as error:
+                self.errors.append((number if isinstance(error, Exception) else -1, error))
 
 
 def share(*phases: Sequence[Task]) -> None:
@@ -116,7 +119,7 @@ def share(*phases: Sequence[Task]) -> None:
     crew, width = _Crew(phases), max(map(len, phases))
     for _ in range(min(width, allowed_threads(), CORES) - 1 if width > 1 else 0):
         _helpers(os.getpid()).put(crew.work)
-    crew.work(to_the_end=True)
+    crew.work(caller=True)
     if crew.errors:
         raise min(crew.errors, key=lambda pair: pair[0])[1]
 

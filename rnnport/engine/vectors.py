@@ -169,6 +169,8 @@ class Code:
             return self.reals([float(x)] * self.lanes)
         if x.llvm.type == I64:
             return self.spread(self.emit.sitofp(x.llvm, self.reals.element))
+        if x.llvm.type == ir.VectorType(ir.IntType(1), self.lanes):
+            return self.emit.select(x.llvm, self.real(1), self.real(0))
         return x.llvm if x.llvm.type == self.reals else self.emit.uitofp(x.llvm, self.reals)
 
     def spread(self, scalar: ir.Value) -> ir.Value:
@@ -248,3 +250,21 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
         return types.none(types.StarArgTuple.from_types(kinds)), emit
 
     return intrinsic(call)
+
+
+@intrinsic
+def borrowed(typing: object, kind: types.Type) -> tuple[object, Callable]:
+    """A tuple of arrays that the caller keeps alive, without the cost of counting references."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: object, given: list) -> ir.Value:
+        def strip(kind: types.Type, x: ir.Value) -> ir.Value:
+            if isinstance(kind, types.Array):
+                array = context.make_array(kind)(context, builder, x)
+                return builder.insert_value(x, array.meminfo.type(None), 0)
+            for k, member in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+                x = builder.insert_value(x, strip(member, builder.extract_value(x, k)), k)
+            return x
+
+        return strip(kind, given[0])
+
+    return kind(kind), emit

@@ -1,5 +1,6 @@
 """The engine's way through a long job. It mirrors `blocks`, and agrees with it to rounding."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
@@ -13,7 +14,6 @@ from rnnport.engine.kernels import FIRST, FORMULAS, GRADIENTS, SECOND, THETA
 from rnnport.engine.operations import CACHE_LINE, Sparse, empty, pitch
 from rnnport.engine.tasks import ADD_GRADIENT, LOSS, SET_GRADIENT, UPDATE
 from rnnport.engine.threads import CORES, read_ahead, share
-from rnnport.engine.vectors import VECTOR_BYTES
 from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas
@@ -26,6 +26,7 @@ from rnnport.training.rows import Rows, Scaling, read_features, spans
 TASK_WORK = 2 * 10**6
 BLOCK_BYTES = 2**18
 MIN_BLOCK_ROWS = 144
+LATE_WEIGHTS = 2**16
 # Dense rows with a smaller share of values that are not 0 go faster through the sparse kernels.
 SPARSE_SHARE = 0.3
 
@@ -36,6 +37,12 @@ Work = tuple[tasks.Feed, Array, Array | list[Array]]
 
 def _sparse(dtype: DTypeLike, bounds: ArrayLike, indices: ArrayLike, values: ArrayLike) -> Sparse:
     return Sparse(*map(np.require, (bounds, indices, values), (np.int64, np.int32, dtype), "WWW"))
+
+
+def _padded(rows: int, columns: int, like: Array) -> Array:
+    """As `empty`, but with the padding in view."""
+    width = pitch(columns, like.itemsize)
+    return empty(1, rows * width, like).reshape(rows, width)
 
 
 class _Reader:
@@ -63,10 +70,11 @@ class _Reader:
         self.scaling = np.zeros((2, n + CACHE_LINE), self.dtype)
         self.scaling[:, :n] = (centre, 1 / scale) if exact else [[0], [1]]
 
-    def __call__(self, positions: Array) -> tasks.Feed:
+    def __call__(self, positions: Array, batch: int = 0) -> tasks.Feed:
+        """With a `batch` size, dense rows are left for the tasks to read."""
         rows, dtype, where = self.rows, self.dtype, np.asarray(self.rows.locate(positions))
         return tasks.Feed(
-            *self._features(where),
+            *self._features(where, batch),
             self.shift,
             rows.y.take(where, 0).astype(dtype, "C").reshape(len(where), -1),
             rows.y.ndim == 1,
@@ -75,24 +83,26 @@ class _Reader:
             np.empty(0, dtype),
         )
 
-    def _features(self, where: Array) -> tuple[Array, Sparse]:
-        X, n, dtype = self.rows.X, len(where), self.dtype
+    def _features(self, where: Array, batch: int) -> tuple[tasks.Source, Array, Sparse]:
+        X, n, dtype, csr = self.rows.X, len(where), self.dtype, partial(_sparse, self.dtype)
         if not self.direct:
             X, where = read_features(X, where, dtype, self.early), np.arange(n)
-        none, csr = np.empty((0, 0), dtype), partial(_sparse, dtype)
+        dense, sparse = np.empty((0, 0), dtype), csr([0], [], [])
         if not self.dense:
-            return none, csr(X.indptr, X.indices, X.data)
+            X, sparse = dense, csr(X.indptr, X.indices, X.data)
         # Numba compiles anew for a read-only array, so the caller's is always made so.
         X = np.require(X, dtype, "CAE").view()
-        X.flags.writeable, given = False, (X, where.astype(np.int64), self.scaling)
+        X.flags.writeable = False
+        source = tasks.Source(X, where.astype(np.int64), self.scaling, self.compress)
+        if self.dense and batch:
+            return source, _padded(batch, X.shape[1], X), sparse
         if self.compress:
             room = n * X.shape[1] + 8  # pages that are never written take no memory
             sparse = csr(np.zeros(n + 1), np.empty(room, np.int32), np.empty(room, dtype))
-            tasks.compress(*given, sparse)
-            return none, sparse
-        width = pitch(X.shape[1], X.itemsize)
-        tasks.gather(dense := empty(1, n * width, X).reshape(n, width), *given)
-        return dense, csr([0], [], [])
+            tasks.compress(sparse, source)
+        elif self.dense:
+            tasks.gather(dense := _padded(n, X.shape[1], X), source)
+        return source._replace(X=np.broadcast_to(dense[:0, :0].copy(), (0, 0)), order=np.empty(0, np.int64)), dense, sparse
 
     def dropping(self, feed: tasks.Feed, dropout: Dropout | None, start: int = 0) -> tasks.Feed:
         if dropout is None:
@@ -103,8 +113,6 @@ class _Reader:
 
 
 class _Job:
-    pieces = 1  # of an update
-
     def __init__(self, network: Network, rows: Rows, size: int, most_parts: int) -> None:
         """A batch of `size` rows is cut into parts, each with a gradient of its own."""
         self.network, self.read, self.dtype = network, _Reader(network, rows), rows.dtype
@@ -113,8 +121,7 @@ class _Job:
         least = max(TASK_WORK, UPDATE_ROWS * network.n_weights)
         self.parts = min(most_parts, size * row_work(network, rows) // least) or 1
         length = sum((1 + n_in) * pitch(n_out, like.itemsize) for n_in, n_out in pairwise(sizes))
-        length = pitch(length, like.itemsize)
-        self.memory = empty(1, (GRADIENTS + self.parts) * length, like).reshape(-1, length)
+        self.memory = _padded(GRADIENTS + self.parts, length, like)
         self.memory.fill(0)
         self.views = [tasks.layers(sizes, row) for row in self.memory]
         f = Formulas.named_by(network)
@@ -122,8 +129,11 @@ class _Job:
         f = Formulas(values, chains, FORMULAS.index(f.loss), FORMULAS.index(f.delta), f.normalised)
         block = BLOCK_BYTES // ((rows.row_values + 3 * sum(sizes[1:])) * like.itemsize)
         block = max(block // 24 * 24, MIN_BLOCK_ROWS, sizes[0] // rows.row_values)
+        later = np.empty((0, 0), rows.dtype)
         totals, decay = np.zeros((self.parts, 2)), np.zeros(2, rows.dtype)
-        self.model = tasks.Model(np.array(sizes, np.int64), f, self.memory, totals, block, 0, decay)
+        self.model = tasks.Model(
+            np.array(sizes, np.int64), f, self.memory, totals, block, later, 1, 0, decay
+        )
 
     def put(self, row: int, flat: Array) -> None:
         for padded, layer in zip(self.views[row], self.network.layers(flat), strict=True):
@@ -137,20 +147,19 @@ class _Job:
     def perform(self, work: Work) -> None:
         feed, steps, phases = work
         run = partial(tasks.run, self.model, feed, steps)
-        if self.parts == self.pieces == 1:
-            run(np.reshape(phases, (-1, 4)))
+        if self.parts == self.model.pieces == 1:
+            run(np.reshape(phases, (-1, 5)))
         else:
             share(*([partial(run, task) for task in phase[:, None]] for phase in phases))
 
 
-def _cut(kind: int, starts: Array, stops: Array, pieces: int, unit: int = 1) -> Array:
-    """Tasks (runs, pieces, 4) that cut each run into pieces, at multiples of `unit`."""
-    lengths = (stops - starts)[:, None] // unit
-    edges = starts[:, None] + lengths * np.arange(pieces + 1) // pieces * unit
-    table = np.empty((len(starts), pieces, 4), np.int64)
-    for k, column in enumerate((kind, edges[:, :-1], edges[:, 1:], np.arange(pieces))):
-        table[..., k] = column
-    return table
+def _tasks(kind: int, starts: Array, stops: Array, pieces: int) -> Array:
+    """A table (runs, pieces, 5) of tasks. Updates share out the weights, and the others the rows."""
+    k, step = np.arange(pieces), np.arange(len(starts))[:, None]
+    first, last = starts[:, None], stops[:, None]
+    if kind != UPDATE:
+        first, last = (first + (last - first) * n // pieces for n in (k, k + 1))
+    return np.stack(np.broadcast_arrays(kind, first, last, k, step), -1, dtype=np.int64)
 
 
 class CompiledSum(_Job):
@@ -169,7 +178,7 @@ class CompiledSum(_Job):
         held = len(rows) * (8 + rows.row_values) * self.gradient.itemsize
         self.kept = [*map(self._feed, self.spans)] if held <= KEEP_BYTES else None
         stops = np.array([span.stop - span.start for span in self.spans])
-        self.tasks = [_cut(k, 0 * stops, stops, self.parts) for k in (LOSS, ADD_GRADIENT)]
+        self.tasks = [_tasks(k, 0 * stops, stops, self.parts) for k in (LOSS, ADD_GRADIENT)]
         self.tasks[1][0, :, 0] = SET_GRADIENT
         self.no_steps = np.empty((0, 0), self.dtype)
 
@@ -202,23 +211,33 @@ class CompiledSteps(_Job):
 
     def __init__(self, network: Network, rows: Rows, size: int, move: Mover, plan: Descent) -> None:
         super().__init__(network, rows, size, CORES)
-        self.size, self.pieces = size, min(2 * CORES, UPDATE_ROWS * network.n_weights // TASK_WORK)
-        self.pieces = (self.pieces or 1) if self.parts > 1 or self.pieces > 3 else 1
-        decay = np.array([0, plan.decay], rows.dtype)
-        self.model = self.model._replace(rule=[*RULES].index(plan.rule), decay=decay)
+        update = UPDATE_ROWS * network.n_weights
+        pieces = CORES if self.parts > 1 or update > 4 * TASK_WORK else 1
+        # A large first layer's gradient is best found a tile at a time, just as it is used.
+        late = math.prod(network.sizes[:2]) >= LATE_WEIGHTS
+        self.size, self.model = (
+            size,
+            self.model._replace(
+                later=_padded(size * late, network.sizes[1], move.theta),
+                pieces=pieces,
+                rule=[*RULES].index(plan.rule),
+                decay=np.array([0, plan.decay], rows.dtype),
+            ),
+        )
         self.originals = {THETA: move.theta, FIRST: move.state.first, SECOND: move.state.second}
         for row, flat in self.originals.items():
             self.put(row, flat)
 
     def _prepare(self, chunk: Chunk) -> Work:
         order, steps, dropout = chunk
-        starts, line = np.arange(0, len(order), self.size), VECTOR_BYTES // steps.itemsize
-        passes = _cut(SET_GRADIENT, starts, np.minimum(starts + self.size, len(order)), self.parts)
-        updates = _cut(UPDATE, 0 * starts, 0 * starts + self.memory.shape[1], self.pieces, line)
-        updates[..., 3] = np.arange(len(steps))[:, None]
+        starts = np.arange(0, len(order), self.size)
+        stops = np.minimum(starts + self.size, len(order))
+        passes = _tasks(SET_GRADIENT, starts, stops, self.parts)
+        updates = _tasks(UPDATE, starts, stops, self.model.pieces)
         phases = [*chain(*zip(passes, updates, strict=True))]
-        feed = self.read.dropping(self.read(order), dropout)
-        return feed, steps, np.array(phases) if self.parts == self.pieces else phases
+        # Where the steps leave a core free, it reads the rows ahead of them.
+        feed = self.read.dropping(self.read(order, self.size * (self.parts > 1)), dropout)
+        return feed, steps, np.array(phases) if self.parts == self.model.pieces else phases
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:
         self.model.totals.fill(0)

@@ -17,13 +17,14 @@ from rnnport.training.rows import Features, Rows, Scaling, require_finite_rows
 
 if TYPE_CHECKING:
     from dask.array import Array as Lazy
+    from typing_extensions import TypeIs
 
 FAN_IN = 8
 
 Work = Callable[[Rows, int], Array]  # takes a partition and the number of its first row
 
 
-def is_dask(X: object) -> bool:
+def is_dask(X: object) -> "TypeIs[Lazy]":
     return type(X).__module__.startswith("dask.array")
 
 
