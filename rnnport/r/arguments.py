@@ -81,4 +81,7 @@ def bare(x: object) -> "Array | ExtensionArray":
         kinds = set(map(type, x))
         if not (all(issubclass(k, numbers.Real) for k in kinds) or kinds <= {str, np.str_}):
             return np.array(x) if kinds == {np.bool_} else np.fromiter(x, object, len(x))
-    return np.atleast_1d(np.asarray(x))
+    array = np.asarray(x)
+    if array.dtype == object and not array.ndim:
+        raise TypeError(f"expected a number or a vector; got a {type(x).__name__}")
+    return np.atleast_1d(array)

@@ -1,7 +1,8 @@
 """The order in which R sorts text in an English locale: Unicode's collation, with CLDR's weights.
 
 Texts are compared by their letters, then by their accents, then by their case. collation.npz gives
-each character its weights at those three levels; scripts/collation_table.py writes it.
+each character its weights at those three levels; scripts/collation_table.py writes it, and
+collation-licence.txt has its licence.
 """
 
 import re

@@ -29,6 +29,8 @@ def rows(x: ArrayLike, i: ArrayLike) -> "pd.DataFrame | pd.Series | Array | Exte
         return x.take(at) if has_names else bare(x)[at]
     if hasattr(x, "tocsr"):
         x = x.tocsr()
+    elif isinstance(x, list) and all(isinstance(row, list) and len(row) == len(x[0]) for row in x):
+        x = np.array(x)
     values = x if getattr(x, "ndim", 0) > 1 else bare(x)
     return values[_positions(i, values.shape[0], pd.Index([]))]  # type: ignore[index, union-attr]
 

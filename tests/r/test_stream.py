@@ -61,6 +61,12 @@ def test_a_vector_of_one_number_is_that_number(five):
     assert drawn.tolist() == [1, 4, 1, 2, 5, 3, 2, 3, 3, 1]
 
 
+@pytest.mark.parametrize("x", [None, {1, 2}, {1: 2}.keys(), iter([1]), pd.DataFrame({"a": [1]})])
+def test_what_is_no_vector_is_not_sampled(x):
+    with pytest.raises(TypeError, match="a number or a vector"):
+        r.sample(x)
+
+
 def test_copies_go_on_from_the_same_place():
     stream = r.Stream(1, "Rounding")
     stream.runif(700)

@@ -167,8 +167,8 @@ class Stream:
 
 
 def _population(x: object) -> "range | Array | ExtensionArray":
-    if hasattr(x, "columns") or isinstance(x, set | dict):
-        raise TypeError(f"x must be a number or a vector; got a {type(x).__name__}")
+    if hasattr(x, "columns"):
+        raise TypeError("x must be a number or a vector; for a frame's rows, use r.rows")
     if isinstance(x, range) and len(x) != 1:
         return x
     items = bare(x).ravel("F")
@@ -181,6 +181,8 @@ def _population(x: object) -> "range | Array | ExtensionArray":
 
 def _how_many(n: object) -> int:
     """As in R, a longer vector asks for as many draws as it has items."""
+    if hasattr(n, "columns"):
+        raise TypeError("n must be a number or a vector; got a frame")
     length = 1 if isinstance(n, int | float) else np.size(np.asarray(n))
     return count(n, "n") if length == 1 else length
 

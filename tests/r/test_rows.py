@@ -1,0 +1,74 @@
+"""Picking rows, and what is done to them around a fit. The values are R's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from rnnport import r
+
+
+@pytest.fixture
+def iris():
+    return r.data("iris")
+
+
+def test_a_column_cannot_be_realigned(iris):
+    iris["Species"] = r.rows(iris["Species"], range(150, 0, -1))
+    assert r.rows(iris, [1, 150])["Species"].to_dict() == {1: "virginica", 150: "setosa"}
+
+
+def test_names_are_kept_and_can_pick():
+    named = pd.Series({"a": 1, "b": 2, "c": 3})
+    assert r.rows(named, -2).to_dict() == r.rows(named, ["a", "c"]).to_dict() == {"a": 1, "c": 3}
+
+
+def test_matrices():
+    assert r.rows([[1, 2], [3, 4]], 2)[:, 1].tolist() == [4]
+    assert r.rows(sparse.coo_array(np.eye(2)), -1).toarray().tolist() == [[0, 1]]
+
+
+def test_positions_from_zero_are_noticed(iris):
+    with pytest.warns(UserWarning, match="count from 1"):
+        assert len(r.rows(iris, range(3))) == 2
+
+
+def test_splitters(iris):
+    y = iris["Species"]
+    assert r.createFolds(y, 5, False, rng=r.Stream(1))[:8].tolist() == [4, 4, 1, 4, 3, 3, 4, 3]
+    assert r.rows(iris, ~r.sample_split(y, 0.7, rng=r.Stream(1))).index[:3].tolist() == [4, 6, 7]
+
+
+def test_max_col_undoes_class_ind(iris):
+    assert (r.max_col(r.class_ind(iris["Species"])) == iris["Species"].cat.codes + 1).all()
+    assert r.max_col(np.ones((8, 3)), rng=r.Stream(1)).tolist() == [2, 1, 2, 1, 3, 3, 1, 1]
+
+
+def test_scale_keeps_a_frames_labels_and_leaves_it_unchanged(iris):
+    x = r.rows(iris.iloc[:, :2], [3, 1, 2])
+    z = r.scale(x)
+    assert z["Sepal.Length"].round(9).to_dict() == {3: -1, 1: 1, 2: 0}
+    assert r.scale(x, z.attrs["scaled:center"], z.attrs["scaled:scale"]).equals(z)
+    assert x.iloc[0, 0] == 4.7
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda d: r.rows(d, 151), "no row 151"),
+        (lambda d: r.rows(d, [1, -2]), "mix"),
+        (lambda d: r.rows(d, [1, None]), "missing"),
+        (lambda d: r.rows(d, [True] * 151), "151 values"),
+        (lambda d: r.rows(d, "x"), "no row named"),
+        (lambda d: r.rows(d, d["Species"]), "factor"),
+        (lambda d: r.scale(d), "'Species'"),
+        (lambda d: r.scale(d.iloc[:, :4], 1), "each of 4"),
+        (lambda d: r.max_col([[1]], "middle"), "ties_method"),
+        (lambda d: r.createDataPartition(d["Species"], p=80), "from 0 to 1"),
+        (lambda d: r.createFolds([1, None, 2]), "position 2"),
+        (lambda d: r.sample_split(d["Species"], 150), "below"),
+    ],
+)
+def test_bad_input(iris, call, message):
+    with pytest.raises((TypeError, ValueError, IndexError), match=message):
+        call(iris)
