@@ -1,13 +1,12 @@
 """R's own ground: its random stream, factors, data sets and model.matrix."""
 
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.files import frame, path_of, save
 from benchmarks.work import Work, r_job, repeated
 from rnnport import r
 
@@ -18,33 +17,23 @@ VECTORS = f"""set.seed(1); words <- sample(paste("level", 0:25), {MILLION}, TRUE
     numbers <- sample(10, {MILLION}, TRUE)"""
 
 
-def rds(rows: int) -> str:
-    return str(Path(os.environ["BENCHMARK_SCRATCH"]) / f"{rows}.rds")
-
-
-def write_frame(rows: int) -> None:
-    if not Path(rds(rows)).exists():
-        frame = f"""data.frame(s = paste0("id", sample({rows})), x = rnorm({rows}),
-            f = factor(sample(letters[1:10], {rows}, TRUE)))"""
-        r_job("set.seed(1)", f"saveRDS({frame}, '{rds(rows)}'); 0")()
-
-
-def our_matrix(rows: int):
-    frame = r.read_rds(rds(rows))
-    return lambda: r.model_matrix("~ x * f", frame).shape[1]
-
-
 def design(rows: int) -> Work:
-    def theirs():
-        return r_job(f"d <- readRDS('{rds(rows)}')", "ncol(model.matrix(~ x * f, d))")
+    name = f"{rows:,} rows"
 
-    runners = {"rnnport": partial(our_matrix, rows), "R": theirs}
-    return Work(f"model_matrix, {rows:,} rows", runners, prepare=partial(write_frame, rows))
+    def ours():
+        data = r.read_rds(path_of(name))
+        return lambda: r.model_matrix("~ x * f", data).shape[1]
+
+    def theirs():
+        return r_job(f"d <- readRDS('{path_of(name)}')", "ncol(model.matrix(~ x * f, d))")
+
+    runners = {"rnnport": ours, "R": theirs}
+    return Work(f"model_matrix, {name}", runners, prepare=partial(save, name, frame(rows)))
 
 
 def our_small_matrix():
-    frame = r.data("BreastCancer", "mlbench")
-    return repeated(lambda: r.model_matrix("Class ~ . - Id", frame).shape[1], 20)
+    data = r.data("BreastCancer", "mlbench")
+    return repeated(lambda: r.model_matrix("Class ~ . - Id", data).shape[1], 20)
 
 
 def draws(function: str, *args: float, calls: int = 1) -> Work:

@@ -16,6 +16,7 @@ from rnnport.r.text import suggestion
 CRAN = "https://cloud.r-project.org"
 MAX_INDEX_BYTES = 2**28
 _CHUNK = 2**16
+_DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, *DECOMPRESSION_ERRORS)
 
 
 def cached(package: str, repository: str = "*") -> Path | None:
@@ -68,7 +69,7 @@ def _index(url: str) -> str:
     packed.seek(0)
     try:
         data = decompressed(packed).read(MAX_INDEX_BYTES + 1)
-    except (OSError, EOFError, *DECOMPRESSION_ERRORS) as error:
+    except _DAMAGE as error:
         raise ValueError(f"the index of the repository {url} is damaged: {error}") from None
     if len(data) > MAX_INDEX_BYTES:
         raise ValueError(f"the index of the repository {url} is over {MAX_INDEX_BYTES:,} bytes")

@@ -1,8 +1,10 @@
 """The data sets of one package: installed, as a source folder, or as a .tar.gz."""
 
 import io
+import lzma
 import os
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
+from rnnport.r.compression import decompressed
 from rnnport.r.datasets import archives
 from rnnport.r.datasets.lazy_load import Database, read_index
 from rnnport.r.datasets.running import make_data
@@ -23,6 +25,7 @@ from rnnport.r.files.parser import parse_stream
 # In R's order of preference.
 _KINDS = ("r", "rdata", "rda", "tab", "txt", "csv")
 _DATA_FILE = re.compile(rf"data/([^/]+)\.({'|'.join(_KINDS)})(\.gz|\.bz2|\.xz)?", re.IGNORECASE)
+_DAMAGE = (LookupError, OSError, ValueError, EOFError, zlib.error, lzma.LZMAError)
 
 
 class Package:
@@ -143,7 +146,7 @@ class Package:
         try:
             with self._openers["data/Rdata.rdb"]() as stream:
                 data = self._database.record(stream, name)
-        except (LookupError, OSError, ValueError, EOFError, *DECOMPRESSION_ERRORS) as error:
+        except _DAMAGE as error:
             raise ValueError(f"{label} is corrupt: {error}") from None
         return parse_stream(io.BytesIO(data), label, encoding)[0]
 
