@@ -79,6 +79,14 @@ def test_chosen_contrasts(R, frames, name):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-14)  # contr.poly follows the BLAS
 
 
+@pytest.mark.parametrize("n", range(2, 23))
+def test_ordered_factors_of_every_size(R, n):
+    frame = pd.DataFrame({"o": r.factor(range(n), ordered=True)})
+    # R's own contrasts are up to 5e-10 from the exact ones, by an amount that follows the BLAS.
+    actual = r.model_matrix("~ o", frame).iloc[:, 1:]
+    np.testing.assert_allclose(actual, R["contr.poly"](n), rtol=0, atol=1e-12 if n < 15 else 1e-9)
+
+
 def test_model_frame(R, frames):
     formula = "cbind(y, w = x) ~ scale(z) + s + offset(log(x)) + offset(a.b)"
     ours = model_frame(formula, frames[0], rows=np.array([9, 2, 0, 0, 4, *range(12, 30)]))

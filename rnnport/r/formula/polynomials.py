@@ -55,7 +55,8 @@ def _orthogonal(rows: Array) -> Array:
     for k in range(len(rows)):
         mirror = rows[k, k:]
         length = np.copysign(blas.dnrm2(mirror), mirror[0])
-        if not 1e-7 * lengths[k] <= abs(length) < np.inf:
+        # R reorders a power that has all but vanished, which is harmless only for the last.
+        if not 1e-7 * lengths[k] * (k + 1 < len(rows)) < abs(length) < np.inf:
             raise ValueError("its degree is too high for these values, whose powers lose rank")
         basis[k, k] = -length if k < steps else mirror[0]
         if k < steps:
