@@ -113,7 +113,7 @@ WORKS = [
     ),
     grid("iris", "datasets", "Species"),
     grid("Sonar", "mlbench", "Class"),
-    grid("Vehicle", "mlbench", "Class", caret=False),
+    grid("Vowel", "mlbench", "Class", caret=False),
 ]
 if find_packages("neuralnet", None):  # Debian has no such R package
     WORKS += [

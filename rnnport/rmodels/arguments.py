@@ -38,6 +38,16 @@ def matrix(values: ArrayLike, name: str) -> Array:
     return array if array.ndim == 2 else array.reshape(-1, 1)
 
 
+def by_position(newdata: ArrayLike, n_inputs: int) -> Array:
+    """New rows for a network. A vector is one row, unless there is only one input."""
+    x = matrix(newdata, "newdata")
+    if np.ndim(newdata) == 1 and n_inputs > 1:
+        x = x.T
+    if x.shape[1] != n_inputs:
+        raise ValueError(f"newdata must have the model's {n_inputs} columns; got {x.shape[1]}")
+    return x
+
+
 def column_names(values: object) -> list[str] | None:
     return [str(name) for name in values.columns] if isinstance(values, pd.DataFrame) else None
 
@@ -72,7 +82,11 @@ def weighted_frame(
     """The rows that R would fit, and their case weights. A missing weight drops its row."""
     if not isinstance(data, pd.DataFrame):
         raise TypeError(f"a formula needs data, as a DataFrame; got {data!r:.60}")
-    chosen = np.arange(len(data)) if subset is None else rows(np.arange(len(data)), subset)
+    chosen = np.arange(len(data))
+    if subset is not None:
+        if isinstance(getattr(subset, "dtype", None), pd.BooleanDtype):
+            subset = pd.array(subset).fillna(False)  # R makes a row of NA, and then drops it
+        chosen = np.asarray(rows(pd.Series(chosen, data.index), subset))
     if isinstance(weights, str):
         weights = columns_named(data, [weights])
     cases = None
@@ -91,11 +105,13 @@ def weighted_frame(
     return frame, None if cases is None else cases[frame.rows]
 
 
-def occurring(factor: pd.Categorical) -> tuple[Array, list[str]]:
-    """A response's codes and levels, without the levels that no row has."""
+def indicators(factor: pd.Categorical, MaxNWts: float) -> tuple[Array, list[str]]:
+    """A column of 0 and 1 for each level that some row has, and those levels."""
     levels = np.array(factor.categories, object)
     used = np.bincount(factor.codes, minlength=len(levels)) > 0
+    if used.sum() > real(MaxNWts, "MaxNWts"):  # known before the columns fill the memory
+        raise ValueError(f"the response has {used.sum()} classes: too many for MaxNWts={MaxNWts}")
     if not used.all():
         empty = ", ".join(map(repr, levels[~used]))
-        warnings.warn(f"no row has the class {empty}, so it is left out", stacklevel=4)
-    return (used.cumsum() - 1)[factor.codes], levels[used].tolist()
+        warnings.warn(f"no row has the class {empty:.200}, so it is left out", stacklevel=4)
+    return (factor.codes[:, None] == np.flatnonzero(used)).astype(float), levels[used].tolist()

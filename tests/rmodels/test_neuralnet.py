@@ -77,6 +77,7 @@ def test_lifesign(capsys):
         ({"learningrate_factor": {"plus": 1.2, "minus": 0.5}}, "smaller first"),
         ({"formula": "Petal.Width ~ ."}, "Species"),
         ({"formula": "Petal.Width ~ log(Sepal.Width)"}, "plain columns"),
+        ({"formula": "Petal.Width ~ Sepal.Width + Petal.Width"}, "both sides"),
         ({"formula": "Species + Petal.Width ~ Sepal.Width"}, "stand alone"),
         ({"data": IRIS.iloc[:, :4].replace(6.9, np.nan)}, "missing value"),
     ],

@@ -60,6 +60,13 @@ def test_every_way_to_give_a_formula_or_matrices_agrees():
     assert len({fit.wts.tobytes() for fit in fits}) == 1
 
 
+def test_every_way_to_give_a_subset_agrees():
+    odd, named = np.arange(1, 150, 2), IRIS.set_axis([f"r{k + 1}" for k in range(150)])
+    subsets = [odd, -(odd + 1), [True, False], pd.array([True, None] * 75), named.index[::2]]
+    fits = [quiet("Species ~ .", named, subset=subset) for subset in subsets]
+    assert {fit.value for fit in fits} == {quiet("Species ~ .", IRIS[::2]).value}
+
+
 def test_the_callers_arrays_stay_as_they_were():
     Wts, decay = np.full(19, 0.1), np.full(19, 0.01)
     fit = quiet(X, Y, Wts=Wts, decay=decay)
@@ -82,6 +89,7 @@ def test_predictions_keep_their_rows():
 
 
 def test_a_matrix_fit_reads_a_vector_as_one_row_and_refuses_shuffled_columns():
+    assert quiet([1, 2, 3], [0, 1, 1]).predict([1, 2]).shape == (2, 1)
     fit = quiet(X, Y)
     np.testing.assert_array_equal(fit.predict(X.iloc[0]), fit.predict(X[:1]))
     with pytest.raises(ValueError, match="by position"):
@@ -128,6 +136,7 @@ def test_where_r_goes_wrong():
         (("Species ~ .", IRIS.astype({"Species": str})), {}, r"factor\(Species\)"),
         (("factor(Petal.Width > 1) ~ .", IRIS), {"linout": True}, "linout must be False"),
         (("Species ~ log(Petal.Width - 0.1)", IRIS), {}, "not finite in row 10"),
+        (("factor(Sepal.Length) ~ .", IRIS), {"MaxNWts": 30}, "35 classes"),
         (("~ .", IRIS), {}, "needs a response"),
         (("Species ~ .", IRIS), {"subset": [False]}, "no row"),
     ],

@@ -51,7 +51,7 @@ def multinom(
     if summ != 0:
         raise NotImplementedError("multinom does not implement summ, which only merges equal rows")
     frame, cases = arguments.weighted_frame(formula, data, weights, subset, na_action, contrasts)
-    y, lev = _targets(frame.response)
+    y, lev = _targets(frame.response, MaxNWts)
     mode: Mode = "entropy" if y.shape[1] == 1 else "censored" if censored else "softmax"
     if mode == "softmax" and isinstance(frame.response, pd.DataFrame):
         totals = y.sum(1, dtype=np.longdouble).astype(float)  # as R's rowSums
@@ -89,14 +89,14 @@ def multinom(
     return fit
 
 
-def _targets(response: pd.Series | pd.DataFrame) -> tuple[Array, list[str]]:
+def _targets(response: pd.Series | pd.DataFrame, MaxNWts: float) -> tuple[Array, list[str]]:
     """One column for two classes, and otherwise one for each class; and the classes."""
     if response.ndim == 2 and response.shape[1] > 1:
         return response.to_numpy(), [name or str(k + 1) for k, name in enumerate(response.columns)]
-    codes, lev = arguments.occurring(as_factor(response))
+    y, lev = arguments.indicators(as_factor(response), MaxNWts)
     if len(lev) < 2:
         raise ValueError(f"multinom needs two or more classes; every row is {lev[0]!r}")
-    return codes[:, None] if len(lev) == 2 else np.eye(len(lev))[codes], lev
+    return y[:, 1:] if len(lev) == 2 else y, lev
 
 
 def _rank(x: Array) -> int:

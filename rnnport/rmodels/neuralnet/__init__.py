@@ -17,7 +17,7 @@ from rnnport.net.propagation import forward
 from rnnport.r.arguments import choice, number, numeric
 from rnnport.r.random import rnorm
 from rnnport.r.text import number_text
-from rnnport.rmodels.arguments import require_switches, vector
+from rnnport.rmodels.arguments import real, require_switches, vector
 from rnnport.rmodels.neuralnet import training
 from rnnport.rmodels.neuralnet.data import examples
 from rnnport.rmodels.neuralnet.fit import ACT_FCTS, NeuralnetFit
@@ -64,7 +64,7 @@ def neuralnet(
     algorithm = choice(algorithm, ALGORITHMS, "algorithm")
     lifesign = choice(lifesign, ("none", "minimal", "full"), "lifesign")
     every = whole_number(lifesign_step, "lifesign_step") if lifesign == "full" else math.inf
-    threshold, stepmax = number(threshold, "threshold"), whole_number(stepmax, "stepmax")
+    threshold, stepmax = number(threshold, "threshold"), real(stepmax, "stepmax")
     rep = whole_number(rep, "rep")
     limits = (1e-10, 0.1) if learningrate_limit is None else learningrate_limit
     rates = _pair(limits, "learningrate_limit"), _pair(learningrate_factor, "learningrate_factor")

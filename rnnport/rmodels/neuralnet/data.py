@@ -5,7 +5,7 @@ import pandas as pd
 from rnnport.arrays import require_finite
 from rnnport.r.factors import factor
 from rnnport.r.formula import responses
-from rnnport.r.formula.syntax import Name, deparse
+from rnnport.r.formula.syntax import Name, Sum, children, deparse, parse
 from rnnport.r.formula.terms import Terms
 from rnnport.r.matrices import class_ind
 from rnnport.rmodels.arguments import columns_named
@@ -25,6 +25,10 @@ def examples(formula: str, data: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFra
                 "make them first with r.model_matrix"
             )
         names.append(first.text)
+    right = children(parse(formula))[-1]
+    for sign, node in right.parts if isinstance(right, Sum) else [("+", right)]:
+        if sign == "+" and deparse(node) in parts:  # R would learn to copy it
+            raise ValueError(f"{deparse(node)} is on both sides of the formula")
     if not names:
         raise ValueError(f"the formula {formula!r} has no input")
     x = columns_named(data, names)

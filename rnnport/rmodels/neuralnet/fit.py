@@ -13,7 +13,7 @@ from rnnport.net.activations import ACTIVATIONS, Activation
 from rnnport.net.layout import Layer
 from rnnport.net.losses import OUTPUTS
 from rnnport.net.propagation import Formulas, forward
-from rnnport.rmodels.arguments import column_names, columns_named, matrix
+from rnnport.rmodels.arguments import by_position, column_names, columns_named
 
 
 def _tanh(z: Array) -> Array:
@@ -88,10 +88,7 @@ class NeuralnetFit:
         """By name, or by position from data that has none of the names."""
         if set(column_names(newdata) or ()) & set(self.variables):
             return columns_named(newdata, self.variables)
-        x = matrix(newdata, "newdata")
-        if x.shape[1] != len(self.variables):
-            raise ValueError(f"newdata needs the columns {self.variables}; it has {x.shape[1]}")
-        return x
+        return by_position(newdata, len(self.variables))
 
     @np.errstate(over="ignore", invalid="ignore")
     def _units(self, newdata: pd.DataFrame | ArrayLike, rep: int) -> list[Array]:
@@ -103,7 +100,7 @@ class NeuralnetFit:
         return [x, *values, self._last.value(z)]
 
     def _labelled(self, outputs: Array, newdata: pd.DataFrame | ArrayLike) -> pd.DataFrame:
-        index = newdata.index if isinstance(newdata, pd.DataFrame | pd.Series) else None
+        index = newdata.index if isinstance(newdata, pd.DataFrame) else None
         return pd.DataFrame(outputs, index, self.response, copy=False)
 
     def outputs(self, newdata: pd.DataFrame | ArrayLike, rep: int = 1) -> Array:

@@ -78,8 +78,8 @@ def nnet(
                 f"the response is text, which R refuses too; write factor({frame.response_label})"
             )
         if frame.response_class in ("factor", "ordered"):
-            y, lev = _class_targets(y)
-            two = y.shape[1] == 1
+            y, lev = _class_targets(y, MaxNWts)
+            two = y.shape[1] < len(lev)
             if two and linout:
                 raise ValueError("two classes are fitted by entropy, so linout must be False")
             if (entropy if two else softmax) not in (None, True):
@@ -121,10 +121,9 @@ def _mode(linout: bool, entropy: bool | None, softmax: bool | None, censored: bo
     return "entropy" if entropy else "linout" if linout else "logistic"
 
 
-def _class_targets(response: pd.Series) -> tuple[Array, list[str]]:
+def _class_targets(response: pd.Series, MaxNWts: float) -> tuple[Array, list[str]]:
     """Two declared levels share one output. Otherwise each level that occurs has its own."""
     factor = as_factor(response)
     if len(factor.categories) == 2:
         return factor.codes[:, None], list(factor.categories)
-    codes, lev = arguments.occurring(factor)
-    return np.eye(len(lev))[codes], lev
+    return arguments.indicators(factor, MaxNWts)

@@ -15,7 +15,7 @@ from rnnport.r.factors import from_codes
 from rnnport.r.formula import Encoding
 from rnnport.r.matrices import max_col
 from rnnport.r.text import number_text
-from rnnport.rmodels.arguments import column_names, matrix
+from rnnport.rmodels.arguments import by_position, column_names
 from rnnport.rmodels.nnet.wiring import Wiring
 from rnnport.rmodels.printing import Printed, formatted, vector_lines
 
@@ -79,11 +79,7 @@ class NnetFit:
         """The network's inputs for new rows, with NaN where a formula meets a missing value."""
         if self.encoding:
             return self.encoding.design(newdata)
-        x = matrix(newdata, "newdata")
-        if np.ndim(newdata) == 1:
-            x = x.T
-        if x.shape[1] != self.n[0]:
-            raise ValueError(f"newdata must have {self.n[0]} columns; got {x.shape[1]}")
+        x = by_position(newdata, self.n[0])
         given, known = column_names(newdata), self.input_names
         if given and known and given != known and sorted(given) == sorted(known):
             raise ValueError(f"columns are taken by position, so put them in the order {known}")
