@@ -31,6 +31,8 @@ RATE, BATCH, ITERATIONS = 0.001, 200, 200
 
 # Up to here "auto" takes the full batch. Past it, mini-batches learn more for the same work.
 SMALL_ROWS = 2_000
+# Below this, a held-out loss is mostly chance, and where L-BFGS ends turns on rounding.
+FEW_ROWS = 50
 SMALL_ROWS_TIMES_WEIGHTS = 5 * 10**7
 
 # A rate that falls to 0 can start higher, and settles in a fraction of the epochs.
@@ -93,7 +95,7 @@ def plan(settings: Settings, network: Network, n_rows: int, distributed: bool = 
     if solver == AUTO:
         own_rate = not is_auto(settings.learning_rate_init)
         descends = own_rate or drops(settings) or not is_auto(settings.batch_size)
-        small = n_rows < SMALL_ROWS and n_rows * network.n_weights <= SMALL_ROWS_TIMES_WEIGHTS
+        small = FEW_ROWS <= n_rows < min(SMALL_ROWS, SMALL_ROWS_TIMES_WEIGHTS / network.n_weights)
         solver = "lbfgs" if (small or distributed) and not descends else "adam"
         falling = solver == "adam" and not own_rate
     batch_size = _batch_size(settings.batch_size, n_rows, distributed)

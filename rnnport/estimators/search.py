@@ -16,7 +16,6 @@ from rnnport.training.objective import summer
 from rnnport.training.partitions import Data, Partitions
 from rnnport.training.rows import Rows
 
-LEAST_ROWS = 50  # on fewer, the held-out loss is mostly chance
 MOST_ROWS = 50_000  # alpha is a belief about the weights, so a sample finds it as well as the whole
 MOST_FETCHED = 2**25  # values of a Dask array that are brought into memory
 FOLDS, ONE_SPLIT_ROWS = 3, 5_000
@@ -41,7 +40,7 @@ def expected_passes(plan: plans.Plan, n_rows: int) -> int:
     """About how many passes over the training rows a search makes."""
     n = min(n_rows, MOST_ROWS)
     share = (FOLDS - 1 if n < ONE_SPLIT_ROWS else 1) * n / n_rows
-    return round(USUAL_TRIALS * plans.trial(plan, n).n_iter * share) if n >= LEAST_ROWS else 0
+    return round(USUAL_TRIALS * plans.trial(plan, n).n_iter * share) if n >= plans.FEW_ROWS else 0
 
 
 def choose_alpha(
@@ -49,9 +48,9 @@ def choose_alpha(
 ) -> Choice:
     sample = _sample(data, rng)
     pairs = _pairs(sample, rng)
-    if len(sample) < LEAST_ROWS or not pairs:
+    if len(sample) < plans.FEW_ROWS or not pairs:
         # On a handful of rows, a fixed alpha would leave nothing to learn.
-        return Choice(min(2, counted_rows(data) / 50), {})
+        return Choice(min(2, counted_rows(data) / plans.FEW_ROWS), {})
     trial, network = plans.trial(plan, len(sample)), plan.network
     passes = passes * len(data) // len(pairs[0][0])
     scorers = [summer(network, held, 0) for _, held in pairs]
@@ -114,7 +113,8 @@ def _sample(data: Data, rng: np.random.Generator) -> Rows:
         heavy = np.asarray(data.weights > 0)
         usable = np.flatnonzero(heavy) if usable is None else usable[heavy[usable]]
     n = len(data) if usable is None else len(usable)
-    rows = np.sort(rng.choice(n, most, replace=False)) if n > most else np.arange(n)
+    edges = np.arange(min(n, most) + 1) * n // min(n, most)
+    rows = rng.integers(edges[:-1], edges[1:])  # one from each stretch
     rows = rows if usable is None else usable[rows]
     if isinstance(data, Rows):
         return replace(data, subset=rows)
