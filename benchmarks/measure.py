@@ -3,7 +3,6 @@
 import json
 import pkgutil
 import resource
-import statistics
 import sys
 import time
 from importlib import import_module
@@ -14,24 +13,24 @@ from benchmarks import commands
 NAMES = [m.name for m in pkgutil.iter_modules(benchmarks.__path__)]
 GROUPS = [import_module(f"benchmarks.{n}") for n in NAMES if n not in ("__main__", "measure")]
 WORKS = {work.name: work for group in GROUPS for work in getattr(group, "WORKS", ())}
-SECONDS = 1.5
+SECONDS = 0.5  # of runs after the first, and at least two of them unless they are long
 
 
 def measure(name: str, peer: str) -> dict:
     work, times = WORKS[name], []
     job = work.runners[peer]()
-    while len(times) < 2 or sum(times[1:]) < SECONDS:
+    while len(times) < 2 or sum(times[1:]) < SECONDS * (2 if len(times) == 2 else 1):
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)
     who = resource.RUSAGE_CHILDREN if work in commands.WORKS else resource.RUSAGE_SELF
     peak = resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    warm = statistics.median(times[1:])
+    first, *later = (seconds / work.units for seconds in times)
     return {
-        "seconds": warm / work.units,
-        "first": max(0, times[0] - warm),
+        "times": later[-100:],
+        "firsts": [first],
         "peak": peak,
-        "result": result() if callable(result) else result,
+        "result": None if result is None else float(result() if callable(result) else result),
     }
 
 

@@ -5,14 +5,16 @@ import platform
 import re
 import subprocess
 from importlib.metadata import version
+from statistics import median
 
+import numpy as np
 from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_info
 
 from benchmarks.work import LAB_SOURCE, ROOT
 
-HEADER = """| work | run by | time | times rnnport's | first run adds | peak memory | result |
-|---|---|--:|--:|--:|--:|--:|"""
+HEADER = """| work | run by | time | spread | ratio | first run | its ratio | peak memory | result |
+|---|---|--:|--:|--:|--:|--:|--:|--:|"""
 
 
 def duration(seconds: float) -> str:
@@ -25,13 +27,17 @@ def duration(seconds: float) -> str:
 def rows(name: str, runs: dict) -> str:
     lines = []
     for peer, run in runs.items():
-        ours = peer == "rnnport"
+        ours, time = peer == "rnnport", median(run["times"])
+        low, high = np.quantile(run["times"], [0.1, 0.9]) / time - 1
+        ratios = [median(run[key]) / median(runs["rnnport"][key]) for key in ("times", "firsts")]
         cells = [
             name if ours else "",
             peer,
-            duration(run["seconds"]),
-            "" if ours else f"{run['seconds'] / runs['rnnport']['seconds']:.2f}",
-            f"{run['first']:.1f} s" if run["first"] >= 0.05 else "",
+            duration(time),
+            f"{low:+.0%} to {high:+.0%}" if len(run["times"]) > 1 else "one run",
+            "" if ours else f"{ratios[0]:.2f}",
+            duration(median(run["firsts"])),
+            "" if ours else f"{ratios[1]:.2f}",
             f"{run['peak'] / 1e6:.0f} MB",
             "" if run["result"] is None else f"{run['result']:.8g}",
         ]
@@ -44,9 +50,11 @@ def chart(results: dict) -> None:
 
     ratios = {}
     for name, runs in results.items():
-        if peers := {peer: run["seconds"] for peer, run in runs.items() if peer != "rnnport"}:
+        peers = {peer: median(run["times"]) for peer, run in runs.items()}
+        ours = peers.pop("rnnport")
+        if peers:
             fastest = min(peers, key=peers.get)
-            ratios[name] = (peers[fastest] / runs["rnnport"]["seconds"], fastest)
+            ratios[name] = (peers[fastest] / ours, fastest)
     figure = Figure(figsize=(9, 1 + 0.27 * len(ratios)), layout="constrained")
     axes = figure.subplots()
     for k, (ratio, peer) in enumerate(ratios.values()):
