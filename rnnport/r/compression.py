@@ -20,7 +20,7 @@ OPENERS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\x28\xb5\x2f\xfd": zstd.open,
 }
 DECOMPRESSION_ERRORS: tuple[type[Exception], ...] = (
-    isal_zlib.error,
+    cast(type[Exception], isal_zlib.error),
     lzma.LZMAError,
     zstd.ZstdError,
 )

@@ -33,8 +33,8 @@ def objects_in(source: str, options: Options) -> dict[str, Callable[[], object]]
     if (path := Path(source).expanduser()).is_file():
         return objects_in_file(path, options.encoding)
     package, _, name = source.rpartition("::")
-    asked = {key: getattr(options, key) for key in ("run_r", "download", "encoding")}
-    read = partial(r.data, package=package or None, lib_loc=options.lib_loc or None, **asked)
+    read = partial(r.data, package=package or None, lib_loc=options.lib_loc or None)
+    read = partial(read, run_r=options.run_r, download=options.download, encoding=options.encoding)
     try:
         value = read(name)
         if options.sheet not in (None, name) and not isinstance(value, dict):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from rnnport import r
+from rnnport import NetClassifier, r
 from rnnport.r.files import attributes
 from rnnport.r.files.labels import labelled, value_labels
 from tests.cross.saving import goes_back, in_r, listed, saved
@@ -172,6 +172,21 @@ def test_user_missing_is_missing_in_a_formula(R):
 def test_an_unknown_class_is_announced(R, code):
     with pytest.warns(UserWarning, match=r"\$x has the R class '(units|Interval|yearmon)'"):
         there_and_back(R, f"list2DF(list(x = {code}))")
+
+
+def test_a_long_list_gives_few_warnings(R):
+    with pytest.warns(UserWarning, match="R class 'units'") as caught:
+        r.read_rds(saved(R, "rep(list(structure(1, class = 'units')), 1000)"))
+    assert len(caught) == 20
+
+
+def test_a_labelled_target_predicts_its_labels(R):
+    code = "haven::labelled(as.numeric(Species), c(setosa = 1, versicolor = 2, virginica = 3))"
+    frame = r.read_rds(saved(R, f"transform(iris, Species = {code})"))
+    X, y = frame.drop(columns="Species"), frame["Species"]
+    model = NetClassifier(random_state=1).fit(X, y)
+    assert model.predict(X)[0] == "setosa"
+    assert model.score(X, y) > 0.9
 
 
 def test_a_record_is_spread_out(R):

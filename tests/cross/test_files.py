@@ -54,6 +54,8 @@ OTHERS = [
     "list(a = 1, a = 2, 3)",
     "structure(list(a = 1), class = 'mine')",
     "c(a = 1, b = NA)",
+    "structure(1:2, levels = c(u = 'a', v = 'b'), class = 'factor')",
+    "setNames(data.frame(1, 2), c('a', NA))",
     "matrix(c(1:5, NA), 2)",
     "matrix(c(letters[1:3], NA), 2)",
     "matrix(c(TRUE, NA), 1, dimnames = list(NULL, c('a', 'b')))",

@@ -47,7 +47,7 @@ def to_python(node: Node, name: str, is_part: bool = False) -> Any:
     """A malformed object is an error, but a placeholder if it is a part of something larger."""
     try:
         with collector_paused():
-            return unwind(_guarded(node, Place(name), is_part))
+            return unwind(_guarded(node, Place(name, []), is_part))
     except MemoryError:
         raise Unconvertible(f"{name} is too large for the memory available") from None
     except RecursionError:
@@ -92,13 +92,15 @@ def _object(node: Node, place: Place) -> object:
     if kind == "S4":
         if form := matrix_package.form_of(node):
             return matrix_package.read_matrix(node, form)
-        return _slots(node, to_notes(without(attributes, *attributes.keys() - {"class"})), place)
+        return _slots(
+            node, to_notes({key: attributes[key] for key in attributes.keys() & {"class"}}), place
+        )
     if kind not in ATOMIC and kind != "list":
         require_read(node)
         return placeholder(node)
     classes = inherited(attributes)
     if "data.frame" in classes and kind == "list":
-        return _frame(node, place)
+        return _frame(node, place._replace(in_model=False))
     if "zoo" in classes and "index" in attributes:
         return _time_series(node, place)
     if kind == "list" and "dim" not in attributes and "POSIXlt" not in classes:
@@ -282,13 +284,14 @@ def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFr
     attributes = without(node.attributes, "row.names", "names")
     if inherited(attributes) == ["data.frame"]:
         del attributes["class"]
-    names, columns = [], []
+    names, columns, unread_cells = [], [], 0
     notes: Note = {}
     for label, key, column in zip(labels, column_keys(labels), node.items, strict=True):
         try:
             parts, note = _column(column, label, index, place.part(label))
         except _MALFORMED as error:
-            whole = _unreadable(column, place.part(label), error, len(index) <= MAX_ITEMS)
+            unread_cells += len(index)  # which the file need not hold, so they are limited
+            whole = _unreadable(column, place.part(label), error, unread_cells <= MAX_ITEMS)
             parts, note = [(label, np.full(len(index), whole))], {"unread": digest(index)}
         for part, values in parts:
             names.append(part)

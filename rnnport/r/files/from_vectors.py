@@ -12,6 +12,7 @@ from rnnport.r.factors import NA_LEVEL, from_codes
 from rnnport.r.files import periods
 from rnnport.r.files.nodes import (
     NA_INTEGER,
+    NULL,
     Attributes,
     Node,
     altered,
@@ -35,7 +36,16 @@ _TIME_UNITS = {"Date": "days", "POSIXct": "secs", "Duration": "secs", "ITime": "
 # The classes whose numbers mean just what they say.
 _PLAIN_CLASSES = {
     *("AsIs", "array", "matrix", "numeric", "double", "integer", "logical", "noquote", "table"),
-    *("xtabs", "ts", "mts", "labelled", "labelled_spss", "haven_labelled", "haven_labelled_spss"),
+    *(
+        "xtabs",
+        "ts",
+        "mts",
+        "msts",
+        "labelled",
+        "labelled_spss",
+        "haven_labelled",
+        "haven_labelled_spss",
+    ),
     *("vctrs_vctr", "Surv", "poly", "basis", "bs", "ns", "logLik", "omit", "exclude"),
 }
 
@@ -46,7 +56,10 @@ def read_vector(node: Node, attributes: Attributes, place: Place, note: Note) ->
     if "factor" in classes:
         if words(attributes["class"]) in (["factor"], ["ordered", "factor"]):
             del attributes["class"]
-        return _factor(node, words(attributes.pop("levels", None)), "ordered" in classes)
+        levels = attributes.get("levels", NULL)
+        if not levels.attributes:  # such as names
+            attributes.pop("levels", None)
+        return _factor(node, words(levels), "ordered" in classes)
     if "labels" in attributes or "na_values" in attributes or "na_range" in attributes:
         node = _labelled(node, attributes, note)
     if node.type in ("integer", "double", "logical"):

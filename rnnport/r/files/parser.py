@@ -45,7 +45,12 @@ MAX_VALUES = 1_000_000_000  # in one file
 MAX_ITEMS = 10_000_000  # of all its lists, since each becomes several Python objects
 BULK_FROM = 32  # strings
 
-_CORRUPTION = (ValueError, OverflowError, OSError, *DECOMPRESSION_ERRORS)
+_CORRUPTION: tuple[type[Exception], ...] = (
+    ValueError,
+    OverflowError,
+    OSError,
+    *DECOMPRESSION_ERRORS,
+)
 _TYPES = {code: kind for kind, code in CODES.items()}
 _BARE = {kind: Node(kind, {}) for kind in (*NAMED_ENVIRONMENTS, "unbound")}
 _BARE |= {"NULL": NULL, "missing": symbol("")}

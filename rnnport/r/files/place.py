@@ -3,11 +3,14 @@
 import warnings
 from typing import NamedTuple
 
+MAX_WARNINGS = 20  # for one object, which may be a long list of like things
+
 
 class Place(NamedTuple):
     """Its text, such as fit$model[[2]], is put together only if a message needs it."""
 
     label: str | int  # a name, or a position from 0
+    warned: list[str]  # shared by all the places in an object
     parent: "Place | None" = None
     in_model: bool = False  # within an object whose own class says what its parts mean
 
@@ -21,7 +24,10 @@ class Place(NamedTuple):
         return f"{place.label}{''.join(reversed(steps))}"
 
     def part(self, label: str | int) -> "Place":
-        return Place(label, self, self.in_model)
+        return Place(label, self.warned, self, self.in_model)
 
     def warn(self, message: str) -> None:
-        warnings.warn(f"{self} {message}", stacklevel=2)
+        if len(self.warned) < MAX_WARNINGS:
+            self.warned.append(message)
+            last = "; further warnings are left out" * (len(self.warned) == MAX_WARNINGS)
+            warnings.warn(f"{self} {message}{last}", stacklevel=2)

@@ -38,7 +38,7 @@ _SCALARS = (str, bool, int, float, complex, np.generic, datetime.date, datetime.
 def to_node(obj: object, name: str) -> Node:
     try:
         with collector_paused():
-            return unwind(_object(obj, Place(name)))
+            return unwind(_object(obj, Place(name, [])))
     except RecursionError:
         raise ValueError(
             f"{name} holds itself, or is nested more than {MAX_DEPTH:,} deep"

@@ -134,6 +134,8 @@ def _typed(values: pd.Series, noted: Attributes, name: object) -> Node:
     classes = inherited(noted)
     if isinstance(values.dtype, pd.CategoricalDtype):
         levels = strings(None if v is NA_LEVEL else level_text(v) for v in values.cat.categories)
+        if words(noted.get("levels")) == levels.words != []:
+            levels = noted["levels"]
         kinds = strings(["ordered", "factor"] if values.cat.ordered else ["factor"])
         codes = values.cat.codes.to_numpy(np.int32)
         attributes = {"levels": levels, "class": kinds}
