@@ -32,8 +32,10 @@ def test_rs_values_after_a_few_steps():
 
 
 def test_exponentials_are_the_c_librarys():
-    edges = [0.0, 20, -20, 20.001, -800, 1e-300, math.inf, -math.inf, math.nan]
-    x = np.concatenate([np.random.default_rng(0).normal(0, 8, 500_000), edges])
+    edges = [0.0, 699.9, -699.9, 709, -720, -800, 1e-300, math.inf, -math.inf, math.nan]
+    x = np.concatenate(
+        [np.random.default_rng(0).normal(0, [0.01, 8, 100], (200_000, 3)).ravel(), edges]
+    )
     kernels.exponentials(out := np.empty_like(x), x)
     np.testing.assert_array_equal(out, list(map(math.exp, x.tolist())))
 

@@ -10,7 +10,6 @@ Rows come in blocks. `units` is (blocks, units, rows of a block), with units num
 import decimal
 import math
 import sys
-from itertools import accumulate
 
 import numpy as np
 
@@ -20,27 +19,25 @@ from rnnport.rmodels.nnet.wiring import CUT_OFF
 
 MODES = ("logistic", "linout", "entropy", "softmax", "censored")
 LOGISTIC, LINOUT, ENTROPY, SOFTMAX, CENSORED = range(len(MODES))
+BEYOND = CUT_OFF + 1  # spares exp the values that are cut off
 TINY = 1e-80  # keeps the entropy of a saturated output finite
 IMPOSSIBLE = 1000.0  # stands for -log(0)
 
-REACH, STEPS = 20, 128  # the table holds exp at every 1 / STEPS from -REACH to REACH
-# Linux's exp errs by at most 0.011 of a unit before it rounds (2.5e-18), and the series by 1.5e-18.
+BITS = 7
+STEPS = 2**BITS  # the table holds 2 ** (j / STEPS)
+# Linux's exp errs by at most 0.011 of a unit before it rounds (2.5e-18), and the series by 2.2e-18.
 # No such bound is known for other systems, so there every value is in doubt.
 DOUBT = 5e-18 if sys.platform == "linux" else 1.0
 
 
-def _table() -> tuple[Array, Array]:
-    """Each exponential as the nearest double, and what that leaves over."""
-    with decimal.localcontext(decimal.Context(prec=50)):
-        step = int((1 / decimal.Decimal(STEPS)).exp() * 2**128)
-        first = int(decimal.Decimal(-REACH).exp() * 2**128)
-    exact = list(accumulate([step] * (2 * REACH * STEPS), lambda a, b: a * b >> 128, initial=first))
-    return np.array(exact, float) / 2.0**128, np.array(
-        [e - int(float(e)) for e in exact], float
-    ) / 2.0**128
-
-
-HEADS, TAILS = _table()
+with decimal.localcontext(decimal.Context(prec=40)):
+    _step = decimal.Decimal(2).ln() / STEPS
+    _powers = [(j * _step).exp() for j in range(STEPS)]
+    # Each is split in a double and what that leaves over. STEP's multiples are exact.
+    STEP = float(np.float32(float(_step)))
+    STEP_TAIL = float(_step - decimal.Decimal(STEP))
+    HEADS = np.array(_powers, float)
+    TAILS = np.array([power - decimal.Decimal(float(power)) for power in _powers], float)
 
 
 @cached
@@ -84,14 +81,16 @@ def exponentials(out: Array, x: Array) -> None:
     those digits leave no doubt how it rounds, the library would agree. It is asked for the rest.
     """
     for i in range(len(x)):
-        known = abs(x[i]) <= REACH
-        k = np.rint(x[i] * STEPS) if known else 0.0
-        r, at = x[i] - k / STEPS, np.uint32(np.int32(k + REACH * STEPS))
-        series = r + r * r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720)))))
+        known = abs(x[i]) < 700
+        k = np.rint(x[i] * (1 / (STEP + STEP_TAIL))) if known else 0.0
+        r = (x[i] - k * STEP) - k * STEP_TAIL
+        at, twos = np.int32(k) & (STEPS - 1), np.int32(k) >> BITS
+        series = r + r * r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120))))
         head = HEADS[at]
         tail = TAILS[at] + head * series
         high, low = head + (tail + head * DOUBT), head + (tail - head * DOUBT)
-        out[i] = high if known and high == low else -1.0
+        scale = np.int64((twos + 1023) << 52).view(np.float64)  # 2 ** twos
+        out[i] = high * scale if known and high == low else -1.0
     for i in range(len(x)):
         if out[i] < 0:
             out[i] = math.exp(x[i])
@@ -101,10 +100,10 @@ def exponentials(out: Array, x: Array) -> None:
 def _logistic(a: Array, e: Array) -> None:
     """In place. `e` is room to work in."""
     for i in range(len(a)):
-        a[i] = -REACH if a[i] > CUT_OFF else REACH if a[i] < -CUT_OFF else -a[i]
+        a[i] = -BEYOND if a[i] > CUT_OFF else BEYOND if a[i] < -CUT_OFF else -a[i]
     exponentials(e, a)
     for i in range(len(a)):
-        a[i] = 1.0 if a[i] == -REACH else 0.0 if a[i] == REACH else 1 / (1 + e[i])
+        a[i] = 1.0 if a[i] < -CUT_OFF else 0.0 if a[i] > CUT_OFF else 1 / (1 + e[i])
 
 
 @cached
@@ -129,21 +128,13 @@ def _softmax(a: Array, shifted: Array) -> None:
 
 
 @cached
-def _allowed(o: Array, t: Array, i: int) -> float:
-    """The probability of the classes that a censored row may belong to."""
-    total = 0.0
-    for k in range(len(o)):
-        if t[k, i] == 1:
-            total += o[k, i]
-    return total
-
-
-@cached
 def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
     """Add the loss of outputs o for targets t, both (outputs, rows), with case weights c."""
     for i in range(len(c)):
         if mode == CENSORED:
-            allowed = _allowed(o, t, i)
+            allowed = 0.0
+            for k in range(len(o)):
+                allowed += o[k, i] if t[k, i] == 1 else 0.0
             total += -c[i] * math.log(allowed) if allowed > 0 else c[i] * IMPOSSIBLE
             continue
         for k in range(len(o)):
@@ -164,24 +155,25 @@ def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
 
 
 @cached
-def _output_deltas(deltas: Array, o: Array, t: Array, n_rows: int, mode: int) -> None:
-    for i in range(n_rows):
-        total = _allowed(o, t, i) if mode == CENSORED else 0.0
-        if mode == SOFTMAX:
-            for k in range(len(o)):
-                total += t[k, i]
-        for k in range(len(o)):
-            out, target = o[k, i], t[k, i]
+def _output_deltas(deltas: Array, o: Array, t: Array, mode: int) -> None:
+    total = np.zeros(o.shape[1])  # of the targets, or if censored of the allowed outputs
+    for k in range(len(o) if mode >= SOFTMAX else 0):
+        out, target = o[k], t[k]
+        for i in range(len(total)):
+            total[i] += target[i] if mode == SOFTMAX else out[i] if target[i] == 1 else 0.0
+    for k in range(len(o)):
+        delta, out, target = deltas[k], o[k], t[k]
+        for i in range(len(total)):
             if mode == LOGISTIC:
-                deltas[k, i] = (2 * (out - target)) * (out * (1 - out))
+                delta[i] = (2 * (out[i] - target[i])) * (out[i] * (1 - out[i]))
             elif mode == LINOUT:
-                deltas[k, i] = 2 * (out - target)
+                delta[i] = 2 * (out[i] - target[i])
             elif mode == ENTROPY:
-                deltas[k, i] = out - target
+                delta[i] = out[i] - target[i]
             elif mode == SOFTMAX:
-                deltas[k, i] = total * out - target
+                delta[i] = total[i] * out[i] - target[i]
             else:
-                deltas[k, i] = out - out / total if target == 1 else out
+                delta[i] = out[i] - out[i] / total[i] if target[i] == 1 else out[i]
 
 
 @cached
@@ -241,7 +233,7 @@ def gradient(
     backwards, onward = np.empty(q, np.int64), np.empty(q)
     for b in range(n_blocks):
         block, c = units[b], cases[b * width : (b + 1) * width]
-        _output_deltas(deltas, block[first_output:], targets[b], len(c), mode)
+        _output_deltas(deltas, block[first_output:], targets[b], mode)
         for u in range(first_hidden, n_units):
             if u < first_output:
                 for k in range(q):  # R sums a hidden unit's delta from the last output to the first
