@@ -165,12 +165,14 @@ def test_user_missing_is_missing_in_a_formula(R):
     "code",
     [
         "structure(1:2, class = 'units')",
+        "zoo::zoo(1:2, 3:4)",
+        "xts::xts(order.by = .Date(1:2))",
         "lubridate::interval(.Date(0:1), .Date(5))",
         "zoo::as.yearmon(1:2)",
     ],
 )
 def test_an_unknown_class_is_announced(R, code):
-    with pytest.warns(UserWarning, match=r"\$x has the R class '(units|Interval|yearmon)'"):
+    with pytest.warns(UserWarning, match=r"\$x has the R class '(units|zoo|xts|Interval|yearmon)'"):
         there_and_back(R, f"list2DF(list(x = {code}))")
 
 

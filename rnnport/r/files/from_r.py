@@ -30,7 +30,7 @@ from rnnport.r.files.notes import S4, Note, RDict, RList, column_keys, digest, k
 from rnnport.r.files.parser import MAX_ITEMS, collector_paused
 from rnnport.r.files.place import Place
 from rnnport.r.files.placeholders import KINDS, RObject
-from rnnport.r.files.time_series import TIME, read_index
+from rnnport.r.files.time_series import TIME, is_series, read_index
 
 Holder = TypeVar("Holder", pd.Series, pd.DataFrame, RList, RDict)
 
@@ -101,7 +101,7 @@ def _object(node: Node, place: Place) -> object:
     classes = inherited(attributes)
     if "data.frame" in classes and kind == "list":
         return _frame(node, place._replace(in_model=False))
-    if "zoo" in classes and "index" in attributes:
+    if "zoo" in classes and is_series(node):
         return _time_series(node, place)
     if kind == "list" and "dim" not in attributes and "POSIXlt" not in classes:
         attrs = _attrs("r_vector", {"type": kind}, without(attributes, "names"))

@@ -5,12 +5,29 @@ import pandas as pd
 
 from rnnport.r import times
 from rnnport.r.files.from_vectors import floats, read_clock_times, read_vector, zone_of
-from rnnport.r.files.nodes import Attributes, Node, inherited, strings, vector, words
+from rnnport.r.files.nodes import (
+    ATOMIC,
+    NULL,
+    Attributes,
+    Node,
+    inherited,
+    length,
+    strings,
+    vector,
+    words,
+)
 from rnnport.r.files.place import Place
 from rnnport.r.files.to_vectors import write_vector
 
 TIME = "time"  # the index's name
 _CALENDARS = {"yearmon": ("M", 12), "yearqtr": ("Q", 4)}
+
+
+def is_series(node: Node) -> bool:
+    """Whether it has a vector or a matrix of values, and an index that pandas can hold."""
+    index = node.attributes.get("index", NULL)
+    has_values = length(node) > 0 or "dim" in node.attributes
+    return has_values and (index.type in ATOMIC or "POSIXlt" in inherited(index.attributes))
 
 
 def read_index(attributes: Attributes, place: Place) -> pd.Index:

@@ -111,7 +111,7 @@ def restored(node: Node, noted: Attributes) -> Node:
         noted = without(noted, "names")
     if "dim" in noted and noted["dim"].values.prod() != n:
         noted = without(noted, "dim", "dimnames")
-    if "index" in noted and "zoo" in inherited(noted):  # a series as a column
+    if "index" in noted and "zoo" in inherited(noted) and n:  # a series as a column
         rows = noted["dim"].values[0] if "dim" in noted else n
         noted = noted if length(noted["index"]) == rows else without(noted, "index", "class")
     if "class" in implied and inherited(implied)[0] in inherited(noted):
