@@ -163,7 +163,7 @@ print(*(fit.predict(data, type="class").iloc[0] for fit in fits), "numba" in sys
 
 def test_multinoms_values():
     fit = multinom("Species ~ .", IRIS, trace=False)
-    # Another C library's exp moves these by up to 1e-11.
+    # Another C library's exp moved these by up to 2e-12.
     assert fit.deviance == pytest.approx(11.899734276750548, rel=1e-9)
     assert fit.coef().loc["versicolor", "(Intercept)"] == pytest.approx(18.690374256935872, 1e-9)
     assert fit.summary().standard_errors.iloc[0, 0] == pytest.approx(34.97115909998453, rel=1e-6)

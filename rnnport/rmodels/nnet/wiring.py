@@ -11,7 +11,8 @@ from rnnport.arrays import Array
 # "logistic" and "linout" are fitted by least squares.
 Mode = Literal["logistic", "linout", "entropy", "softmax", "censored"]
 
-CUT_OFF = 15.0  # beyond it, nnet's logistic function is exactly 0 or 1
+# Beyond this, nnet's logistic function is exactly 0 or 1. Numba's cache of kernels.py holds a copy.
+CUT_OFF = 15.0
 BLOCK_VALUES = 2**15
 
 
