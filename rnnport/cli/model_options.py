@@ -1,4 +1,4 @@
-"""NetClassifier's settings as options. Each defaults to the estimator's own default."""
+"""The estimators' settings as options, with the estimators' own defaults."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,9 +8,9 @@ import click
 from rnnport.cli.options import Command
 
 
-def _list_of(convert: Callable[[str], Any], scalar: bool = True) -> Callable[..., Any]:
-    def parse(_: Any, __: Any, text: str | None) -> Any:
-        if text is None:
+def _list_of(convert: Callable[[str], object], scalar: bool = True) -> Callable[..., object]:
+    def parse(_: object, __: object, text: str | None) -> object:
+        if text in (None, "auto"):
             return None
         try:
             items = tuple(convert(item) for item in text.replace(",", " ").split())
@@ -21,11 +21,11 @@ def _list_of(convert: Callable[[str], Any], scalar: bool = True) -> Callable[...
     return parse
 
 
-def _batch(_: Any, __: Any, text: str | None) -> Any:
+def _batch(_: object, __: object, text: str | None) -> object:
     return int(text) if text and text.isdecimal() else text
 
 
-def _class_weight(_: Any, __: Any, text: str | None) -> Any:
+def _class_weight(_: object, __: object, text: str | None) -> object:
     if text is None or text == "balanced":
         return text
     try:
@@ -52,9 +52,16 @@ _OPTIONS = [
         "relu, leaky_relu, tanh or logistic; or one for each layer.",
         callback=_list_of(str),
     ),
-    _option("--output", "output", "The last layer.", type=click.Choice(["softmax", "logistic"])),
+    _option(
+        "--output",
+        "output",
+        "The last layer, for classes.",
+        type=click.Choice(["softmax", "logistic"]),
+    ),
     _option("--solver", "solver", "auto goes by the data's size.", type=_SOLVERS),
-    _option("--alpha --lambda", "alpha", "The L2 penalty.", type=float),
+    _option(
+        "--alpha --lambda", "alpha", "The L2 penalty; by default it is searched for.", type=float
+    ),
     _option(
         "--keep-prob",
         "keep_prob",

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -16,7 +15,7 @@ def show(text: str = "", err: bool = False) -> None:
     click.echo(printable(text), err=err)
 
 
-def aligned_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
+def aligned_table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
     """Columns of text. The first `left` are set to the left, and the others to the right."""
     cells = [[printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -29,7 +28,7 @@ def aligned_table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
     )
 
 
-def confusion_table(classes: Sequence[Any], counts: Sequence[Sequence[int]]) -> str:
+def confusion_table(classes: Sequence[object], counts: Sequence[Sequence[int]]) -> str:
     heads = names = [str(name) for name in classes]
     if sum(len(name) + 2 for name in names) > 60:  # too wide for a terminal, so number them
         heads = [str(k + 1) for k in range(len(names))]
@@ -42,13 +41,13 @@ def counted(n: int, noun: str) -> str:
     return f"{n} {noun}" + "s" * (n != 1)
 
 
-def some(names: Sequence[Any], most: int = 5) -> str:
+def some(names: Sequence[object], most: int = 5) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + more
 
 
 @contextmanager
-def csv_output(path: Path | None) -> Iterator[Callable[[bytes], Any]]:
+def csv_output(path: Path | None) -> Iterator[Callable[[bytes], object]]:
     """A function that writes to `path`, whole or not at all, or else to standard output."""
     if path is not None and str(path) != "-":
         with atomic_write(path) as file:

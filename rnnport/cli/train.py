@@ -2,24 +2,34 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from rnnport.cli.model_options import model_options
-from rnnport.cli.options import check_output, columns_option, listed_columns, reading_options
-from rnnport.cli.report import confusion_table, counted, show, some
+from rnnport.cli.options import FILE, check_output, columns_option, reading_options
+from rnnport.cli.report import show
 
-FILE = click.Path(path_type=Path)
+if TYPE_CHECKING:
+    from rnnport.tables.options import Options
+
+INTERRUPTED = 130
 
 
 @click.command()
 @click.argument("source", metavar="DATA")
-@click.option("--target", metavar="COLUMN", help="The column of classes.")
+@click.option("--target", metavar="COLUMN", help="The column to predict: classes or numbers.")
 @click.option("--formula", help="An R formula instead, such as 'sp ~ sex * log(FL)'.")
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="By default, regression for a measurement.",
+)
 @click.option("--out", type=FILE, required=True, metavar="MODEL", help="Where to save the model.")
-@click.option("--plot", type=FILE, help="Draw the curves and the matrix in a PNG, PDF or SVG.")
+@click.option("--plot", type=FILE, help="Draw the held-out results in a PNG, PDF or SVG.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option(
     "--test-size",
@@ -28,6 +38,12 @@ FILE = click.Path(path_type=Path)
     show_default=True,
     help="The share of rows held out for the score. 0 trains on all, and gives none.",
 )
+@click.option(
+    "--cv",
+    type=click.IntRange(2),
+    metavar="K",
+    help="Score by K-fold cross-validation instead, and save a model of all rows.",
+)
 @click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="For all draws.")
 @columns_option("--drop", "A column to leave out")
 @columns_option("--keep", "A column to use though it looks like an identifier")
@@ -35,8 +51,20 @@ FILE = click.Path(path_type=Path)
 @click.option("--case", type=click.Choice(["merge", "keep"]), help="For levels like Yes and yes.")
 @model_options
 @reading_options
-def command(source: str, out: Path, plot: Path | None, as_json: bool, **options: Any) -> None:
-    """Train a network on a table, score it on held-out rows, and save it.
+def command(
+    source: str,
+    target: str | None,
+    formula: str | None,
+    out: Path,
+    plot: Path | None,
+    as_json: bool,
+    test_size: float,
+    cv: int | None,
+    seed: int,
+    reading: "Options",
+    **options: Any,  # the fields of Choices and Settings, typed by click
+) -> None:
+    """Train a network on a table, judge it on held-out rows, and save it.
 
     DATA is a CSV, TSV, xlsx, RDS or RData file, or package::name.
 
@@ -44,100 +72,49 @@ def command(source: str, out: Path, plot: Path | None, as_json: bool, **options:
     Example:
       rnnport train iris --target Species --out iris.model --plot iris.png
     """
-    target, formula = options.pop("target"), options.pop("formula")
     if (target is None) == (formula is None):
         raise click.UsageError("give one of --target and --formula.")
-    check_output(out, source)
-    check_output(plot, source, out)
+    context = click.get_current_context()
+    if cv and context.get_parameter_source("test_size") != ParameterSource.DEFAULT:
+        raise click.UsageError("give --cv or --test-size, not both.")
+    check_output(out, source, *reading.lib_loc, holds="model")
     if plot:
         from rnnport import plots
 
         plots.picture_format(plot)
-    reading, test_size, seed = (options.pop(name) for name in ("reading", "test_size", "seed"))
-    choices = {name: options.pop(name) for name in ("drop", "keep", "factor", "case")}
-    data, formula, notes = _read(source, target, formula, choices, reading)
+        check_output(plot, source, out, *reading.lib_loc, holds="picture")
 
-    from rnnport.estimators import NetClassifier
-    from rnnport.estimators.holdout import fit_and_score
+    from rnnport.cli import train_report
+    from rnnport.estimators import storage
+    from rnnport.estimators.assessment import Trial
+    from rnnport.estimators.settings import Settings
+    from rnnport.tables.training_set import Choices, read_training_set
 
-    settings = {name: value for name, value in options.items() if value is not None}
-    model = NetClassifier(
-        **settings, formula=formula, random_state=seed, verbose=sys.stderr.isatty()
-    )
-    score = fit_and_score(model, data.X, data.y, test_size)
-    model.set_params(verbose=False).save(out)
-    report = _report(data, model, score) | {"notes": notes, "model": str(out)}
-    if as_json:
-        click.echo(json.dumps(report, indent=2))
-    else:
-        _print(report)
-    if plot:
-        figure = plots.plot_report(model, *score.labels) if score else plots.plot_history(model)
-        plots.save_figure(figure, plot)
-    if model.interrupted_:
-        raise SystemExit(130)
-
-
-def _read(
-    source: str, target: str | None, formula: str | None, choices: dict[str, Any], reading: Any
-) -> tuple[Any, str, list[str]]:
-    from rnnport.tables.formulas import formula_set, mentioned
-    from rnnport.tables.table import open_table
-    from rnnport.tables.training_set import Choices, training_set
-
-    with open_table(source, reading, [target] if target else mentioned(formula or "")) as table:
-        part = table.whole()
-    lists = {k: listed_columns(choices[k], table.names.columns) for k in ("drop", "keep", "factor")}
-    chosen = Choices(**lists, case=choices["case"])
-    if formula is not None:
-        return *formula_set(part, formula, chosen), table.notes
-    return training_set(part, target or "", chosen), "~ .", table.notes
-
-
-def _report(data: Any, model: Any, score: Any) -> dict[str, Any]:
-    n_test = len(score.labels[0]) if score else 0
-    return {
-        "target": data.target,
-        "classes": model.classes_.tolist(),
-        "rows": data.n_rows,
-        "rows_dropped": data.n_rows - len(data.y),
-        "missing": data.missing,
-        "classes_dropped": data.lost_classes,
-        "rows_train": len(data.y) - n_test,
-        "rows_test": n_test,
-        "columns": list(model.encoding_.inputs),
-        "columns_left_out": data.left_out,
-        "layers": model.network_.sizes,
-        "solver": model.solver_,
-        "iterations": model.n_iter_,
-        "accuracy": score and score.accuracy,
-        "baseline_accuracy": score and score.baseline,
-        "baseline_class": score and score.majority,
-        "confusion_matrix": score and score.confusion,
-    }
-
-
-def _print(report: dict[str, Any]) -> None:
-    for note in report["notes"]:
+    choices = Choices(*(options.pop(name) for name in ("drop", "keep", "factor", "case", "task")))
+    data = read_training_set(source, reading, target, formula, choices)
+    for note in data.notes:
         show(f"Note: {note}", err=True)
-    gaps = some([f"{name}: {n}" for name, n in report["missing"].items()])
-    show(
-        f"Rows: {report['rows']} read, {report['rows_dropped']} dropped for missing values"
-        f"{gaps and f' ({gaps})'}, {report['rows_train']} trained on, "
-        f"{report['rows_test']} held out"
-    )
-    if report["classes_dropped"]:
-        show(f"Classes with no complete row, so never predicted: {some(report['classes_dropped'])}")
-    show(f"Columns used: {some(report['columns'], 20)}")
-    reasons: dict[str, list[str]] = {}
-    for name, reason in report["columns_left_out"].items():
-        reasons.setdefault(reason, []).append(name)
-    for reason, names in reasons.items():
-        show(f"Left out: {some(names, 20)} ({reason})")
-    layers = "-".join(map(str, report["layers"]))
-    show(f"Network: {layers}, {counted(report['iterations'], 'iteration')} of {report['solver']}")
-    if report["accuracy"] is not None:
-        show(f"\nHeld-out accuracy: {report['accuracy']:.1%}")
-        show(f"Baseline: {report['baseline_accuracy']:.1%} (always {report['baseline_class']!r})\n")
-        show(confusion_table(report["classes"], report["confusion_matrix"]))
-    show(f"\nSaved the model to {report['model']}")
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = Settings(**given, formula=data.formula, random_state=seed)
+    trial = Trial(replace(settings, verbose=sys.stderr.isatty()), data.X, data.y, data.task)
+    split = trial.hold_out(0 if cv else test_size)
+    folds = trial.folds(cv) if cv else []
+    model = trial.fit(split, watch=bool(plot))
+    storage.write(replace(model, settings=settings, reading=data.reading), out)
+
+    assessment, interrupted = None, model.run.interrupted
+    try:
+        if not interrupted and (folds or len(split.test)):
+            assessment = trial.assess(folds) if folds else trial.assess([split], model)
+    except KeyboardInterrupt:
+        interrupted = True
+    report = train_report.Report(data, model, len(split.train), assessment, out)
+    if as_json:
+        click.echo(json.dumps(report.as_json(), indent=2))
+    else:
+        show("\n".join(report.lines()))
+    if plot:
+        figure = plots.plot_report(model, assessment) if assessment else plots.plot_history(model)
+        plots.save_figure(figure, plot)
+    if interrupted:
+        raise SystemExit(INTERRUPTED)

@@ -1,0 +1,33 @@
+"""Making and saving figures."""
+
+import os
+from pathlib import Path
+
+from rnnport.atomic import atomic_write
+
+try:
+    from matplotlib.figure import Figure
+except ImportError:
+    raise ImportError("plots need matplotlib; run pip install matplotlib") from None
+
+
+def new_figure(width: float, height: float = 4.2) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def picture_format(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in ("png", "pdf", "svg", "jpg", "jpeg"):
+        raise ValueError(f"a plot must end in .png, .pdf, .svg or .jpg; got {path}")
+    return suffix
+
+
+def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+    """Write the figure whole or not at all."""
+    kind = picture_format(path)
+    # The commands replace only a picture that Matplotlib signed, and it leaves a JPEG unsigned.
+    with atomic_write(path) as file:
+        if kind in ("jpg", "jpeg"):
+            figure.savefig(file, format=kind, dpi=120, pil_kwargs={"comment": "matplotlib.org"})
+        else:
+            figure.savefig(file, format=kind, dpi=120)
