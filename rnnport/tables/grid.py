@@ -54,19 +54,19 @@ class Grid:
 
     def _end(self, texts: pd.Series) -> int:
         """Where the rows end, and totals and remarks begin."""
-        end, is_number = len(texts), values.LIKE_A_NUMBER.fullmatch
+        end, is_number, in_footer = len(texts), values.LIKE_A_NUMBER.fullmatch, False
         for k in range(end - 1, -1, -1):
             if any(row := fields(texts.iloc[k], self.sep)[: len(self.columns)]):
                 word = next(filter(None, row))
                 above = self.samples[row.index(word)]
                 stray = values.mostly(is_number, above) and not is_number(word)
                 is_prose = not word[-1].isdigit() if len(row) == 1 else stray and " " in word
-                alone = len(self.columns) > 2 and sum(map(bool, row)) == 1
+                alone = len(self.columns) > 2 and sum(map(bool, row)) == 1 and above.count(word) < 2
                 is_total = _TOTAL.fullmatch(word) and (stray or alone or self._sums(texts[:k], row))
-                if not (k and (is_total or (alone and is_prose))):
+                if not (in_footer := k > 0 and bool(is_total or (alone and is_prose))):
                     break
                 self.notes.append(f"passed over line {texts.index[k]}, a footer: {word!r:.40}")
-            elif end == len(texts) and texts.iloc[k].strip(" "):
+            elif not in_footer and texts.iloc[k].strip(" "):
                 break  # a row of empty cells
             end = k
         return end
@@ -78,7 +78,8 @@ class Grid:
         sums = [np.nansum(values.numbers(column, mark)) for _, column in table.items()]
         totals = values.numbers(row, mark)
         right = np.count_nonzero(np.isclose(totals, sums, 1e-3) & (totals != 0))
-        return len(above) > 2 and 2 * right >= np.isfinite(totals).sum() > 0
+        enough = 1 if len(above) >= 10 else 2  # one sum of a few rows may be chance
+        return len(above) > 2 and right >= max(enough, np.isfinite(totals).sum() / 2)
 
     def split(
         self, block: pd.DataFrame, numeric: Collection[int], mark: str

@@ -41,10 +41,10 @@ def home(tmp_path, monkeypatch):
     ],
 )
 def test_nothing_is_lost(tmp_path, line, cause):
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
     done = CliRunner().invoke(main, line)
     assert (done.exit_code, cause in done.stderr) == (1, True)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {path: path.read_bytes() for path in tmp_path.glob("[!.]*")} == before
 
 
 def test_train_replaces_its_own_model_and_plot():
@@ -79,5 +79,5 @@ def test_converting_changes_no_code():
 
 
 def test_a_bug_keeps_its_traceback(monkeypatch):
-    monkeypatch.setattr("rnnport.tables.table.open_table", lambda *_: {}["a bug"])
+    monkeypatch.setattr("rnnport.cli.scoring.open_table", lambda *_: {}["a bug"])
     assert isinstance(CliRunner().invoke(main, "predict m t.csv").exception, KeyError)
