@@ -89,7 +89,7 @@ def _frame(frame: pd.DataFrame, levels: int) -> list[str]:
     kind = "matrix" if "r_array" in frame.attrs else "'data.frame'"
     notes = frame.attrs.get("r_columns", {})
     columns: list[tuple[object, object]] = []
-    keys = column_keys(list(frame.columns))
+    keys = column_keys(frame.columns)
     for key, (name, column) in zip(keys, pd.DataFrame(frame).items(), strict=True):
         column.attrs = {"r_vector": notes.get(key, {})}
         columns.append((name, _Line(_vector(column, "")) if len(columns) < MAX_ITEMS else None))

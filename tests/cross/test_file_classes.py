@@ -64,6 +64,11 @@ def test_matrices(R, code):
     assert matrix.dimnames == [list(n) if n else None for n in R("dimnames(original)")]
 
 
+def test_a_dense_matrix_computes_as_any_array(R):
+    matrix = r.read_rds(saved(R, "Matrix::Hilbert(2)"))
+    assert (type(matrix.sum()), type(matrix + 1)) == (np.float64, np.ndarray)
+
+
 def test_a_changed_matrix_goes_back_as_it_now_is(R):
     matrix = there_and_back(R, "Matrix::sparseMatrix(1, 2, x = 3, symmetric = TRUE)")
     matrix[0, 1] = 5

@@ -88,3 +88,16 @@ def test_a_labelled_target_predicts_its_labels(workspace, tmp_path):
     predicted = rnnport("predict", model, *source).stdout
     assert predicted.splitlines()[1].split(",").count("setosa") == 1
     assert "unknown" not in predicted
+
+
+def test_a_data_set_that_r_code_makes():
+    assert "--run-r" in rnnport("data", "Matrix::KNex").stderr
+    assert "[1:1850, 1:712] sparse" in rnnport("data", "Matrix::KNex", "--run-r").stdout
+
+
+def test_another_object_of_a_data_file(R, tmp_path):
+    (tmp_path / "pair" / "data").mkdir(parents=True)
+    (tmp_path / "pair" / "DESCRIPTION").write_text("Package: pair\n")
+    R("function(p) { m <- 1; n <- 2; save(m, n, file = p) }")(str(tmp_path / "pair/data/m.rda"))
+    done = rnnport("data", "pair::m", "--object", "n", "--lib-loc", tmp_path)
+    assert done.stdout == "num [1:1] 2\n"

@@ -297,7 +297,7 @@ def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFr
             names.append(part)
             columns.append(values)
         if note:
-            notes[str(key)] = note | ({"label": label} if key != label else {})
+            notes[key] = note | ({"label": label} if key != label else {})
     frame = _joined(columns, pd.Index(names, dtype=str), len(index), index)
     attrs = {"r_frame": to_notes(attributes), "r_columns": notes}
     return _with_attrs(frame, {key: value for key, value in attrs.items() if value})

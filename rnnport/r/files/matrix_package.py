@@ -30,6 +30,11 @@ class DenseMatrix(np.ndarray):
     dimnames: list[list[str] | None] | None = None
     r_node: Node | None = None
 
+    def __array_wrap__(  # type: ignore[override]
+        self, array: Array, context: object = None, return_scalar: bool = False
+    ) -> Array:
+        return np.asarray(array)[()]  # a plain array, or a number
+
 
 def form_of(node: Node) -> str | None:
     """The first letters of the class, if it is a matrix."""

@@ -6,7 +6,7 @@ Notes are plain JSON, because pandas copies and compares `attrs` and writes them
 import base64
 import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,12 +55,12 @@ def from_notes(notes: Note) -> Attributes:
     return {name: _node(note) for name, note in notes.items()}
 
 
-def column_keys(names: list[str]) -> list[str]:
+def column_keys(labels: Iterable[object]) -> list[str]:
     """The key of each column's note. Columns of one name are told apart by their order."""
+    keys = list(map(str, labels))
     places: dict[str, list[int]] = {}
-    for place, name in enumerate(names):
+    for place, name in enumerate(keys):
         places.setdefault(name, []).append(place)
-    keys = list(names)
     for name, same in places.items():
         for k, place in enumerate(same if len(same) > 1 else (), 1):
             keys[place] = f"{name} ({k} of {len(same)})"

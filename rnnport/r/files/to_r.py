@@ -141,12 +141,16 @@ def _is_automatic(index: pd.Index) -> bool:
     return any(index.equals(pd.RangeIndex(start, start + len(index))) for start in (0, 1))
 
 
+def _text(label: object) -> str | None:
+    return None if pd.isna(label) else level_text(label)
+
+
 def _labels(index: pd.Index, is_time: bool = False) -> Node | None:
     if isinstance(index, pd.MultiIndex):
         raise TypeError("a MultiIndex has no R form; call reset_index() first")
     if is_time or _is_automatic(index):
         return None
-    return strings(None if pd.isna(label) else level_text(label) for label in index)
+    return strings(map(_text, index))
 
 
 def _array(
@@ -195,7 +199,7 @@ def _frame(frame: pd.DataFrame, place: Place) -> Node:
     spread = {
         n["parts"][0]: (n.get("label", k), n["parts"]) for k, n in notes.items() if n.get("parts")
     }
-    given = [level_text(label) for label in frame.columns]
+    given = [_text(label) for label in frame.columns]
     names, widths, at = [], [], 0
     while at < len(given):
         label, parts = spread.get(given[at], (given[at], [given[at]]))
@@ -204,7 +208,7 @@ def _frame(frame: pd.DataFrame, place: Place) -> Node:
         names.append(label)
         widths.append(slice(at, at := at + len(parts)))
     columns = [
-        _column(bare.iloc[:, width], label, notes.get(key, {}), place.part(label))
+        _column(bare.iloc[:, width], str(label), notes.get(key, {}), place.part(str(label)))
         for label, key, width in zip(names, column_keys(names), widths, strict=True)
     ]
     attributes = {"names": strings(names), "class": strings(["data.frame"])}
