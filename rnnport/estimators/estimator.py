@@ -112,7 +112,8 @@ class _Net(BaseEstimator):
         if plain and X.shape[1:] == (features.n_columns,) and len(X):
             return X  # scikit-learn's checks take far longer than one row does
         table = self._table(X)
-        if not (features.encoding and (self.model_.settings.formula or table is not X)):
+        by_name = self.model_.settings.formula or not isinstance(table, pd.DataFrame)
+        if not (features.encoding and by_name):
             validate_data(self, table, reset=False, skip_check_array=True)
         return table
 
@@ -120,12 +121,14 @@ class _Net(BaseEstimator):
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        return y.compute() if hasattr(y, "to_dask_array") else y
+        return np.asarray(y) if hasattr(y, "to_dask_array") else y
 
     def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of a classifier, or the R² of a regressor."""
-        given = self.predict(X), self._target(y), sample_weight
-        predicted, y, weights = (np.asarray(a) if is_dask(a) else a for a in given)
+        predicted, weights = np.asarray(self.predict(X)), None
+        y = np.asarray(y) if is_dask(y) else self._target(y)
+        if sample_weight is not None:
+            weights = np.asarray(sample_weight)
         metric = accuracy_score if self._task == "classification" else r2_score
         return float(metric(y, predicted, sample_weight=weights))
 

@@ -68,6 +68,8 @@ def fit(
     if is_auto(settings.alpha):
         job = passes + search.expected_passes(plan, len(data))
         chosen = search.choose_alpha(plan, data, model.theta, search_rng, job)
+        # Compiled code rounds differently, which only the quasi-Newton solvers would magnify.
+        passes = job if plan.solver in DESCENTS else passes
     else:
         chosen = search.Choice(float(settings.alpha), {})
     run = Run(plan.solver, chosen.alpha, counted_rows(data), chosen.losses)
@@ -206,10 +208,10 @@ def _data(matrix: Matrix, answers: Answers, n_outputs: int, dtype: DTypeLike = f
         return Rows(matrix, answers.y, n_outputs, dtype, answers.weights)
     import dask.array as da
 
-    y, weights = (
-        a if a is None else da.from_array(a, (matrix.chunks[0], *a.shape[1:])).persist()
-        for a in answers
-    )
+    def lazy(values: Array) -> da.Array:
+        return da.from_array(values, (matrix.chunks[0], *values.shape[1:])).persist()
+
+    y, weights = lazy(answers.y), None if answers.weights is None else lazy(answers.weights)
     return Partitions(matrix, y, n_outputs, dtype, weights)
 
 
@@ -231,23 +233,22 @@ def _begin(
         raise ValueError("X gives no feature to learn from")
     matrix = features.complete(design) if any_gap or features.gap_counts else design.matrix
 
-    n_rows = len(known) if used is None else np.count_nonzero(used)
+    n_rows = len(known) if used is None else int(np.count_nonzero(used))
     output = settings.output if isinstance(target, Classes) else "linear"
     network = plans.network(settings, n_rows, features.width, n_outputs, output)
     plan = plans.plan(settings, network, X.shape[0], is_dask(X))
     # The quasi-Newton solvers take differences of gradients, which need doubles.
     single = np.can_cast(matrix.dtype, np.float32) and plan.solver in DESCENTS
     dtype, scaling = np.float32 if single else np.float64, None
+    theta = plans.start(settings, network, rng).astype(dtype)
     if settings.standardize:
         origin = np.pad(means, (0, len(features.gap_counts)))
         leave = features.from_factors if is_auto(settings.standardize) else None
-        scaling = statistics.scaling(replace(known, X=matrix, dtype=dtype), origin, leave)
-
-    theta = plans.start(settings, network, rng).astype(dtype)
-    if is_auto(settings.init):
-        # A level that partial_fit has yet to meet must not be scored by random weights.
-        unmet = features.from_factors[: len(means)] & (means == 0)
-        network.layers(theta)[0].weights[np.flatnonzero(unmet) if not unmet.all() else []] = 0
+        known = _data(matrix, Answers(answers.y, used), n_outputs, dtype)
+        scaling, constant = statistics.scaling(known, origin, leave)
+        if is_auto(settings.init) and not constant.all():
+            # Training cannot move these weights, and new rows must not be scored by chance.
+            network.layers(theta)[0].weights[constant] = 0
     data = replace(_data(matrix, answers, n_outputs, dtype), scaling=scaling)
     return Model(settings, features, target, network, theta, scaling), plan, data
 

@@ -30,8 +30,8 @@ def filled(X: "Matrix", means: Array, marked: list[int], gaps: list[Array] | Non
 
 def _dense(X: Array, means: Array, marked: list[int], gaps: list[Array] | None) -> Array:
     n_rows, width = X.shape
-    order = "C" if X.flags.c_contiguous else "F"
-    result = np.zeros((n_rows, width + len(marked)), np.result_type(X.dtype, np.float32), order)
+    dtype = np.result_type(X.dtype, np.float32)
+    result = np.zeros_like(X, dtype, shape=(n_rows, width + len(marked)), subok=False)
     holes = np.isnan(X)
     result[:, :width] = X
     np.copyto(result[:, :width], means, where=holes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -85,12 +86,12 @@ def from_r_list(parts: object, ignore: Collection[str]) -> Model:
     return replace(model, settings=settings, scaling=Scaling(center, scale))
 
 
-def _is_named(part: object) -> bool:
+def _is_named(part: object) -> TypeGuard[pd.Series]:
     return isinstance(part, pd.Series) and all(isinstance(name, str) for name in part.index)
 
 
 def _by_column(name: str, part: ArrayLike, names: list[str] | None, n_inputs: int) -> Array:
-    if isinstance(part, pd.Series) and _is_named(part) and list(part.index) != names:
+    if _is_named(part) and list(part.index) != names:
         if sorted(part.index) != sorted(names or ()):
             raise ValueError(f"its {name} is for the columns {list(part.index)}, not {names}")
         part = part[names]

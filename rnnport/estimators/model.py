@@ -88,26 +88,22 @@ class Model:
         """answer(the last layer's outputs) for every row of X. It is lazy if X is Dask's."""
         features = self.features
         if is_dask(X):
-            matrix = features.design(X).matrix
+            features.design(X)  # so that the wrong columns are refused now, and not on a worker
             sample = answer(np.zeros((1, self.network.sizes[-1]), self.theta.dtype))
-            shape = {
-                "chunks": (X.chunks[0], *sample.shape[1:]),
-                "drop_axis": [1] * (2 - sample.ndim),
-            }
-            return matrix.map_blocks(self.apply, answer, meta=sample[:0], **shape)
+            chunks, lost = (X.chunks[0], *sample.shape[1:]), [1] * (2 - sample.ndim)
+            return X.map_blocks(self.apply, answer, meta=sample[:0], chunks=chunks, drop_axis=lost)
         if features.encoding is None:
             X = features.design(X).matrix
             if not features.gap_counts:
                 # The predictor refuses a gap, so rows without one need no search for it.
                 with suppress(ValueError):
                     return self._predictor(X, answer)
-        framed = isinstance(X, pd.DataFrame)
-        step = max(1, PART_CELLS // (features.width if framed else row_values(X)))
+        rows, width = (
+            (X.iloc, features.width) if isinstance(X, pd.DataFrame) else (X, row_values(X))
+        )
         parts = [
-            self._predictor(
-                features.matrix(X.iloc[at] if framed else X[at], at.start), answer, at.start
-            )
-            for at in spans(X.shape[0], step) or [slice(0, 0)]
+            self._predictor(features.matrix(rows[at], at.start), answer, at.start)
+            for at in spans(X.shape[0], max(1, PART_CELLS // width)) or [slice(0, 0)]
         ]
         return np.concatenate(parts)
 

@@ -55,7 +55,8 @@ def choose_alpha(
     passes = passes * len(data) // len(pairs[0][0])
     scorers = [summer(network, held, 0) for _, held in pairs]
     unit = counted_rows(sample) / len(sample)  # heavy rows call for a heavy penalty
-    seed, losses = rng.integers(2**62), {}
+    seed = rng.integers(2**62)
+    losses: dict[float, float] = {}
 
     def loss_at(step: int) -> float:
         alpha, total = ALPHAS[step] * unit, 0.0
@@ -98,9 +99,9 @@ def _lowest(losses: dict[float, float]) -> float:
     at = alphas.index(min(alphas, key=losses.__getitem__))
     if at in (0, len(alphas) - 1):
         return alphas[at]
-    below, best, above = (losses[alpha] for alpha in alphas[at - 1 : at + 2])
-    steps = (below - above) / (below - 2 * best + above) / 2
-    return float(f"{alphas[at] * math.sqrt(10) ** steps:.2g}")
+    near = alphas[at - 1 : at + 2]
+    curve, slope, _ = np.polyfit(np.log(near), [losses[alpha] for alpha in near], 2)
+    return float(f"{math.exp(-slope / curve / 2):.2g}")
 
 
 def _sample(data: Data, rng: np.random.Generator) -> Rows:
@@ -118,7 +119,8 @@ def _sample(data: Data, rng: np.random.Generator) -> Rows:
     rows = rows if usable is None else usable[rows]
     if isinstance(data, Rows):
         return replace(data, subset=rows)
-    X, y, weights = (a if a is None else a[rows].compute() for a in (data.X, data.y, data.weights))
+    weights = None if data.weights is None else data.weights[rows].compute()
+    X, y = data.X[rows].compute(), data.y[rows].compute()
     return Rows(X, y, data.n_outputs, data.dtype, weights, data.scaling, np.arange(len(rows)))
 
 

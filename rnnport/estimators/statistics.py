@@ -16,9 +16,8 @@ from rnnport.training.rows import (
     spans,
 )
 
-BlockSums = Callable[
-    [Features, Array, int], Array
-]  # takes rows, their weights and the first's number
+# From a block of rows, their weights and the number of the first.
+BlockSums = Callable[[Features, Array, int], Array]
 
 
 def _total(data: Data, sums: BlockSums) -> Array:
@@ -30,7 +29,8 @@ def _total(data: Data, sums: BlockSums) -> Array:
 def _add_blocks(sums: BlockSums, rows: Rows, first_row: int) -> Array:
     total, n = np.zeros(()), len(rows)
     # Each block gives a sum for every column, so a sparse block should hold as many values.
-    step = max(block_rows(8 * rows.row_values), rows.X.shape[1] // rows.row_values)
+    values = max(1, rows.row_values)
+    step = max(block_rows(8 * values), rows.X.shape[1] // values)
     for span in spans(n, step):
         weights = np.ones(span.stop - span.start) if rows.weights is None else rows.weights[span]
         total = total + sums(rows.X[span], weights, first_row + span.start)
@@ -68,27 +68,32 @@ def means(data: Data, names: list[str] | None = None) -> tuple[Array, Array, boo
     return total / np.where(weight > 0, weight, 1), gaps.astype(int), bool(all_gaps.any())
 
 
-def _spread_sums(origin: Array | None, block: Features, weights: Array, _: int) -> Array:
-    """By column: sums of (x - origin) and its square; the weight of what is not 0, and of 1."""
-    block = block.astype(float)
-    counts = [
-        weights @ _mapped(block, partial(test, x)) for test, x in ((np.not_equal, 0), (np.equal, 1))
-    ]
-    offsets = block if origin is None else block - origin
-    return np.array([weights @ offsets, weights @ _mapped(offsets, np.square), *counts])
+def _spread_sums(
+    origin: Array | None, count: bool, block: Features, weights: Array, _: int
+) -> Array:
+    """By column: the sums of x - origin and of its square; the weights of x != 0 and of x == 1."""
+    sums = np.zeros((4, block.shape[1]))
+    offsets = block.astype(float) if origin is None else block - origin
+    sums[0], sums[1] = weights @ offsets, weights @ _mapped(offsets, np.square)
+    if count:
+        sums[2] = weights @ _mapped(block, lambda x: (x != 0).astype(float))
+        sums[3] = weights @ _mapped(block, lambda x: (x == 1).astype(float))
+    return sums
 
 
 @np.errstate(all="ignore")
-def scaling(data: Data, origin: Array, leave: Array | None = None) -> Scaling:
-    """How to standardise rows without gaps. `origin` is near their mean, which saves digits.
+def scaling(data: Data, origin: Array, leave: Array | None = None) -> tuple[Scaling, Array]:
+    """How to standardise rows without gaps, and which columns are constant.
+
+    `origin` is near the mean, which saves digits.
 
     Without `leave`, every column gets a standard deviation of 1. That would blow up a rare
     column; so with it, those marked and those of 0 and 1 keep their scale, and one that is mostly
     0 is measured by its other values. Sparse columns are all measured so, and only ever shrunk.
     """
     dense = isinstance(data, Partitions) or isinstance(data.X, np.ndarray)
-    sums = _total(data, partial(_spread_sums, origin if dense else None)) / data.total_weight()
-    shift, square, nonzero, ones = sums
+    sums = partial(_spread_sums, origin if dense else None, leave is not None or not dense)
+    shift, square, nonzero, ones = _total(data, sums) / data.total_weight()
     if dense:
         mean, variance = origin + shift, np.maximum(square - shift**2, 0)
         scale = np.sqrt(variance)
@@ -101,8 +106,9 @@ def scaling(data: Data, origin: Array, leave: Array | None = None) -> Scaling:
         scale[constant] = 1
     else:
         mean, scale = np.zeros_like(shift), np.fmax(1, np.sqrt(square / nonzero))
+        constant = nonzero == 0
     _require_moderate(scale.astype(data.dtype))
-    return Scaling(mean.astype(data.dtype), scale.astype(data.dtype))
+    return Scaling(mean.astype(data.dtype), scale.astype(data.dtype)), constant
 
 
 def _require_moderate(values: Array) -> None:

@@ -102,17 +102,19 @@ class Numbers:
 
     @classmethod
     def learn(cls, y: ArrayLike, weights: Array | None, n_rows: int) -> "Numbers":
-        values, flat = as_numbers(y, n_rows), np.asarray(y).ndim == 1
-        rows = Rows(values, values, values.shape[1], weights=weights)
-        names = [f"y{k + 1}" for k in range(values.shape[1])] if not flat else ["y"]
+        given = as_numbers(y, n_rows)
+        values, flat = given.reshape(n_rows, -1), given.ndim == 1
+        names = ["y"] if flat else [f"y{k + 1}" for k in range(values.shape[1])]
         if isinstance(y, pd.DataFrame):
             names = list(map(str, y.columns))
         elif isinstance(y, pd.Series) and y.name is not None:
             names = [str(y.name)]
-        return cls(names, *statistics.scaling(rows, statistics.means(rows)[0]), flat)
+        rows = Rows(values, values, len(names), weights=weights)
+        (mean, scale), _ = statistics.scaling(rows, statistics.means(rows)[0])
+        return cls(names, mean, scale, flat)
 
     def encode(self, y: ArrayLike, n_rows: int) -> Array:
-        values = as_numbers(y, n_rows)
+        values = as_numbers(y, n_rows).reshape(n_rows, -1)
         if values.shape[1] != len(self.names):
             raise ValueError(f"y has {values.shape[1]} columns; expected {len(self.names)}")
         given = list(map(str, y.columns)) if isinstance(y, pd.DataFrame) else self.names
@@ -143,16 +145,16 @@ def as_labels(y: ArrayLike) -> Labels:
 
 
 def as_numbers(y: ArrayLike, n_rows: int) -> Array:
-    """A matrix in memory, with a column for each target."""
+    """A vector in memory, or a matrix with a column for each target."""
     try:
-        values = as_floats(np.asarray(y) if is_dask(y) else y, "y")
+        values = as_floats(y, "y")
     except TypeError as error:
         raise ValueError(f"{error}; to predict a label, use NetClassifier") from None
     if values.ndim not in (1, 2) or not values.size:
         raise ValueError(f"y should be a vector or a matrix; got the shape {values.shape}")
     _require_rows(values, n_rows)
     require_finite(values, "y")
-    return values.reshape(n_rows, -1)
+    return values
 
 
 def _require_rows(y: Labels, n_rows: int) -> None:

@@ -1,20 +1,20 @@
 """The weight of each row: its sample weight times that of its class."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.lab.arguments import as_floats
-from rnnport.training.partitions import Data, is_dask
+from rnnport.training.partitions import Data
+from rnnport.training.rows import Rows
 
 
 def sample_weights(given: ArrayLike | None, n_rows: int) -> Array | None:
     if given is None:
         return None
-    weights = as_floats(np.asarray(given) if is_dask(given) else given, "sample_weight")
+    weights = as_floats(given, "sample_weight")
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
@@ -57,4 +57,6 @@ def counted_rows(data: Data) -> float:
     """The penalty's m. A weight of 2 is two rows, but weights that sum to 1 are not one row."""
     if data.weights is None:
         return len(data)
-    return max(data.total_weight(), replace(data, weights=data.weights > 0).total_weight())
+    weights = np.asarray(data.weights)
+    used = weights[data.locate(slice(None))] if isinstance(data, Rows) else weights
+    return max(float(used.sum()), int(np.count_nonzero(used)))

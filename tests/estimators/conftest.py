@@ -19,3 +19,13 @@ def mixed():
     frame["size"] = r.factor(frame["Petal.Length"].round(), ordered=True)
     frame["wide"] = frame["Sepal.Width"] > 3
     return frame, y
+
+
+@pytest.fixture
+def holed(mixed):
+    """The same, with gaps in a column of each kind."""
+    frame, y = mixed
+    frame["wide"] = frame["wide"].astype("boolean")
+    for k, name in enumerate(["Sepal.Width", "text", "size", "wide"]):
+        frame[name] = frame[name].mask(np.arange(150) % 10 == k)
+    return frame, y

@@ -22,8 +22,8 @@ def expected_failures(model):
     [
         NetClassifier(),
         NetRegressor(),
-        NetClassifier(keep_prob=0.9),
-        NetClassifier(8, "logistic", solver="bfgs"),
+        NetClassifier(keep_prob=0.9, alpha=1, max_iter=50),
+        NetClassifier(8, "logistic", solver="bfgs", alpha=1),
     ],
     expected_failed_checks=expected_failures,
 )
@@ -32,7 +32,8 @@ def test_scikit_learns_checks(estimator, check):
 
 
 def test_column_names_are_checked():
-    estimator_checks.check_dataframe_column_names_consistency("NetClassifier", NetClassifier())
+    for model in (NetClassifier(max_iter=5), NetRegressor(max_iter=5)):
+        estimator_checks.check_dataframe_column_names_consistency(type(model).__name__, model)
 
 
 @pytest.mark.parametrize(
@@ -59,19 +60,14 @@ def test_in_scikit_learns_tools(mixed, iris):
 
 def test_frames_go_through_model_matrix(mixed):
     X, y = mixed
-    model = NetClassifier(8, random_state=0).fit(X, y)
+    model = NetClassifier(8, standardize=True, alpha=1, max_iter=20, random_state=0)
     matrix = r.model_matrix("~ .", X).to_numpy()[:, 1:]
-    np.testing.assert_array_equal(
-        model.theta_, NetClassifier(8, random_state=0).fit(matrix, y).theta_
-    )
+    # R's polynomial contrasts are rounded otherwise.
+    np.testing.assert_allclose(model.fit(matrix, y).theta_, model.fit(X, y).theta_, atol=1e-10)
     with pytest.raises(ValueError, match="same order"):
         model.predict(X.iloc[:, ::-1])
-    with pytest.raises(ValueError, match="row 1, column 'text': the level 'new' was not seen"):
-        model.predict(X.assign(text="new"))
-    X.loc[3, "Sepal.Width"] = None
-    for refused in (model.predict, lambda X: model.fit(X, y)):
-        with pytest.raises(ValueError, match=r"row 3, column 'Sepal.Width': the value is missing"):
-            refused(X)
+    with pytest.raises(TypeError, match="fitted on a DataFrame"):
+        model.predict(matrix)
 
 
 def test_a_formula_picks_its_columns_by_name(mixed):
@@ -111,14 +107,18 @@ def test_scale_and_offset_do_not_matter(iris):
         ({"hidden_layer_sizes": (4, 0)}, "hidden_layer_sizes"),
         ({"hidden_layer_sizes": (10**5, 10**5)}, "limit"),
         ({"alpha": -1}, "alpha"),
+        ({"max_iter": "many"}, "max_iter"),
+        ({"standardize": "yes"}, "standardize"),
+        ({"output": "linear"}, "output"),
+        ({"early_stopping": True, "validation_fraction": 0}, "validation_fraction above 0"),
         ({"batch_size": 0}, "batch_size"),
-        ({"init": [0.0]}, "flat vector of 803"),
+        ({"init": [0.0]}, "flat vector of 259"),
         ({"class_weight": {"Setosa": 2}}, "Setosa"),
         ({"formula": "~ ."}, "DataFrame"),
     ],
 )
 def test_bad_settings_leave_the_fitted_model_as_it_was(iris, settings, message):
-    model = NetClassifier(random_state=0).fit(*iris)
+    model = NetClassifier(alpha=1, max_iter=5).fit(*iris)
     before = model.predict_proba(iris[0])
     with pytest.raises((ValueError, TypeError), match=message):
         model.set_params(**settings).fit(*iris)

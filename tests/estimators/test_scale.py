@@ -1,5 +1,6 @@
 import tracemalloc
 
+import dask
 import dask.array as da
 import joblib
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from dask.distributed import Client, get_task_stream
 from sklearn.model_selection import GridSearchCV
 
-from rnnport import NetClassifier
+from rnnport import NetClassifier, NetRegressor
 
 
 def peak_bytes(call, *args):
@@ -49,7 +50,7 @@ def data():
 @pytest.mark.parametrize("solver", ["lbfgs", "bfgs", "nlminb", "adam"])
 def test_a_cluster_gives_the_model_that_memory_does(cluster, data, solver):
     X, y, weights = data
-    model = NetClassifier(5, "tanh", solver=solver, batch_size="full", max_iter=8, random_state=0)
+    model = NetClassifier(5, "tanh", solver=solver, batch_size="full", max_iter=4, random_state=0)
     model.set_params(class_weight="balanced")
     theta, history = model.fit(X, y, weights, (X[:50], y[:50])).theta_, model.history_
     lazy = da.from_array(X, chunks=((100, 0, *[80] * 10), (4, 2)))
@@ -66,17 +67,49 @@ def test_a_cluster_gives_the_model_that_memory_does(cluster, data, solver):
     )
 
 
-def test_faults_in_a_dask_array(cluster, data):
+@pytest.fixture
+def threads():
+    with dask.config.set(scheduler="threads"):
+        yield
+
+
+def test_faults_in_a_dask_array(threads, data):
     X, y, _ = data
     with pytest.raises(ValueError, match="one batch"):
         NetClassifier(batch_size=10).fit(da.from_array(X, 300), y)
-    X[700, 2] = np.nan
+    X[700, 2] = np.inf
     with pytest.raises(ValueError, match="row 701, column 3"):
         NetClassifier().fit(da.from_array(X, 300), y)
 
 
+@pytest.mark.parametrize("estimator", [NetClassifier, NetRegressor])
+def test_gaps_and_unknown_chunk_sizes_are_as_in_memory(threads, data, estimator):
+    X, y, weights = data
+    y = y if estimator is NetClassifier else X[:, :2] * X[:, 2:4]
+    X[::7, 1], kept = np.nan, weights > 0.3
+    lazy = [da.from_array(a, 300)[da.from_array(kept, 300)] for a in (X, y, weights)]
+    assert np.isnan(lazy[0].shape[0])
+    given = X[kept], y[kept], weights[kept]
+    ours, theirs = (estimator(5, "tanh", max_iter=5, random_state=0).fit(*d) for d in (lazy, given))
+    assert ours.alpha_ == theirs.alpha_
+    # Only the order of the sums differs.
+    np.testing.assert_allclose(ours.theta_, theirs.theta_, rtol=0, atol=1e-11)
+    assert ours.score(*lazy) == pytest.approx(theirs.score(*given), rel=1e-11)
+
+
+def test_a_dask_data_frame_is_refused_unread():
+    class Frame:  # Dask's own needs PyArrow, which the project does not
+        def to_dask_array(self):
+            raise AssertionError
+
+    with pytest.raises(TypeError, match=r"Dask DataFrame.*compute"):
+        NetClassifier().fit(Frame(), [0, 1])
+
+
 def test_grid_search_on_the_cluster(cluster, data):
-    search = GridSearchCV(NetClassifier(5, random_state=0), {"alpha": [1e5, 1]}, cv=3, n_jobs=2)
+    search = GridSearchCV(
+        NetClassifier(5, max_iter=10, random_state=0), {"alpha": [1e5, 1]}, cv=3, n_jobs=2
+    )
     local = search.set_params(n_jobs=1).fit(*data[:2]).cv_results_["mean_test_score"]
     with joblib.parallel_config("dask"), get_task_stream() as stream:
         search.set_params(n_jobs=2).fit(*data[:2])

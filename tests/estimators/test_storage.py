@@ -1,24 +1,36 @@
 import json
+import os
+import subprocess
+import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from rnnport import NetClassifier
+from rnnport import NetClassifier, NetRegressor
+from rnnport.estimators import storage
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
-def test_a_model_of_format_1_opens_whole(mixed):
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_model_of_format_1_opens_whole(mixed, tmp_path, saved_again):
     """These two files must never be made again."""
     model = NetClassifier.load(FIXTURES / "format-1.model")
+    if saved_again:
+        model.save(tmp_path / "m")
+        model = NetClassifier.load(tmp_path / "m")
     expected = json.loads((FIXTURES / "format-1.json").read_text())
     np.testing.assert_allclose(model.predict_proba(mixed[0]), expected["probabilities"], atol=1e-13)
     assert model.predict(mixed[0]).tolist() == expected["classes"]
     assert (model.keep_prob, model.class_weight) == ((0.9, 1.0), {"setosa": 2})
     assert (model.n_iter_, len(model.history_)) == (30, 4)
+    assert (model.alpha_, model.model_.run.n_rows, model.standardize) == (2, 160, True)
+    with pytest.raises(ValueError, match="row 1, column 'text': the level 'new' was not seen"):
+        model.predict(mixed[0].assign(text="new"))
 
 
 @pytest.mark.parametrize(
@@ -60,6 +72,32 @@ def test_a_newer_format_is_named(tmp_path):
         archive.writestr("model.json", json.dumps({"kind": "rnnport model", "format": 99}))
     with pytest.raises(ValueError, match="format 99, from a newer rnnport"):
         NetClassifier.load(tmp_path / "m")
+
+
+def test_a_regressor_keeps_all_that_it_learned(holed, tmp_path):
+    X, _ = holed
+    y = pd.DataFrame({"a": np.arange(150.0), "b": X.pop("Petal.Width")})
+    model = NetRegressor(4, max_iter=5).fit(X, y)
+    storage.write(replace(model.model_, reading={"na": ["-999"]}), tmp_path / "first")
+    NetRegressor.load(tmp_path / "first").save(tmp_path / "second")
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+    loaded = NetRegressor.load(tmp_path / "second")
+    np.testing.assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
+    assert (loaded.model_.run, loaded.get_params()) == (model.model_.run, model.get_params())
+    assert (loaded.model_.reading, loaded.model_.target.names) == ({"na": ["-999"]}, ["a", "b"])
+    with pytest.raises(ValueError, match=r"open it with NetRegressor\.load"):
+        NetClassifier.load(tmp_path / "first")
+
+
+def test_a_model_is_fitted_and_used_without_scikit_learn_or_numba(tmp_path):
+    code = """import sys, pandas as pd
+sys.modules.update(sklearn=None, numba=None)
+from rnnport.estimators import fitting, settings, storage
+X = pd.DataFrame({"x": range(500), "g": ["a", None] * 250})
+storage.write(fitting.fit(settings.Settings(), X, X.x > 100), "m")
+assert storage.read("m").predict(X[::499]).tolist() == [False, True]"""
+    root = {"PYTHONPATH": str(FIXTURES.parent)}
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path, env=os.environ | root)
 
 
 def test_only_a_lab_shaped_model_goes_to_r(iris, tmp_path):

@@ -10,7 +10,7 @@ SOLVERS = ["adam", "sgd", "bfgs", "nlminb", "lbfgs"]
 
 
 def net(**settings):
-    return NetClassifier(**{"hidden_layer_sizes": 8, "random_state": 0} | settings)
+    return NetClassifier(**{"hidden_layer_sizes": 8, "alpha": 2, "random_state": 0} | settings)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -20,8 +20,7 @@ def net(**settings):
 @pytest.mark.parametrize("batch", [40, 150])
 def test_steps_are_scikit_learns_with_the_short_batch_kept(iris, rule, batch):
     common = {"alpha": 0, "batch_size": batch, "shuffle": False, "max_iter": 5, **rule}
-    # Its epsilon is not scaled by the bias correction, so make that too small to matter.
-    common |= {"hidden_layer_sizes": (6, 5), "activation": "tanh", "epsilon": 1e-20}
+    common |= {"hidden_layer_sizes": (6, 5), "activation": "tanh", "epsilon": 0.1}
     theirs = MLPClassifier(warm_start=True, random_state=0, **common).fit(*iris)
     layers = zip(theirs.intercepts_, theirs.coefs_, strict=True)
     start = np.concatenate([np.vstack(layer).ravel() for layer in layers])
@@ -66,9 +65,14 @@ def test_early_stopping_restores_the_best_weights(solver):
     model = net(solver=solver, alpha=0, early_stopping=True, learning_rate_init=0.05, tol=0)
     model.set_params(n_iter_no_change=5).fit(X[:60], y[:60], validation_data=(X[60:], y[60:]))
     curve, best = model.history_["validation_cost"], model.best_iteration_
-    assert len(curve) == best + 5
+    assert len(curve) == best + 6  # as in MLPClassifier, it waits more than n_iter_no_change
     assert log_loss(y[60:], model.predict_proba(X[60:])) == pytest.approx(min(curve), rel=1e-12)
     assert model.score(X[60:], y[60:]) == model.history_["validation_accuracy"][best - 1]
+
+
+def test_a_validation_fraction_of_0_holds_nothing_out(iris):
+    whole, zero = (net(validation_fraction=share, max_iter=3).fit(*iris) for share in (None, 0))
+    np.testing.assert_array_equal(zero.theta_, whole.theta_)
 
 
 def test_rows_held_out_do_not_reach_the_scaling():
@@ -115,7 +119,7 @@ def test_balanced_weights_even_out_the_classes(solver):
 
 def test_partial_fit_goes_on_where_it_left_off(iris):
     X, y = iris
-    whole, stepped = (net(batch_size=32, keep_prob=0.8, max_iter=4) for _ in range(2))
+    whole, stepped = (net(solver="adam", batch_size=32, keep_prob=0.8, max_iter=4) for _ in "ab")
     with pytest.raises(ValueError, match="classes must be passed"):
         stepped.partial_fit(X, y)
     for _ in range(4):
@@ -136,10 +140,43 @@ def test_partial_fit_on_a_stream(iris):
 
 def test_partial_fit_from_a_single_row(iris):
     X, y = iris
-    model = net(learning_rate_init=0.01)
+    model = net(learning_rate_init=0.01, alpha="auto")
     for k in np.tile(np.random.default_rng(0).permutation(150), 4):
         model.partial_fit(X[[k]], y[[k]], classes=np.unique(y))
     assert model.score(X, y) > 0.85
+
+
+@pytest.mark.parametrize(("batch", "n_samples"), [(300, None), (20, 300)])
+def test_reshuffled_passes_keep_the_penalty_of_the_training_set(tmp_path, batch, n_samples):
+    rng, sizes = np.random.default_rng(0), []
+    X, y = np.zeros((300, 1)), np.arange(300) % 2
+    settings = {"solver": "sgd", "momentum": 0, "learning_rate_init": 0.1, "standardize": False}
+    model = net(hidden_layer_sizes=(), init=np.ones(4), alpha=5, batch_size="full", **settings)
+    for _ in range(2):
+        while len(sizes) * 120 + 120 > getattr(model, "n_iter_", 0):
+            for rows in rng.permutation(300).reshape(-1, batch):
+                model.partial_fit(X[rows], y[rows], [0, 1], n_samples=n_samples)
+        model.save(tmp_path / "m")
+        sizes.append((tmp_path / "m").stat().st_size)
+    # X is 0, so nothing but the penalty moves these weights.
+    np.testing.assert_allclose(model.coefs_[0], (1 - 0.1 * 5 / 300) ** 240, rtol=1e-13)
+    assert sizes[1] < 1.05 * sizes[0]
+    assert (len(model.loss_curve_), NetClassifier.load(tmp_path / "m").n_iter_) == (240, 240)
+
+
+@pytest.mark.parametrize("fault", ["diverges", "label", "infinite"])
+def test_a_partial_fit_that_fails_changes_nothing(iris, fault):
+    X, y = iris
+    hurt, spared = (net(solver="sgd", batch_size=16).partial_fit(X, y, np.unique(y)) for _ in "ab")
+    twice, labels = np.tile(X, (2, 1)), np.tile(y, 2)
+    with pytest.raises(ValueError, match=r"diverged|not among|infinite"):
+        hurt.set_params(learning_rate_init=1e6 if fault == "diverges" else "auto").partial_fit(
+            twice + (np.inf if fault == "infinite" else 0),
+            np.char.upper(labels) if fault == "label" else labels,
+        )
+    hurt.set_params(learning_rate_init="auto").partial_fit(X, y)
+    np.testing.assert_array_equal(hurt.theta_, spared.partial_fit(X, y).theta_)
+    assert hurt.history_ == spared.history_
 
 
 @pytest.mark.filterwarnings("error")
@@ -151,8 +188,9 @@ def test_divergence_names_the_learning_rate(iris, batch):
     assert not hasattr(model, "theta_")
 
 
+@pytest.mark.parametrize("alpha", [2, "auto"])
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_ctrl_c_keeps_the_weights_reached(iris, solver, monkeypatch):
+def test_ctrl_c_keeps_the_weights_reached(iris, solver, alpha, monkeypatch):
     record, reached = Monitor.record, []
 
     def interrupted(self, weights, *scores):
@@ -163,7 +201,7 @@ def test_ctrl_c_keeps_the_weights_reached(iris, solver, monkeypatch):
 
     monkeypatch.setattr(Monitor, "record", interrupted)
     with pytest.warns(UserWarning, match="interrupted after 5"):
-        model = net(solver=solver).fit(*iris)
+        model = net(solver=solver, alpha=alpha).fit(*iris)
     np.testing.assert_array_equal(model.theta_, reached[-1])
     assert len(model.predict(iris[0])) == 150
 
