@@ -331,7 +331,7 @@ def prediction(name: str, job: Job, calls: int) -> Work:
 
 
 NARROW, WIDE = (784, 32, 16, 10), (784, 256, 128, 10)
-A, B = partial(Job, 8000, NARROW, 8000, 100), partial(Job, 60_000, WIDE, 128, 2)
+A, B = partial(Job, 8000, NARROW, 8000, 100), partial(Job, 60_000, WIDE, 128, 4)
 C = partial(Job, 60_000, NARROW, 32, 4)
 TEXT = Job(4000, (50_000, 100, 2), 200, 2, reviews)
 WORKS = [
@@ -351,7 +351,7 @@ WORKS = [
             "rnnport": partial(beside_a_busy_process, None),
             "rnnport on one thread": partial(beside_a_busy_process, 1),
         },
-        2,
+        4,
     ),
     training(
         "Letters: 20,000 x 16, (64, 64), batch 64", Job(20_000, (16, 64, 64, 26), 64, 20, letters)

@@ -181,12 +181,17 @@ def read_rows(code: Code, out: Grid, X: Grid, order: Grid, scaling: Grid) -> Non
 
 
 @kernel
-def read_answers(code: Code, targets: Grid, weights: Grid, y: Grid, w: Grid, hot: Value) -> None:
-    """`y` is a column of classes if `hot`, and otherwise numbers. `w` may be one for all."""
+def read_answers(code: Code, targets: Grid, y: Grid, hot: Value) -> None:
+    """`y` is a column of classes if `hot`, and otherwise numbers."""
     for classes in code.cases(hot, (0, 1)):
         for i, j in _vectors(code, targets):
             targets[i, j] = code.lane_numbers + j == y.one(i, 0) if classes else y.ending(i, j)
-            weights[i, j] = w.one(np.minimum(i, w.shape[0] - 1))
+
+
+@kernel
+def read_weights(code: Code, out: Grid, weights: Grid) -> None:
+    for i, j in _vectors(code, out):
+        out[i, j] = weights.one(i)
 
 
 @kernel

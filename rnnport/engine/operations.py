@@ -44,18 +44,23 @@ class Input(NamedTuple):
 
 @compiled
 def pitch(columns: int, itemsize: int) -> int:
-    """A padded row's length. Long rows are an odd number of lines, lest they evict each other."""
+    """A padded row's length. Rows a round number of bytes apart would evict each other."""
     size = -(-columns * itemsize // VECTOR_BYTES) * VECTOR_BYTES
-    return (size if size % (4 * CACHE_LINE) or size == 256 else size + CACHE_LINE) // itemsize
+    return (size + CACHE_LINE * (size > 256 and size % 256 == 0)) // itemsize
+
+
+@compiled
+def padded(rows: int, columns: int, like: Array) -> Array:
+    """An empty matrix that starts on a cache line, with its padding in view."""
+    width = pitch(columns, like.itemsize)
+    flat = np.empty(rows * width + CACHE_LINE, like.dtype)
+    start = -np.intp(flat.ctypes.data) % CACHE_LINE // like.itemsize
+    return flat[start : start + rows * width].reshape((rows, width))
 
 
 @compiled
 def empty(rows: int, columns: int, like: Array) -> Array:
-    """A padded matrix that starts on a cache line."""
-    width = pitch(columns, like.itemsize)
-    flat = np.empty(rows * width + CACHE_LINE, like.dtype)
-    start = -np.intp(flat.ctypes.data) % CACHE_LINE // like.itemsize
-    return flat[start : start + rows * width].reshape((rows, width))[:, :columns]
+    return padded(rows, columns, like)[:, :columns]
 
 
 @compiled

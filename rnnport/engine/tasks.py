@@ -53,14 +53,15 @@ propagate = _with_compiled_operations()
 
 class Model(NamedTuple):
     sizes: Array
-    formulas: Formulas  # with each function as its position in FORMULAS
+    formulas: tuple[Array, Array, int, int, bool]  # `Formulas`, by their positions in FORMULAS
     memory: Array  # padded weights and their like, one set in each row
     totals: Array  # each part's loss and right answers
+    score: bool  # whether to count the right answers
     block: int  # about so many rows to propagate at once
     later: Array  # a batch's deltas in the first layer, if its gradient is left to the update
-    pieces: int  # of an update
-    rule: int
     decay: Array  # of biases and of weights
+    pieces: int = 1  # of an update
+    rule: int = 0
 
 
 class Source(NamedTuple):
@@ -105,11 +106,16 @@ def layers(sizes: Array, flat: Array) -> list[Layer]:
 def read_input(model: Model, feed: Feed, start: int, stop: int, low: int, high: int) -> Input:
     """Some rows, and some columns if they are dense."""
     (bounds, indices, values), n = feed.sparse, stop - start
-    X, later = feed.X[start % max(1, len(feed.X)) :], model.later[start % max(1, len(model.later)) :]
+    X, later = (
+        feed.X[start % max(1, len(feed.X)) :],
+        model.later[start % max(1, len(model.later)) :],
+    )
     dense, sparse = X[:n, low:high], Sparse(bounds[start : stop + 1], indices, values)
     if len(X) and (feed.source.mostly_zeros or not n):
         room = dense.size + 8
-        sparse = Sparse(np.zeros(n + 1, np.int64), np.empty(room, np.int32), np.empty(room, X.dtype))
+        sparse = Sparse(
+            np.zeros(n + 1, np.int64), np.empty(room, np.int32), np.empty(room, X.dtype)
+        )
         operations.compress(sparse, np.intp(0), dense)
         dense = dense[:0]
     # Scattering rewrites a row of the gradient for each value, which pays only if rows are short.
@@ -127,14 +133,14 @@ def count_correct(logits: Array, y: Array, weights: Array) -> float:
         best, top = 0, logits[i, 0]
         for j in range(1, logits.shape[1]):
             best, top = (j if logits[i, j] > top else best), max(top, logits[i, j])
-        correct += weights[i, 0] * (best == y[i, 0])
+        correct += (weights[i] if len(weights) else 1) * (best == y[i, 0])
     return correct
 
 
 @inlined
 def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: int) -> None:
     sizes, like = model.sizes, model.memory[:, :0]
-    weights = layers(sizes, model.memory[THETA])
+    f, weights = Formulas(*model.formulas), layers(sizes, model.memory[THETA])
     gradient = layers(sizes[: 0 if kind == LOSS else len(sizes)], model.memory[GRADIENTS + part])
     # A part with no rows has yet to clear its gradient.
     blocks = max(1, round((last - first) / model.block))
@@ -148,18 +154,20 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
             masks.append(empty(stop - start, sizes[i + 1], like))
             kernels.read_mask(masks[i], feed.draws[start:, unit:], feed.keep[i:])
             unit += sizes[i + 1]
-        y, w = feed.y[start:], feed.weights[min(start, len(feed.weights) - 1) :]
-        targets, w_rows = empty(stop - start, sizes[-1], like), empty(stop - start, sizes[-1], like)
-        kernels.read_answers(targets, w_rows, y, w, feed.classes)
+        targets, row_weights = empty(stop - start, sizes[-1], like), masks[:0]
+        kernels.read_answers(targets, feed.y[start:], feed.classes)
+        if len(feed.weights):
+            row_weights.append(empty(stop - start, sizes[-1], like))
+            kernels.read_weights(row_weights[0], feed.weights[start:])
         if len(feed.source.order):
             source, room = feed.source, feed.X[start % len(feed.X) :][: stop - start]
             kernels.read_rows(room, source.X, source.order[start:], source.scaling)
         X = read_input(model, feed, start, stop, np.intp(0), sizes[0])
         adding = kind == ADD_GRADIENT or b > 0
-        loss, z = propagate(model.formulas, weights, X, targets, w_rows, masks, gradient, adding)
+        loss, z = propagate(f, weights, X, targets, row_weights, masks, gradient, adding)
         model.totals[part, 0] += loss
-        if feed.classes:
-            model.totals[part, 1] += count_correct(z, y, w_rows)
+        if model.score:
+            model.totals[part, 1] += count_correct(z, feed.y[start:], feed.weights[start:])
 
 
 @inlined
@@ -201,7 +209,7 @@ def _entry_points() -> list[Callable]:
     def compress(out: Sparse, source: Source) -> None:
         _ = version
         out, (X, order, scaling, _) = borrowed((out, source))
-        rows = empty(8, X.shape[1], out.values)
+        rows = empty(8, X.shape[1], scaling[:, :0])
         for i in range(0, len(order), len(rows)):
             kernels.read_rows(rows[: len(order) - i], X, order[i:], scaling)
             operations.compress(out, i, rows[: len(order) - i])

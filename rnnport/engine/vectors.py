@@ -27,7 +27,7 @@ I32, I64 = ir.IntType(32), ir.IntType(64)
 COMPARISONS = {np.less: "<", np.less_equal: "<=", np.greater: ">", np.greater_equal: ">="}
 COMPARISONS |= {np.equal: "==", np.not_equal: "!="}
 ARITHMETIC = {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide: "div"}
-LOGIC = {np.bitwise_and: "and_", np.bitwise_or: "or_"}
+LOGIC = {np.bitwise_and: "and_", np.bitwise_or: "or_", np.invert: "not_"}
 BUILT_IN = {np.sqrt: "sqrt", np.absolute: "fabs", np.rint: "rint"}
 
 Operand: TypeAlias = "Value | float"

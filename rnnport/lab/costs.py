@@ -89,8 +89,17 @@ def recent_cost(
     if matrix.size > REMEMBERED_VALUES:
         return Cost(n_input, n_hidden, n_class, X, y, lambda_, 1)
     labels = y if arguments.is_integers(y) else arguments.as_floats(y, "y", arguments.MAP)
-    order, numbers = _order(matrix), repr((n_input, n_hidden, n_class, lambda_))
-    key = (numbers, matrix.shape, order, labels.shape, labels.dtype, labels.tobytes())
+    order, numbers = _order(matrix), (n_input, n_hidden, n_class, lambda_)
+    # Types count, since True equals 1 and is refused, and an array compares by element.
+    key = (
+        *map(type, numbers),
+        numbers,
+        matrix.shape,
+        order,
+        labels.shape,
+        labels.dtype,
+        labels.tobytes(),
+    )
     last = vars(_recent)
     if last.get("key") != key or not last["cost"].values.startswith(matrix.ravel(order)):
         last.update(cost=Cost(n_input, n_hidden, n_class, X, y, lambda_, 0), key=key)

@@ -16,8 +16,8 @@ NARROW = 16
 
 def product(a: Array, b: Array) -> Array:
     if b.shape[1] < NARROW and isinstance(a, np.ndarray):
-        return (b.T @ a.T).T
-    return a @ b
+        return b.T.dot(a.T).T
+    return a.dot(b)
 
 
 def affine(x: Array, layer: Layer) -> Array:
@@ -28,7 +28,7 @@ def affine(x: Array, layer: Layer) -> Array:
 
 def affine_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
     """Given `delta`, the derivative in affine(x, layer), set or add to that in the layer."""
-    bias, weights = np.add.reduce(delta), x.T @ delta
+    bias, weights = np.add.reduce(delta), x.T.dot(delta)
     gradient.bias[:] = gradient.bias + bias if adding else bias
     gradient.weights[:] = gradient.weights + weights if adding else weights
 

@@ -1,6 +1,7 @@
 """The forward pass and the backward pass, on a block of rows. Every matrix is (rows, units).
 
-`masks` has a matrix for each hidden layer under dropout, and is otherwise empty.
+`masks` has a matrix for each hidden layer under dropout, and `row_weights` has one column if
+the rows are weighted. Otherwise they are empty.
 """
 
 from collections.abc import Callable, Sequence
@@ -40,8 +41,8 @@ class Formulas(NamedTuple):
         return cls.of([ACTIVATIONS[name] for name in network.activations], OUTPUTS[network.output])
 
 
-def dropped(a: Array, masks: Sequence[Array], i: int) -> Array:
-    return times(a, masks[i]) if len(masks) else a
+def scaled(a: Array, factors: Sequence[Array], i: int) -> Array:
+    return times(a, factors[i]) if len(factors) else a
 
 
 def forward(
@@ -52,7 +53,7 @@ def forward(
     z = affine(X, layers[0])
     for i in range(len(layers) - 1):
         values.append(each(f.values[i], z))
-        z = affine(dropped(values[i], masks, i), layers[i + 1])
+        z = affine(scaled(values[i], masks, i), layers[i + 1])
     return values, z
 
 
@@ -68,8 +69,8 @@ def backward(
 ) -> None:
     """From `delta`, the loss's derivative in the logits, set `gradient` or add to it."""
     for i in range(len(values) - 1, -1, -1):
-        affine_gradient(dropped(values[i], masks, i), delta, gradient[i + 1], adding)
-        upstream = dropped(product(delta, layers[i + 1].weights.T), masks, i)
+        affine_gradient(scaled(values[i], masks, i), delta, gradient[i + 1], adding)
+        upstream = scaled(product(delta, layers[i + 1].weights.T), masks, i)
         delta = each(f.chains[i], values[i], upstream)
     affine_gradient(X, delta, gradient[0], adding)
 
@@ -79,7 +80,7 @@ def propagate(
     layers: Sequence[Layer],
     X: Array,
     targets: Array,
-    row_weights: Array | None,
+    row_weights: Sequence[Array],
     masks: Sequence[Array],
     gradient: Sequence[Layer],
     adding: bool,
@@ -88,10 +89,6 @@ def propagate(
     values, logits = forward(f, layers, X, masks)
     z = log_normalised(logits) if f.normalised else logits
     if len(gradient):
-        delta = weighted(each(f.delta, z, targets), row_weights)
+        delta = scaled(each(f.delta, z, targets), row_weights, 0)
         backward(f, layers, X, values, delta, gradient, masks, adding)
-    return total(weighted(each(f.loss, z, targets), row_weights)), logits
-
-
-def weighted(a: Array, row_weights: Array | None) -> Array:
-    return a if row_weights is None else times(a, row_weights)
+    return total(scaled(each(f.loss, z, targets), row_weights, 0)), logits

@@ -35,7 +35,7 @@ class Block(NamedTuple):
     X: Features
     y: Array
     targets: Array  # numbers as they are, and classes one-hot
-    weights: Array | None  # a column
+    weights: list[Array]  # a column, or none
 
 
 def read_block(rows: Rows, where: slice | Array) -> Block:
@@ -46,7 +46,7 @@ def read_block(rows: Rows, where: slice | Array) -> Block:
         read_features(rows.X, where, rows.dtype, rows.scaling),
         y,
         targets.astype(rows.dtype, "F" if rows.n_outputs < NARROW else "C"),
-        None if rows.weights is None else rows.weights[where, None].astype(rows.dtype),
+        [] if rows.weights is None else [rows.weights[where, None].astype(rows.dtype)],
     )
 
 
@@ -79,7 +79,7 @@ class _Passes:
         if not self.score:
             return loss, 0.0
         right = best_class(logits) == y
-        return loss, float(np.count_nonzero(right) if weights is None else right @ weights[:, 0])
+        return loss, float(right @ weights[0][:, 0] if weights else np.count_nonzero(right))
 
 
 class BlockSum(_Passes):
@@ -93,9 +93,10 @@ class BlockSum(_Passes):
         step = block_rows((rows.row_values + 3 * hidden) * itemsize)
         self.spans = spans(len(rows), max(step, network.sizes[0] // rows.row_values))
         keep &= len(rows) * (rows.row_values + rows.n_outputs) * itemsize <= KEEP_BYTES
-        self.kept = [read_block(rows, span) for span in self.spans] if keep else None
+        self.kept = [*map(self._to_keep, self.spans)] if keep else None
         # Each part has its own run of blocks and its own gradient, so that sums are repeatable.
-        self.parts = np.array_split(range(len(self.spans)), min(CORES, len(self.spans) // 2) or 1)
+        n, parts = len(self.spans), min(CORES, len(self.spans) // 2) or 1
+        self.parts = [range(n * k // parts, n * (k + 1) // parts) for k in range(parts)]
         self.theta = np.zeros(network.n_weights, rows.dtype)
         self.gradients = np.zeros((len(self.parts), network.n_weights), rows.dtype)
         self.layers, self.slopes = (
@@ -103,6 +104,13 @@ class BlockSum(_Passes):
             [*map(network.layers, self.gradients)],
         )
         self.totals = [(0.0, 0.0)] * len(self.spans)
+
+    def _to_keep(self, span: slice) -> Block:
+        """A narrow first layer is stored by column, and is a third faster on features that are."""
+        block = read_block(self.rows, span)
+        if isinstance(block.X, np.ndarray) and self.network.sizes[1] < NARROW:
+            return block._replace(X=np.asfortranarray(block.X))
+        return block
 
     def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
         self.theta[:] = theta
@@ -119,7 +127,7 @@ class BlockSum(_Passes):
     @np.errstate(all="ignore")  # overflow is either harmless or shows in the cost
     def _add_part(self, k: int, slope: bool, dropout: Dropout | None) -> None:
         gradient = self.slopes[k] if slope else []
-        for n, i in enumerate(self.parts[k].tolist()):
+        for n, i in enumerate(self.parts[k]):
             block = self.kept[i] if self.kept else read_block(self.rows, self.spans[i])
             masks = self.masks(dropout, self.spans[i])
             self.totals[i] = self.add(self.layers, block, masks, gradient, n > 0)

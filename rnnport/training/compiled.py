@@ -1,17 +1,15 @@
 """The engine's way through a long job. It mirrors `blocks`, and agrees with it to rounding."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
 
 from rnnport.arrays import Array
 from rnnport.engine import tasks
 from rnnport.engine.kernels import FIRST, FORMULAS, GRADIENTS, SECOND, THETA
-from rnnport.engine.operations import CACHE_LINE, Sparse, empty, pitch
+from rnnport.engine.operations import padded, pitch
 from rnnport.engine.tasks import ADD_GRADIENT, LOSS, SET_GRADIENT, UPDATE
 from rnnport.engine.threads import CORES, read_ahead, share
 from rnnport.net.dropout import Dropout
@@ -20,141 +18,23 @@ from rnnport.net.propagation import Formulas
 from rnnport.net.updates import RULES, Descent
 from rnnport.training.batches import CHUNK_WORK, UPDATE_ROWS, Chunk, row_work
 from rnnport.training.blocks import KEEP_BYTES, Mover, Sums
-from rnnport.training.rows import Rows, Scaling, read_features, spans
+from rnnport.training.feeding import Feeder
+from rnnport.training.rows import Rows, spans
 
 # Less work than this, in multiplications of a forward pass, is not worth waking a thread for.
 TASK_WORK = 2 * 10**6
 BLOCK_BYTES = 2**18
 MIN_BLOCK_ROWS = 144
+SUMMED_VALUES = 2**23
+# A first layer this large has its gradient found a tile at a time, just as the update needs it.
 LATE_WEIGHTS = 2**16
-# Dense rows with a smaller share of values that are not 0 go faster through the sparse kernels.
-SPARSE_SHARE = 0.3
-
 
 # Rows, the constants of their steps, and tables of tasks that threads may share, one after another.
 Work = tuple[tasks.Feed, Array, Array | list[Array]]
 
 
-def _sparse(dtype: DTypeLike, bounds: ArrayLike, indices: ArrayLike, values: ArrayLike) -> Sparse:
-    return Sparse(*map(np.require, (bounds, indices, values), (np.int64, np.int32, dtype), "WWW"))
-
-
-def _padded(rows: int, columns: int, like: Array) -> Array:
-    """As `empty`, but with the padding in view."""
-    width = pitch(columns, like.itemsize)
-    return empty(1, rows * width, like).reshape(rows, width)
-
-
-class _Reader:
-    """Prepares rows for the engine, which reads the usual kind of array where it lies."""
-
-    def __init__(self, network: Network, rows: Rows) -> None:
-        self.rows, self.dtype, self.units = rows, np.dtype(rows.dtype), sum(network.sizes[1:-1])
-        X, n = rows.X, network.sizes[0]
-        self.dense = isinstance(X, np.ndarray)
-        self.direct = (
-            self.dense and X.dtype == self.dtype and X.flags.c_contiguous and X.flags.aligned
-        )
-        mean, scale = rows.scaling or (np.zeros(n), np.ones(n))
-        # Centring would fill the zeros in, so where it costs no digits it is left to `shift`.
-        centre = np.where(abs(mean) > scale, mean, 0) if self.dense else 0 * mean
-        sample = X[:: len(X) // 64 + 1] if self.dense else None
-        self.compress = bool(self.dense and n >= 64 and np.mean(sample != centre) < SPARSE_SHARE)
-        centre = mean if self.dense and not self.compress else centre
-        self.shift = ((centre - mean) / scale).astype(self.dtype)[None][
-            : int((centre != mean).any())
-        ]
-        # Values that lose digits on conversion are centred before it.
-        exact = self.dense and np.can_cast(X.dtype, self.dtype)
-        self.early = None if exact else rows.scaling and Scaling(centre, scale)
-        self.scaling = np.zeros((2, n + CACHE_LINE), self.dtype)
-        self.scaling[:, :n] = (centre, 1 / scale) if exact else [[0], [1]]
-
-    def __call__(self, positions: Array, batch: int = 0) -> tasks.Feed:
-        """With a `batch` size, dense rows are left for the tasks to read."""
-        rows, dtype, where = self.rows, self.dtype, np.asarray(self.rows.locate(positions))
-        return tasks.Feed(
-            *self._features(where, batch),
-            self.shift,
-            rows.y.take(where, 0).astype(dtype, "C").reshape(len(where), -1),
-            rows.y.ndim == 1,
-            np.ones(1, dtype) if rows.weights is None else rows.weights[where].astype(dtype),
-            np.empty((0, 0), np.uint16),
-            np.empty(0, dtype),
-        )
-
-    def _features(self, where: Array, batch: int) -> tuple[tasks.Source, Array, Sparse]:
-        X, n, dtype, csr = self.rows.X, len(where), self.dtype, partial(_sparse, self.dtype)
-        if not self.direct:
-            X, where = read_features(X, where, dtype, self.early), np.arange(n)
-        dense, sparse = np.empty((0, 0), dtype), csr([0], [], [])
-        if not self.dense:
-            X, sparse = dense, csr(X.indptr, X.indices, X.data)
-        # Numba compiles anew for a read-only array, so the caller's is always made so.
-        X = np.require(X, dtype, "CAE").view()
-        X.flags.writeable = False
-        source = tasks.Source(X, where.astype(np.int64), self.scaling, self.compress)
-        if self.dense and batch:
-            return source, _padded(batch, X.shape[1], X), sparse
-        if self.compress:
-            room = n * X.shape[1] + 8  # pages that are never written take no memory
-            sparse = csr(np.zeros(n + 1), np.empty(room, np.int32), np.empty(room, dtype))
-            tasks.compress(sparse, source)
-        elif self.dense:
-            tasks.gather(dense := _padded(n, X.shape[1], X), source)
-        return source._replace(X=np.broadcast_to(dense[:0, :0].copy(), (0, 0)), order=np.empty(0, np.int64)), dense, sparse
-
-    def dropping(self, feed: tasks.Feed, dropout: Dropout | None, start: int = 0) -> tasks.Feed:
-        if dropout is None:
-            return feed
-        # The spare rows are there for the last vector to overhang into.
-        draws = dropout.draws(slice(start, start + len(feed.y) + CACHE_LINE), self.units)
-        return feed._replace(draws=draws, keep=np.array(dropout.keep, self.dtype))
-
-
-class _Job:
-    def __init__(self, network: Network, rows: Rows, size: int, most_parts: int) -> None:
-        """A batch of `size` rows is cut into parts, each with a gradient of its own."""
-        self.network, self.read, self.dtype = network, _Reader(network, rows), rows.dtype
-        sizes, like = network.sizes, np.empty(0, rows.dtype)
-        # A part's arithmetic must outweigh the writing and adding of its gradient.
-        least = max(TASK_WORK, UPDATE_ROWS * network.n_weights)
-        self.parts = min(most_parts, size * row_work(network, rows) // least) or 1
-        length = sum((1 + n_in) * pitch(n_out, like.itemsize) for n_in, n_out in pairwise(sizes))
-        self.memory = _padded(GRADIENTS + self.parts, length, like)
-        self.memory.fill(0)
-        self.views = [tasks.layers(sizes, row) for row in self.memory]
-        f = Formulas.named_by(network)
-        values, chains = (np.array([*map(FORMULAS.index, fs)], np.int64) for fs in f[:2])
-        f = Formulas(values, chains, FORMULAS.index(f.loss), FORMULAS.index(f.delta), f.normalised)
-        block = BLOCK_BYTES // ((rows.row_values + 3 * sum(sizes[1:])) * like.itemsize)
-        block = max(block // 24 * 24, MIN_BLOCK_ROWS, sizes[0] // rows.row_values)
-        later = np.empty((0, 0), rows.dtype)
-        totals, decay = np.zeros((self.parts, 2)), np.zeros(2, rows.dtype)
-        self.model = tasks.Model(
-            np.array(sizes, np.int64), f, self.memory, totals, block, later, 1, 0, decay
-        )
-
-    def put(self, row: int, flat: Array) -> None:
-        for padded, layer in zip(self.views[row], self.network.layers(flat), strict=True):
-            padded.bias[:], padded.weights[:] = layer
-
-    def get(self, row: int, flat: Array) -> Array:
-        for padded, layer in zip(self.views[row], self.network.layers(flat), strict=True):
-            layer.bias[:], layer.weights[:] = padded
-        return flat
-
-    def perform(self, work: Work) -> None:
-        feed, steps, phases = work
-        run = partial(tasks.run, self.model, feed, steps)
-        if self.parts == self.model.pieces == 1:
-            run(np.reshape(phases, (-1, 5)))
-        else:
-            share(*([partial(run, task) for task in phase[:, None]] for phase in phases))
-
-
 def _tasks(kind: int, starts: Array, stops: Array, pieces: int) -> Array:
-    """A table (runs, pieces, 5) of tasks. Updates share out the weights, and the others the rows."""
+    """A table (runs, pieces, 5). An update shares out the weights, and any other task the rows."""
     k, step = np.arange(pieces), np.arange(len(starts))[:, None]
     first, last = starts[:, None], stops[:, None]
     if kind != UPDATE:
@@ -162,47 +42,89 @@ def _tasks(kind: int, starts: Array, stops: Array, pieces: int) -> Array:
     return np.stack(np.broadcast_arrays(kind, first, last, k, step), -1, dtype=np.int64)
 
 
+class _Job:
+    def __init__(self, network: Network, rows: Rows, size: int, parts: int, score: bool) -> None:
+        """A batch of `size` rows is cut into at most so many parts, each with its own gradient."""
+        self.network, self.feeder, self.dtype = network, Feeder(network, rows), rows.dtype
+        sizes, self.none = network.sizes, np.empty((0, 0), rows.dtype)
+        # A part's arithmetic must outweigh the writing and adding of its gradient.
+        least, itemsize = max(TASK_WORK, UPDATE_ROWS * network.n_weights), self.none.itemsize
+        self.parts = min(parts, size * row_work(network, rows) // least) or 1
+        length = sum((1 + n_in) * pitch(n_out, itemsize) for n_in, n_out in pairwise(sizes))
+        self.memory = padded(GRADIENTS + self.parts, length, self.none)
+        self.memory.fill(0)
+        f, number = Formulas.named_by(network), FORMULAS.index
+        values, chains = (np.array([*map(number, fs)], np.int64) for fs in (f.values, f.chains))
+        block = BLOCK_BYTES // ((rows.row_values + 3 * sum(sizes[1:])) * itemsize)
+        self.model = tasks.Model(
+            sizes=np.array(sizes, np.int64),
+            formulas=(values, chains, number(f.loss), number(f.delta), f.normalised),
+            memory=self.memory,
+            totals=np.zeros((self.parts, 2)),
+            score=score and rows.y.ndim == 1,
+            block=max(block, MIN_BLOCK_ROWS, sizes[0] // rows.row_values),
+            later=self.none,
+            decay=np.zeros(2, rows.dtype),
+        )
+
+    def twins(self, row: int, flat: Array) -> list[tuple[Array, Array]]:
+        """Views of the same weights: in a row of the engine's memory, and in a flat vector."""
+        layers = tasks.layers(self.model.sizes, self.memory[row]), self.network.layers(flat)
+        return [*zip(chain(*layers[0]), chain(*layers[1]), strict=True)]
+
+    def perform(self, work: Work) -> None:
+        feed, steps, phases = work
+        if self.parts == self.model.pieces == 1:
+            tasks.run(self.model, feed, steps, np.asarray(phases).reshape(-1, 5))
+            return
+        run = partial(tasks.run, self.model, feed, steps)
+        share(*([partial(run, task) for task in phase[:, None]] for phase in phases))
+
+
 class CompiledSum(_Job):
     """As `BlockSum`."""
 
-    def __init__(self, network: Network, rows: Rows) -> None:
-        values = rows.row_values + sum(network.sizes[1:])
-        most = max(MIN_BLOCK_ROWS, min(CHUNK_WORK // row_work(network, rows), 2**23 // values))
-        self.spans = spans(len(rows), -(-len(rows) // -(-len(rows) // most)))
-        # With parts to spare, a thread that starts late or is held up just takes fewer.
-        super().__init__(network, rows, self.spans[0].stop, 4 * CORES)
-        self.total_weight, self.gradient = (
-            rows.total_weight(),
-            np.empty(network.n_weights, self.dtype),
+    def __init__(self, network: Network, rows: Rows, score: bool) -> None:
+        values, n = rows.row_values + sum(network.sizes[1:]), len(rows)
+        most = max(
+            MIN_BLOCK_ROWS, min(CHUNK_WORK // row_work(network, rows), SUMMED_VALUES // values)
         )
-        held = len(rows) * (8 + rows.row_values) * self.gradient.itemsize
-        self.kept = [*map(self._feed, self.spans)] if held <= KEEP_BYTES else None
+        self.spans = spans(n, n // (n // most + 1) + 1)
+        # With parts to spare, a thread that starts late or is held up just takes fewer.
+        super().__init__(network, rows, self.spans[0].stop, 4 * CORES, score)
+        self.total_weight = rows.total_weight()
+        self.theta, self.gradient = np.empty((2, network.n_weights), rows.dtype)
+        self.given, self.found = self.twins(THETA, self.theta), self.twins(GRADIENTS, self.gradient)
         stops = np.array([span.stop - span.start for span in self.spans])
-        self.tasks = [_tasks(k, 0 * stops, stops, self.parts) for k in (LOSS, ADD_GRADIENT)]
-        self.tasks[1][0, :, 0] = SET_GRADIENT
-        self.no_steps = np.empty((0, 0), self.dtype)
+        self.tasks = [
+            _tasks(k, 0 * stops, stops, self.parts)[:, None] for k in (LOSS, ADD_GRADIENT)
+        ]
+        self.tasks[1][0, ..., 0] = SET_GRADIENT
+        self.kept: list[tasks.Feed] = []
+        if n * (8 + rows.row_values) * self.theta.itemsize <= KEEP_BYTES:
+            self.kept = [work[0] for work in self._chunks(False, None)]
 
-    def _feed(self, span: slice) -> tasks.Feed:
-        return self.read(np.arange(span.start, span.stop))
+    def _chunks(self, slope: bool, dropout: Dropout | None) -> Iterator[Work]:
+        for i, span in enumerate(self.spans):
+            feed = self.kept[i] if self.kept else self.feeder(np.arange(span.start, span.stop))
+            yield self.feeder.dropping(feed, dropout, span.start), self.none, self.tasks[slope][i]
 
     def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
-        self.put(THETA, theta)
+        self.theta[:] = theta
+        for ours, theirs in self.given:
+            ours[:] = theirs
         self.model.totals.fill(0)
-        feeds = zip(self.kept or map(self._feed, self.spans), self.spans, strict=True)
-        chunks = (
-            (self.read.dropping(feed, dropout, span.start), self.no_steps, table[None])
-            for (feed, span), table in zip(feeds, self.tasks[slope], strict=True)
-        )
         if self.kept and not dropout:
-            for chunk in chunks:
-                self.perform(chunk)
+            for work in self._chunks(slope, None):
+                self.perform(work)
         else:
-            read_ahead(chunks, self.perform)
+            read_ahead(self._chunks(slope, dropout), self.perform)
         if slope:
-            for part in self.memory[GRADIENTS + 1 :]:
-                self.memory[GRADIENTS] += part
-            self.get(GRADIENTS, self.gradient)
-        loss, correct = np.add.reduce(self.model.totals).tolist()
+            for part in range(1, self.parts):
+                self.memory[GRADIENTS] += self.memory[GRADIENTS + part]
+            for ours, theirs in self.found:
+                theirs[:] = ours
+        loss, correct = map(sum, self.model.totals.T.tolist())
         return Sums(loss, correct, self.gradient)
 
 
@@ -210,23 +132,19 @@ class CompiledSteps(_Job):
     """As `BlockSteps`, but the weights and the state are its own during an epoch."""
 
     def __init__(self, network: Network, rows: Rows, size: int, move: Mover, plan: Descent) -> None:
-        super().__init__(network, rows, size, CORES)
-        update = UPDATE_ROWS * network.n_weights
-        pieces = CORES if self.parts > 1 or update > 4 * TASK_WORK else 1
-        # A large first layer's gradient is best found a tile at a time, just as it is used.
-        late = math.prod(network.sizes[:2]) >= LATE_WEIGHTS
-        self.size, self.model = (
-            size,
-            self.model._replace(
-                later=_padded(size * late, network.sizes[1], move.theta),
-                pieces=pieces,
-                rule=[*RULES].index(plan.rule),
-                decay=np.array([0, plan.decay], rows.dtype),
-            ),
+        super().__init__(network, rows, size, CORES, True)
+        self.size, (inputs, units) = size, network.sizes[:2]
+        shared = self.parts > 1 or UPDATE_ROWS * network.n_weights > 4 * TASK_WORK
+        self.model = self.model._replace(
+            later=padded(size if inputs * units >= LATE_WEIGHTS else 0, units, self.none),
+            pieces=CORES if shared else 1,
+            rule=[*RULES].index(plan.rule),
+            decay=np.array([0, plan.decay], rows.dtype),
         )
-        self.originals = {THETA: move.theta, FIRST: move.state.first, SECOND: move.state.second}
-        for row, flat in self.originals.items():
-            self.put(row, flat)
+        flats = {THETA: move.theta, FIRST: move.state.first, SECOND: move.state.second}
+        self.views = [pair for row, flat in flats.items() for pair in self.twins(row, flat)]
+        for ours, theirs in self.views:
+            ours[:] = theirs
 
     def _prepare(self, chunk: Chunk) -> Work:
         order, steps, dropout = chunk
@@ -236,7 +154,7 @@ class CompiledSteps(_Job):
         updates = _tasks(UPDATE, starts, stops, self.model.pieces)
         phases = [*chain(*zip(passes, updates, strict=True))]
         # Where the steps leave a core free, it reads the rows ahead of them.
-        feed = self.read.dropping(self.read(order, self.size * (self.parts > 1)), dropout)
+        feed = self.feeder.dropping(self.feeder(order, self.size * (self.parts > 1)), dropout)
         return feed, steps, np.array(phases) if self.parts == self.model.pieces else phases
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:
@@ -244,6 +162,6 @@ class CompiledSteps(_Job):
         try:
             read_ahead(map(self._prepare, chunks), self.perform)
         finally:
-            for row, flat in self.originals.items():
-                self.get(row, flat)
+            for ours, theirs in self.views:
+                theirs[:] = ours
         return self.model.totals.sum(axis=0)

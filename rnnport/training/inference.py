@@ -10,6 +10,7 @@ from rnnport.engine.threads import serial_blas, share
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas, forward
 from rnnport.training.rows import (
+    MIN_BLOCK_ROWS,
     Features,
     Scaling,
     block_rows,
@@ -28,7 +29,6 @@ class Predictor:
     def __init__(self, network: Network, theta: Array, scaling: Scaling | None = None) -> None:
         self.network, self.theta, self.scaling = network, theta, scaling
         self.formulas, self.layers = Formulas.named_by(network), network.layers(theta)
-        self.units = sum(network.sizes[1:])
 
     def __reduce__(self) -> tuple[type, tuple[Network, Array, Scaling | None]]:
         # Pickled as they stand, the views of theta would become copies.
@@ -36,7 +36,9 @@ class Predictor:
 
     def __call__(self, X: Features, answer: Answer, first_row: int = 0) -> Array:
         """Join answer(logits) over the blocks of X."""
-        n_rows, step = X.shape[0], block_rows((row_values(X) + self.units) * self.theta.itemsize)
+        n_rows, step = X.shape[0], MIN_BLOCK_ROWS
+        if n_rows > step:
+            step = block_rows((row_values(X) + sum(self.network.sizes[1:])) * self.theta.itemsize)
         if n_rows <= step:
             return self._block(X, slice(0, n_rows), answer, first_row)
         sample = answer(np.zeros((1, self.network.sizes[-1]), self.theta.dtype))

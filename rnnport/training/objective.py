@@ -43,7 +43,7 @@ def summer(network: Network, data: Data, passes: int, score: bool = True) -> Sum
     if is_long(network, data, passes, len(data)):
         from rnnport.training.compiled import CompiledSum
 
-        return CompiledSum(network, data)
+        return CompiledSum(network, data, score)
     return BlockSum(network, data, passes != 1, score)
 
 

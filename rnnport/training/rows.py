@@ -36,7 +36,7 @@ class Centred:
     def T(self) -> "Centred":
         return Centred(self.sparse.T, self.right, self.left)
 
-    def __matmul__(self, other: Array) -> Array:
+    def dot(self, other: Array) -> Array:
         return self.sparse @ other - np.outer(self.left, self.right @ other)
 
 
