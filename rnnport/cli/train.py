@@ -113,7 +113,7 @@ def command(
         click.echo(json.dumps(report.as_json(), indent=2))
     else:
         show("\n".join(report.lines()))
-    if plot:
+    if plot and model.run.history:  # Ctrl-C may have come before the first step
         figure = plots.plot_report(model, assessment) if assessment else plots.plot_history(model)
         plots.save_figure(figure, plot)
     if interrupted:

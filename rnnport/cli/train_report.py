@@ -85,11 +85,11 @@ class Report:
     def _preparation(self) -> Iterator[str]:
         data, model, run = self.data, self.model, self.model.run
         yield f"Task: {data.task} of {data.target}, since {data.task_reason}"
-        dropped = data.n_rows - len(data.y)
+        dropped, held_out = data.n_rows - len(data.y), len(data.y) - self.rows_train
         yield (
             f"Rows: {data.n_rows} read, {dropped} dropped for missing values"
-            f"{f' of {data.target}' if dropped else ''}, {self.rows_train} trained on, "
-            f"{len(data.y) - self.rows_train} held out"
+            f"{f' of {data.target}' if dropped else ''}, {self.rows_train} trained on"
+            f"{f', {held_out} held out' if held_out else ''}"
         )
         yield f"Columns used: {some(list(model.features.kinds), 20)}"
         reasons: dict[str, list[str]] = {}

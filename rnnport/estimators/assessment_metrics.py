@@ -10,6 +10,7 @@ from rnnport.arrays import Array
 
 LEAST_PROBABILITY = 1e-15  # or one sure mistake would make the log loss infinite
 RESAMPLES = 400
+LEAST_ROWS = 6  # fewer could all favour one side by chance more than 2.5% of the time
 
 Scores = dict[str, float | None]
 
@@ -74,4 +75,4 @@ def beats(actual: Array, answers: Array, rival: Array, rng: np.random.Generator)
     """Whether the loss is lower than the rival's in 97.5% of bootstrap samples of the rows."""
     leads = row_losses(actual, rival) - row_losses(actual, answers)
     wins = sum(leads[rng.integers(len(leads), size=len(leads))].sum() > 0 for _ in range(RESAMPLES))
-    return bool(wins >= 0.975 * RESAMPLES)
+    return len(leads) >= LEAST_ROWS and bool(wins >= 0.975 * RESAMPLES)

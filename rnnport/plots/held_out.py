@@ -58,6 +58,7 @@ def plot_report(model: "Model", held: "Assessment") -> Figure:
     heights = [loss(held.actual, held.answers[name]) for name in COLOURS]
     bars = losses.bar(list(COLOURS), heights, color=list(COLOURS.values()))
     losses.bar_label(bars, [f"{h:,.0f}" if 1e3 <= h < 1e9 else f"{h:.3g}" for h in heights])
+    losses.margins(y=0.1)
     losses.set(ylabel=f"{held.loss_name}: lower is better", title="Beside simpler answers")
     _importance(columns, held)
     draw_curves(curves, model, "cost")
@@ -66,7 +67,8 @@ def plot_report(model: "Model", held: "Assessment") -> Figure:
 
 def _short(names: Iterable[str]) -> list[str]:
     """Labels, cut to fit. A $ is escaped, as it would start mathematics."""
-    return [(name if len(name) <= 20 else name[:19] + "…").replace("$", r"\$") for name in names]
+    cut = (name if len(name) <= 22 else f"{name[:14]}…{name[-7:]}" for name in names)
+    return [name.replace("$", r"\$") for name in cut]
 
 
 def _confusion(axes: "Axes", counts: Array, classes: list[str]) -> None:
@@ -112,7 +114,7 @@ def _roc(axes: "Axes", held: "Assessment") -> None:
     for model in ("linear", "network"):
         answers = held.answers[model]
         if len(held.classes) > 2:
-            event, chances = "each class", answers.ravel()
+            event, chances = "all classes together", answers.ravel()
             happened = (held.actual[:, None] == range(len(held.classes))).ravel()
         else:
             event, chances, happened = _events(held, model)
