@@ -34,7 +34,7 @@ def fields(text: str, sep: str, strict: bool = False) -> list[str]:
 def cells(rows: list[str], sep: str, n: int, numeric: Collection[int], mark: str) -> pd.DataFrame:
     """`n` columns of text, but for those in `numeric` that hold nothing but plain numbers."""
     text = "\n".join([sep.join(map(str, range(n))), *rows, ""])
-    for word in MISSING if '"' in text else ():
+    for word in filter(text.__contains__, MISSING if '"' in text else ()):
         text = text.replace(f'"{word}"', f'"{QUOTED}{word}"')
     layout = {"sep": sep, "skipinitialspace": True, "skip_blank_lines": False, "index_col": False}
     read = partial(pd.read_csv, **layout, keep_default_na=False, low_memory=False, decimal=mark)
@@ -83,10 +83,12 @@ def _split(text: str, sep: str, line: int = 1) -> pd.DataFrame:
     end = rf"([{re.escape(sep)}\n]|$)"
     if '\\"' in text and (sep == " " or re.search(rf'\\"(?!"|{end})|\\""{end}', text)):
         text = text.replace('\\"', '""')
-    texts, quoted = text.removesuffix("\n").split("\n"), "".join(text.split('"')[1::2])
-    starts = np.arange(len(texts))
-    if sep != " " and sep not in quoted and "\n" not in quoted:
-        widths = [text.count(sep) + 1 for text in texts]
+    texts = (text := text.removesuffix("\n")).split("\n")
+    starts, data = np.arange(len(texts)), np.frombuffer(text.encode() + b"\n", np.uint8)
+    cuts = np.flatnonzero((data == ord(sep)) | (data == ord("\n")))
+    # If no separator or line end is in quotes, counting them is enough, and is much quicker.
+    if sep != " " and not ('"' in text and np.logical_xor.accumulate(data == ord('"'))[cuts].any()):
+        widths = np.diff(np.flatnonzero(data[cuts] == ord("\n")), prepend=-1).tolist()
     else:
         reader = csv.reader((t.rstrip(" ") for t in texts), delimiter=sep, skipinitialspace=True)
         widths, ends = map(list, zip(*((len(row), reader.line_num) for row in reader), strict=True))

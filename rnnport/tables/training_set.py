@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from rnnport.estimators.targets import Task
 from rnnport.r.factors import as_factor
 from rnnport.r.files.labels import labelled
 from rnnport.r.formula.syntax import names_in, parse
@@ -36,7 +37,7 @@ class Choices:
 @dataclass
 class TrainingSet:
     target: str
-    task: str
+    task: Task
     task_reason: str
     X: pd.DataFrame
     y: pd.Series
@@ -93,7 +94,7 @@ def read_training_set(
     return TrainingSet(*chosen, *account, asdict(table.reader.remembered()))
 
 
-def read_target(part: Part, place: int, choices: Choices) -> tuple[pd.Series, str, str]:
+def read_target(part: Part, place: int, choices: Choices) -> tuple[pd.Series, Task, str]:
     """The target, the task that it sets, and the reason for that."""
     name, task = part.names.columns[place], choices.task
     words = part.words(place).remove_unused_categories()
