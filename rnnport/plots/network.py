@@ -7,11 +7,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from rnnport.arrays import Array, require_finite
 from rnnport.estimators.model import Fitted, Model, as_model
+from rnnport.plots.canvas import new_figure
 from rnnport.rmodels.multinom import MultinomFit
 from rnnport.rmodels.neuralnet.fit import NeuralnetFit
 from rnnport.rmodels.nnet.fit import NnetFit
@@ -38,8 +39,7 @@ def plot_network(
     inputs: Sequence[str] | None = None,
     outputs: Sequence[str] | None = None,
     rep: int = 1,
-    figure: FigureBase | None = None,
-) -> FigureBase:
+) -> Figure:
     """Draw a fitted model, or the lab's two matrices. Returns the figure.
 
     A line's colour is its weight's sign, and its width the size. `inputs` and `outputs` replace
@@ -55,7 +55,7 @@ def plot_network(
     right = _names(diagram.outputs if outputs is None else outputs, sizes[-1], "output")
 
     height = float(np.clip(1.8 + 0.3 * tallest, 4.2, 16))
-    figure = figure or Figure(figsize=(2.5 + 2.2 * len(sizes), height), layout="constrained")
+    figure = new_figure(2.5 + 2.2 * len(sizes), height)
     axes = figure.subplots()
     # Layer k stands at x = k, with its bias above it and its units spread from 1 down to 0.
     places = [
