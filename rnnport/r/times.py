@@ -6,6 +6,7 @@ import struct
 import zoneinfo
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from rnnport.arrays import Array
 SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 _TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _MOST_SECONDS = 9e12  # 290,000 years, in microseconds of 64 bits
+_FINE_UNITS: tuple[Literal["us", "ns"], ...] = ("us", "ns")
 _EPOCH = datetime.datetime(1970, 1, 1)
 
 
@@ -26,13 +28,13 @@ def durations(values: Array, units: str) -> Array:
     held = np.abs(values) <= _MOST_SECONDS / SECONDS[units]
     seconds = np.where(held, values, 0.0) * SECONDS[units]
     whole = np.floor(seconds)
-    for unit in ("us", "ns"):
+    for unit in _FINE_UNITS:
         ticks = whole.astype(np.int64) * _TICKS[unit]
         ticks += np.rint((seconds - whole) * _TICKS[unit]).astype(np.int64)
         result = ticks.view(f"m8[{unit}]")
         if np.abs(seconds).max(initial=0) > 9e9 or np.array_equal(counted(result, "secs"), seconds):
             break
-    result[~held] = np.timedelta64("NaT", "s")
+    result[~held] = np.timedelta64("NaT", unit)  # NumPy 2.0 turns a NaT of another unit into 0
     return result
 
 
