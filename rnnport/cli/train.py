@@ -108,6 +108,8 @@ def command(
             assessment = trial.assess(folds) if folds else trial.assess([split], model)
     except KeyboardInterrupt:
         interrupted = True
+    except ValueError as error:
+        raise ValueError(f"the model is saved, but a fit to assess it failed: {error}") from None
     report = train_report.Report(data, model, len(split.train), assessment, out)
     if as_json:
         click.echo(json.dumps(report.as_json(), indent=2))

@@ -79,7 +79,8 @@ class Report:
                 yield "Class weights raise the log loss by design: judge by AUC and recall."
             if held.classes:
                 yield from _classes(held)
-            yield from _importance(held)
+            if held.importance:
+                yield from _importance(held)
         yield f"\nSaved the model to {self.path}"
 
     def _preparation(self) -> Iterator[str]:

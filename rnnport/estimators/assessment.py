@@ -136,8 +136,6 @@ class Trial:
         if self.classes:
             actual = pd.Index(self._known(model)).get_indexer(actual)
             test, actual = test[actual >= 0], actual[actual >= 0]
-        return (
-            importance(model, self.X.iloc[test], actual, IMPORTANCE_ROWS, self.rng)
-            if len(test)
-            else {}
-        )
+        if len(test) < metrics.LEAST_ROWS:  # too few to shuffle
+            return {}
+        return importance(model, self.X.iloc[test], actual, IMPORTANCE_ROWS, self.rng)

@@ -160,6 +160,9 @@ def _error_sizes(axes: "Axes", held: "Assessment") -> None:
 
 
 def _importance(axes: "Axes", held: "Assessment") -> None:
+    if not held.importance:
+        axes.set_visible(False)
+        return
     names = list(held.importance)[:MOST_COLUMNS]
     axes.barh(
         range(len(names)), [held.importance[name] for name in names], tick_label=_short(names)
