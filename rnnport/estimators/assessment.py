@@ -82,6 +82,7 @@ class Trial:
         given = self.settings
         linear = Settings(
             hidden_layer_sizes=(),
+            solver="lbfgs",  # Adam can stop short of the minimum, which would flatter the network
             formula=given.formula,
             class_weight=given.class_weight,
             random_state=given.random_state,
