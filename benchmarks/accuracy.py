@@ -166,7 +166,7 @@ def images(fashion: Path) -> list[str]:
 
     X, y = mnist_data()
     X = (X / 255).astype(np.float32)
-    splits = [mnist.split(len(y), seed) for seed in range(10)]
+    splits = [mnist.split(len(y), seed) for seed in range(3)]
     digits = [(X[train], y[train], X[test], y[test]) for train, test in splits]
     clothes = [
         array
@@ -180,8 +180,8 @@ def images(fashion: Path) -> list[str]:
     rows = []
     for name, runs, model, setting in [
         ("MNIST, 4,000 / 1,000", digits, mnist.network(), "that of `examples/mnist.py`"),
-        ("MNIST, 4,000 / 1,000", digits[:3], NetClassifier(), "the defaults"),
-        ("MNIST, 4,000 / 1,000", digits[:3], deep, wording),
+        ("MNIST, 4,000 / 1,000", digits, NetClassifier(), "the defaults"),
+        ("MNIST, 4,000 / 1,000", digits, deep, wording),
         ("Fashion-MNIST, 60,000 / 10,000", [clothes], NetClassifier(), "the defaults"),
         ("Fashion-MNIST, 60,000 / 10,000", [clothes], deep, wording),
     ]:

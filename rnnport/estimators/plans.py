@@ -38,7 +38,6 @@ SMALL_ROWS_TIMES_WEIGHTS = 5 * 10**7
 # A rate that falls to 0 can start higher, and settles in a fraction of the epochs.
 FALLING_RATE = 0.01
 FALLING_STEPS = 3_000
-FALLING_WEIGHTS = 30_000  # a larger network gets fewer steps in proportion
 FALLING_EPOCHS = (30, 400)
 
 # A trial of one alpha gets this share of a whole fit's iterations.
@@ -104,8 +103,7 @@ def plan(settings: Settings, network: Network, n_rows: int, distributed: bool = 
     if not is_auto(settings.max_iter):
         n_iter = int(settings.max_iter)
     elif falling:
-        steps = FALLING_STEPS * min(1, FALLING_WEIGHTS / network.n_weights)
-        n_iter = int(np.clip(steps * batch_size / n_rows, *FALLING_EPOCHS))
+        n_iter = int(np.clip(FALLING_STEPS * batch_size / n_rows, *FALLING_EPOCHS))
     return Plan(settings, network, solver, batch_size, n_iter, falling)
 
 

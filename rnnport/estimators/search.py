@@ -11,6 +11,7 @@ from rnnport.arrays import Array
 from rnnport.estimators import plans, splits
 from rnnport.estimators.solvers import Memory, Outcome, solve
 from rnnport.estimators.weights import counted_rows
+from rnnport.net.layout import Network
 from rnnport.net.updates import State
 from rnnport.training.objective import summer
 from rnnport.training.partitions import Data, Partitions
@@ -18,7 +19,9 @@ from rnnport.training.rows import Rows
 
 MOST_ROWS = 50_000  # alpha is a belief about the weights, so a sample finds it as well as the whole
 MOST_FETCHED = 2**25  # values of a Dask array that are brought into memory
-FOLDS, ONE_SPLIT_ROWS = 3, 5_000
+FOLDS = 3
+# From either of these on, a fifth of the rows is held out once.
+ONE_SPLIT_ROWS, ONE_SPLIT_ROWS_TIMES_WEIGHTS = 5_000, 10**8
 
 ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000)
 FIRST = ALPHAS.index(10)
@@ -36,10 +39,14 @@ class _Interrupted(Exception):
     pass
 
 
+def _has_folds(n_rows: int, network: Network) -> bool:
+    return n_rows < min(ONE_SPLIT_ROWS, ONE_SPLIT_ROWS_TIMES_WEIGHTS / network.n_weights)
+
+
 def expected_passes(plan: plans.Plan, n_rows: int) -> int:
     """About how many passes over the training rows a search makes."""
     n = min(n_rows, MOST_ROWS)
-    share = (FOLDS - 1 if n < ONE_SPLIT_ROWS else 1) * n / n_rows
+    share = (FOLDS - 1 if _has_folds(n, plan.network) else 1) * n / n_rows
     return round(USUAL_TRIALS * plans.trial(plan, n).n_iter * share) if n >= plans.FEW_ROWS else 0
 
 
@@ -47,7 +54,7 @@ def choose_alpha(
     plan: plans.Plan, data: Data, start: Array, rng: np.random.Generator, passes: int
 ) -> Choice:
     sample = _sample(data, rng)
-    pairs = _pairs(sample, rng)
+    pairs = _pairs(sample, _has_folds(len(sample), plan.network), rng)
     if len(sample) < plans.FEW_ROWS or not pairs:
         # On a handful of rows, a fixed alpha would leave nothing to learn.
         return Choice(min(2, counted_rows(data) / plans.FEW_ROWS), {})
@@ -124,11 +131,10 @@ def _sample(data: Data, rng: np.random.Generator) -> Rows:
     return Rows(X, y, data.n_outputs, data.dtype, weights, data.scaling, np.arange(len(rows)))
 
 
-def _pairs(sample: Rows, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:
+def _pairs(sample: Rows, small: bool, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:
     """Rows to train on and rows to score: every fold of a small table, or a fifth of a large."""
     rows = np.asarray(sample.locate(slice(None)))
     strata = sample.y[rows] if sample.y.ndim == 1 else np.zeros(len(rows), int)
-    small = len(rows) < ONE_SPLIT_ROWS
     fold = splits.folds(strata, FOLDS if small else 5, rng)
     fold[np.bincount(strata)[strata] == 1] = -1  # held out, a lone row's class cannot be learned
     return [
