@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 def single(value: object) -> object:
     """The one item of a vector of length one. Anything else is returned as it is."""
-    if isinstance(value, int | float | str) or np.size(array := np.asarray(value)) != 1:
+    if isinstance(value, int | float | str) or (isinstance(value, list | tuple) and value[1:]):
         return value
-    return array.item()
+    return array.item() if (array := np.asarray(value)).size == 1 else value
 
 
 def number(value: object, name: str) -> float:
@@ -49,18 +49,52 @@ def choice(value: object, choices: Sequence[str], name: str) -> str:
     return matches[0]
 
 
+def unwrapped(values: object) -> object:
+    """A list such as [k, 1], for R's ``c(k, 1)``, with each vector of length one as its value."""
+    if not _holds_vectors(values):
+        return values
+    return [np.ravel(v)[0] if _is_vector(type(v)) and np.size(v) == 1 else v for v in values]
+
+
+def require_joined(values: object, name: str) -> None:
+    """[a, b] may mean R's ``c(a, b)`` or a matrix, which is read in another order."""
+    if _holds_vectors(unwrapped(values)):
+        raise TypeError(
+            f"{name} is a list of vectors; write np.r_[a, b] for R's c(a, b), "
+            "or np.array([a, b]) for a matrix"
+        )
+
+
+def _holds_vectors(values: object) -> TypeGuard[Sequence[Array]]:
+    return isinstance(values, list | tuple) and any(map(_is_vector, set(map(type, values))))
+
+
+def _is_vector(kind: type) -> bool:
+    return kind is range or (hasattr(kind, "__array__") and not issubclass(kind, np.generic))
+
+
+def vector(values: object, name: str) -> Array:
+    """Doubles in one row. As in R, a matrix is read column by column."""
+    require_joined(values, name)
+    return numeric(values, name).ravel("F")
+
+
 def numeric(values: object, name: str) -> Array:
     """Doubles, with NaN where missing. Like R's arithmetic, it refuses factors, text and times."""
-    dtypes = getattr(values, "dtypes", None) if hasattr(values, "columns") else None
-    if dtypes is not None:
-        for column, dtype in dtypes.items():
+    if not hasattr(values, "dtype") and not hasattr(values, "dtypes"):
+        try:
+            values = np.asarray(unwrapped(values))
+        except ValueError:
+            raise ValueError(
+                f"{name} must be a vector or a matrix; its parts differ in length"
+            ) from None
+    if hasattr(values, "columns") and hasattr(values, "dtypes"):
+        for column, dtype in values.dtypes.items():
             if dtype.kind not in "biuf":
                 raise TypeError(f"{name} must hold numbers; its column {column!r} is {dtype}")
-    else:
-        dtype = values.dtype if hasattr(values, "dtype") else np.asarray(values).dtype
-        # A list of numbers with None among them has the type object.
-        if dtype.kind not in "biuf" and dtype.name != "object":
-            raise TypeError(f"{name} must hold numbers; got {dtype.name}")
+    # A list of numbers with None among them has the type object.
+    elif hasattr(values, "dtype") and values.dtype.kind not in "biuf" and values.dtype != object:
+        raise TypeError(f"{name} must hold numbers; got {values.dtype.name}")
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
     try:
@@ -77,7 +111,7 @@ def bare(x: object) -> "Array | ExtensionArray":
         return np.asarray(x) if isinstance(x.dtype, np.dtype) else x.array
     if hasattr(x, "take") and not isinstance(x, np.generic):
         return x
-    if isinstance(x, list | tuple):
+    if isinstance(x := unwrapped(x), list | tuple):
         kinds = set(map(type, x))
         if not (all(issubclass(k, numbers.Real) for k in kinds) or kinds <= {str, np.str_}):
             return np.array(x) if kinds == {np.bool_} else np.fromiter(x, object, len(x))

@@ -8,25 +8,35 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import bare, numeric
+from rnnport.r.arguments import bare, numeric, require_joined
+from rnnport.r.named import Named, with_names
 
 if TYPE_CHECKING:
     from pandas.api.extensions import ExtensionArray
 
 
-def rows(x: ArrayLike, i: ArrayLike) -> "pd.DataFrame | pd.Series | Array | ExtensionArray":
+def rows(x: ArrayLike, i: ArrayLike) -> "pd.DataFrame | Array | ExtensionArray":
     """R's ``x[i, ]`` or ``x[i]``: positions from 1, negative ones to leave out, a mask or names.
 
     >>> rows([10, 20, 30], [3, 1]).tolist(), rows([10, 20, 30], -1).tolist()
     ([30, 10], [20, 30])
 
-    A frame's column comes back without its index, as in R. pandas would match rows by it, and so
+    A Series comes back without its index. pandas would match rows by it, and so
     undo the selection in ``rows(x, -1) - rows(x, -n)`` or in an assignment to the frame.
     """
+    if isinstance(x, Named) and x.names:
+        x = pd.Series(np.asarray(x), list(x.names))
     if isinstance(x, pd.DataFrame | pd.Series):
         at = _positions(i, len(x), x.index)
-        has_names = x.ndim == 2 or (x.name is None and x.index.inferred_type == "string")
-        return x.take(at) if has_names else bare(x)[at]
+        if x.ndim == 2:
+            return x.take(at)
+        taken = bare(x)[at]
+        is_named = x.name is None and x.index.inferred_type == "string"  # and not a frame's column
+        return (
+            with_names(taken, tuple(x.index[at]))
+            if is_named and isinstance(taken, np.ndarray)
+            else taken
+        )
     if hasattr(x, "tocsr"):
         x = x.tocsr()
     elif isinstance(x, list) and all(isinstance(row, list) and len(row) == len(x[0]) for row in x):
@@ -37,6 +47,9 @@ def rows(x: ArrayLike, i: ArrayLike) -> "pd.DataFrame | pd.Series | Array | Exte
 
 def _positions(i: object, n: int, names: pd.Index) -> Array:
     """From 0."""
+    require_joined(i, "i")
+    if isinstance(i, pd.Index) and i.dtype.kind != "b":  # R's row names, even if they are numbers
+        return _named(i.astype(str).to_numpy(object), names)
     index = bare(i.to_numpy() if isinstance(i, pd.DataFrame) else i).ravel("F")
     if isinstance(index, pd.Categorical):
         raise TypeError("i is a factor; pass its codes plus 1, or its labels as text")
@@ -67,5 +80,8 @@ def _named(wanted: Array, names: pd.Index) -> Array:
     first = np.flatnonzero(~names.duplicated())
     at = names[first].get_indexer(wanted)
     if (at < 0).any():
-        raise IndexError(f"there is no row named {wanted[at.argmin()]!r}")
+        raise IndexError(
+            f"there is no row named {wanted[at.argmin()]!r}. Text and a pandas Index stand for "
+            "row names; give positions as a list or an array"
+        )
     return first[at]

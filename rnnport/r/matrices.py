@@ -5,15 +5,28 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import choice, numeric, single
+from rnnport.r.arguments import choice, numeric, single, vector
 from rnnport.r.factors import as_factor
 from rnnport.r.random import SHARED, Stream
+
+
+class Numbers(list[float]):
+    """A list whose + and * are a vector's. pandas cannot compare or save `attrs` with arrays."""
+
+    def __add__(self, other: ArrayLike) -> Array:  # type: ignore[override]
+        return np.array(self) + other
+
+    def __mul__(self, other: ArrayLike) -> Array:  # type: ignore[override]
+        return np.array(self) * other
+
+    __radd__ = __iadd__ = __add__  # type: ignore[assignment]
+    __rmul__ = __imul__ = __mul__  # type: ignore[assignment]
 
 
 class Scaled(np.ndarray):
     """An array that has `attrs`, as a DataFrame does."""
 
-    attrs: dict[str, list[float]]
+    attrs: dict[str, Numbers]
 
     def __array_wrap__(  # type: ignore[override]
         self, array: Array, context: object = None, return_scalar: bool = False
@@ -22,13 +35,13 @@ class Scaled(np.ndarray):
         return array[()] if return_scalar else np.asarray(array)
 
 
-def column_center(column: Array) -> float:
+def _center(column: Array) -> float:
     """The mean of the values that are not NaN, to R's last bit."""
     seen = column[~np.isnan(column)]
     return float(total(seen) / len(seen)) if len(seen) else np.nan
 
 
-def column_scale(centered: Array) -> float:
+def _spread(centered: Array) -> float:
     """The root of the sum of squares over n - 1, without NaN, to R's last bit."""
     seen = centered[~np.isnan(centered)]
     return float(np.sqrt(float(total(seen * seen)) / max(1, len(seen) - 1)))
@@ -51,8 +64,8 @@ def scale(
     values = np.array(numeric(x, "x"), order="F", ndmin=1)
     columns, attrs = _matrix(values, "x").T, {}
     steps = (
-        ("center", center, column_center, np.subtract),
-        ("scale", scale, column_scale, np.divide),
+        ("center", center, _center, np.subtract),
+        ("scale", scale, _spread, np.divide),
     )
     with np.errstate(all="ignore"):  # a constant column is NaN, as in R
         for name, given, estimate, apply in steps:
@@ -60,13 +73,13 @@ def scale(
                 continue
             if single(given) is True:
                 used = np.array([estimate(column) for column in columns])
-            elif len(used := numeric(given, name).ravel("F")) != len(columns):
+            elif len(used := vector(given, name)) != len(columns):
                 raise ValueError(
                     f"{name} must be True, False or a number for each of {len(columns)} columns; "
                     f"got {len(used)}"
                 )
             apply(columns, used[:, None], out=columns)
-            attrs[f"scaled:{name}"] = used.tolist()
+            attrs[f"scaled:{name}"] = Numbers(used.tolist())
     if isinstance(x, pd.DataFrame):
         result = pd.DataFrame(values, x.index, x.columns, copy=False)
     elif isinstance(x, pd.Series):

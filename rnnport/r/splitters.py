@@ -69,6 +69,8 @@ def createFolds(
 
 def sample_split(y: ArrayLike, SplitRatio: float = 2 / 3, *, rng: Stream = SHARED) -> Array:
     """A mask of the training rows: a share of each value of `y` or, from 1 up, a number of rows."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
+        y = np.arange(y.shape[1])  # R takes the columns for the values, and scripts rely on it
     codes, found = distinct(_outcome(y))
     n, ratio = len(codes), number(SplitRatio, "SplitRatio")
     if ratio >= n:

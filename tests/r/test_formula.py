@@ -187,3 +187,10 @@ def test_format_1_means_what_it_meant(label, then):
     opened = r.Encoding.from_json(json.dumps(stored))
     for encoding in (opened, r.Encoding.from_json(opened.to_json())):
         assert encoding.transform(frame)[label].tolist() == [then]
+
+
+@pytest.mark.parametrize("term", ['I(log(x - 2) == "0")', "factor(sqrt(x - 2))"])
+def test_a_computed_nan_is_not_taken_for_missing_text(frame, term):
+    with pytest.raises(ValueError, match='the text "NaN"'):
+        r.model_matrix(f"~ {term}", frame)
+    assert r.model_matrix(f"~ {term}", frame[1:]).index.tolist() == ["q", "s"]

@@ -23,6 +23,27 @@ def test_names_are_kept_and_can_pick():
     assert r.rows(named, -2).to_dict() == r.rows(named, ["a", "c"]).to_dict() == {"a": 1, "c": 3}
 
 
+def test_a_named_vector_is_not_realigned_either():
+    x = pd.Series({"a": 1, "b": 4, "c": 9})
+    assert (r.rows(x, -1) - r.rows(x, -3)).tolist() == [3, 5]
+    assert r.rows(r.rows(x, -1), "c").tolist() == [9]
+
+
+def test_an_index_holds_row_names_and_not_positions(iris):
+    backwards = r.rows(iris, range(150, 0, -1))
+    names = r.Stream(1).sample(backwards.index, 3)
+    assert r.rows(backwards, names).index.tolist() == [83, 22, 108]
+    with pytest.raises(IndexError, match="row names"):
+        r.rows(backwards.to_numpy(), names)
+
+
+def test_the_kept_scale_is_a_vector_that_pandas_can_carry():
+    z = r.scale(pd.DataFrame({"a": [1, 2, 3], "b": [10, 30, 50]}))
+    center, scale = pd.concat([z, z]).attrs.values()
+    assert (center + 2 * scale).tolist() == [4, 70]
+    assert (center + scale).tolist() == [3, 50]
+
+
 def test_matrices():
     assert r.rows([[1, 2], [3, 4]], 2)[:, 1].tolist() == [4]
     assert r.rows(sparse.coo_array(np.eye(2)), -1).toarray().tolist() == [[0, 1]]
@@ -59,6 +80,12 @@ def test_scale_keeps_a_frames_labels_and_leaves_it_unchanged(iris):
         (lambda d: r.rows(d, [1, -2]), "mix"),
         (lambda d: r.rows(d, [1, None]), "missing"),
         (lambda d: r.rows(d, [True] * 151), "151 values"),
+        (lambda d: r.rows(d, [range(1, 3), range(5, 7)]), "list of vectors"),
+        (lambda d: r.rnorm(4, [np.zeros(2), np.ones(2)]), "mean is a list of vectors"),
+        (lambda d: r.optim([1, 2, 3, 4], sum, lambda p: [p[:2], p[2:]], "CG"), "list of vectors"),
+        (lambda d: r.scale([[1, 2], [3]]), "differ in length"),
+        (lambda d: r.set_seed(1, kind="Super-Duper"), "Mersenne-Twister"),
+        (lambda d: r.nlminb([1], lambda p, **_: p @ p, grad=abs), "in full"),
         (lambda d: r.rows(d, "x"), "no row named"),
         (lambda d: r.rows(d, d["Species"]), "factor"),
         (lambda d: r.scale(d), "'Species'"),

@@ -1,7 +1,5 @@
 """R's ``data()``, without R."""
 
-from typing import Any
-
 import pandas as pd
 
 from rnnport.r.datasets.libraries import BUNDLED, Location, Locations, find_packages, is_name
@@ -18,7 +16,7 @@ def data(
     download: bool = False,
     repos: str | None = None,
     encoding: str | None = None,
-) -> Any:
+) -> object:
     """Read a data set of an R package. BreastCancer and iris need no package installed.
 
     `package` is a name, or the path of a package's folder or .tar.gz. `lib_loc` is one or more

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import choice
+from rnnport.r.arguments import choice, unwrapped
 from rnnport.r.factors.levels import NA_LEVEL, as_factor, factor, level_texts
 from rnnport.r.factors.vectors import flattened
 
@@ -21,7 +21,9 @@ _UNSET = np.empty(0)  # None is R's NULL, which means something else
 
 def complete_cases(frame: ArrayLike, *others: ArrayLike) -> Array:
     """For each row, whether none of its values is missing, in any of the tables or vectors."""
-    whole = [pd.DataFrame(x).notna().to_numpy(bool).all(axis=1) for x in (frame, *others)]
+    whole = [
+        pd.DataFrame(unwrapped(x)).notna().to_numpy(bool).all(axis=1) for x in (frame, *others)
+    ]
     _require_one_length(whole)
     return np.all(whole, axis=0)
 

@@ -5,6 +5,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from rnnport.arrays import Array
+from rnnport.r.arguments import unwrapped
 
 _LONG = 1000  # from here the short cuts pay
 
@@ -20,6 +21,7 @@ def as_vector(values: object) -> pd.Series:
         return values
     if isinstance(values, list | tuple) and values and isinstance(values[0], str):
         return pd.Series(np.fromiter(values, object, len(values)), dtype=object, copy=False)
+    values = unwrapped(values)
     vector = pd.Series(values, copy=False)
     # A missing value turns integers into doubles, which R writes otherwise: 1e+05.
     if vector.dtype.kind == "f" and isinstance(values, list) and infer_dtype(values) == "integer":
@@ -29,7 +31,11 @@ def as_vector(values: object) -> pd.Series:
 
 def flattened(x: object) -> pd.Series | Array:
     """As in R, a matrix is read column by column."""
-    return x.ravel("F") if type(x) is np.ndarray else as_vector(x)
+    if isinstance(x, np.ndarray) and not isinstance(x, np.ma.MaskedArray):
+        return np.asarray(x).ravel("F")
+    if isinstance(x, pd.DataFrame) and x.shape[1] > 1 and x.dtypes.nunique() == 1:
+        return x.to_numpy().ravel("F")
+    return as_vector(x)
 
 
 def distinct(given: object) -> tuple[Array, list[object]]:

@@ -1,6 +1,7 @@
 """R's matching of a call's arguments to a function's, and the constants that set its options."""
 
 import math
+from collections.abc import Sequence
 
 from rnnport.r.formula.syntax import Call, Name, Node, deparse
 
@@ -84,6 +85,11 @@ def constants(node: Node) -> list[Constant]:
                 step = 1 if first <= last else -1
                 return [int(first) + step * k for k in range(int(abs(last - first)) + 1)]
     raise Unsupported(f"{deparse(node):.80} must be written out as a constant")
+
+
+def written_out(values: Sequence[Constant]) -> Node:
+    """The reverse of `constants`."""
+    return values[0] if len(values) == 1 else Call("c", tuple(values))
 
 
 def numbers(node: Node) -> list[float]:

@@ -9,7 +9,9 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.r.formula import operators
 from rnnport.r.formula.arguments import BUILT_IN, Arguments, Unsupported
-from rnnport.r.formula.functions import FUNCTIONS, Context, elapsed
+from rnnport.r.formula.functions import FUNCTIONS
+from rnnport.r.formula.functions.context import Context
+from rnnport.r.formula.functions.numeric import elapsed
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, rebuilt
 from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
 from rnnport.r.text import suggestion
@@ -50,6 +52,7 @@ class Evaluator:
             self._labels.setdefault(str(label), []).append(label)
         self._floats = _float_columns(self._frame) if frame.size <= SMALL_CELLS else {}
         self._learned: dict[int, Node] = {}  # by id, since the nodes 1, 1.0 and TRUE are equal
+        self._invalid: list[str] = []  # an entry for each step that has made a NaN
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -63,8 +66,8 @@ class Evaluator:
         if isinstance(node, Name):
             return self._column(node.text)
         try:
-            with np.errstate(all="ignore"):
-                value = self._value(node)
+            with np.errstate(all="ignore", invalid="call", call=self._note_invalid):
+                value = self._computed(node)
             if value.is_constant:
                 raise ValueError("it uses no column")
         except ValueError as error:
@@ -113,7 +116,18 @@ class Evaluator:
                 raise ValueError(f"column {name!r} has no time zone, and the model kept none")
         return "days" if kind == "date" else "secs"
 
+    def _note_invalid(self, error: str, _: int) -> None:
+        self._invalid.append(error)
+
     def _value(self, node: Node) -> Value:
+        """The value of a part of an expression."""
+        before, value = len(self._invalid), self._computed(node)
+        value.undefined = (
+            len(self._invalid) > before and self.context.learning and self.context.like_r
+        )
+        return value
+
+    def _computed(self, node: Node) -> Value:
         match node:
             case Name(text) if text in BUILT_IN and text not in self._labels | self.kinds:
                 self._learned[id(node)] = BUILT_IN[text]

@@ -1,7 +1,7 @@
 """A formula applied to the training rows: R's ``model.matrix``, and what a model fits to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from rnnport.r.formula.encoding import Encoding
 from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.learning import Lesson
 from rnnport.r.formula.syntax import Name, Sum, children, deparse
-from rnnport.r.formula.terms import Terms
+from rnnport.r.formula.terms import terms_of
 from rnnport.r.formula.values import TIMES, Value
 from rnnport.r.text import suggestion
 
@@ -87,7 +87,7 @@ def model_frame(
 def responses(formula: str, data: pd.DataFrame) -> dict[str, pd.Series | pd.DataFrame]:
     """Each part of a left side such as ``a + b``, by its label, for all rows."""
     evaluator = Evaluator(data, like_r=True)
-    left = Terms(formula, evaluator.names).response
+    left = terms_of(formula, evaluator.names).response
     if left is None:
         raise ValueError(f"the formula needs a response before its ~; got {formula!r}")
     listed = isinstance(left, Sum) and all(sign == "+" for sign, _ in left.parts)
@@ -98,6 +98,7 @@ def responses(formula: str, data: pd.DataFrame) -> dict[str, pd.Series | pd.Data
 def _labelled(value: Value, index: pd.Index) -> pd.Series | pd.DataFrame:
     if value.names:
         return pd.DataFrame(value.rows().T, index, value.names)
+    value = replace(value, undefined=False)  # a row with NaN is dropped, like one with NA
     return pd.Series(value.rows()[0] if value.kind in TIMES else value.series().array, index)
 
 

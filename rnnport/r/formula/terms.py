@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
+from rnnport.r.arguments import single
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, names_in, parse, rebuilt
 
 MAX_TERMS = 100_000
@@ -15,9 +16,9 @@ class Terms:
     """A formula's variables, in order of first mention, and its terms, in R's order."""
 
     def __init__(self, formula: str, columns: Sequence[str]) -> None:
-        if not isinstance(formula, str):
+        if not isinstance(text := single(formula), str):
             raise TypeError(f"the formula must be a string such as 'y ~ .'; got {formula!r:.80}")
-        tree = parse(formula)
+        tree = parse(text)
         if not (isinstance(tree, Call) and tree.function == "~"):
             raise ValueError(f"a formula needs a ~, as in 'y ~ a + b' or '~ .'; got {formula!r}")
         *left, right = tree.args

@@ -47,6 +47,7 @@ class Value:
     unit: str = ""
     names: list[str] | None = None  # a matrix's column names, "" where it has none
     integer: bool = False  # R writes the integer 100000 as "100000", and the double as "1e+05"
+    undefined: bool = False  # a step such as log(-1) gave R's NaN, which is not its NA
 
     @classmethod
     def of_column(cls, column: pd.Series, kind: str, unit: str = "") -> "Value":
@@ -85,6 +86,8 @@ class Value:
         if self.numbers.ndim > 1 or self.kind in TIMES:
             what = "a matrix" if self.numbers.ndim > 1 else f"a computed {self.kind}"
             raise ValueError(f"{what} cannot be taken as text or levels")
+        if self.undefined and self.kind == "number" and np.isnan(self.numbers).any():
+            raise ValueError('it gives NaN, which R would take as the text "NaN"; drop those rows')
         dtype = "boolean" if self.kind == "logical" else "Int64" if self.integer else float
         return pd.Series(np.atleast_1d(self.numbers), copy=False).astype(dtype)
 

@@ -46,6 +46,9 @@ def optimize(
         raise TypeError("optimize needs an interval, or both lower and upper")
     ends, maximum = numeric(interval, "interval"), flag(maximum, "maximum")
 
+    if lower is None and upper is None and ends.size < 2:
+        raise ValueError(f"interval must hold both ends, as in [0, 1]; got {interval!r}")
+
     def value(x: float) -> float:
         # A NumPy number gives Inf and NaN where R does; Python's would raise or turn complex.
         return one_number(f(np.float64(x), *args, **named))

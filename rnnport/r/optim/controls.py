@@ -1,13 +1,13 @@
-"""The `control` list of R's ``optim``."""
+"""The `control` list of R's ``optim``, and how any control is read."""
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 
 from numpy.typing import ArrayLike
 
-from rnnport.r.optim.problem import control_items, control_number
+from rnnport.r.arguments import vector
 
 
 @dataclass
@@ -41,6 +41,26 @@ class Controls:
 
 KINDS = {field.name: field.type for field in fields(Controls)}
 OWN_DEFAULTS = {"Nelder-Mead": {"maxit": 500}, "SANN": {"maxit": 10000, "REPORT": 100}}
+
+
+def control_items(control: Mapping[str, ArrayLike] | None) -> Iterable[tuple[str, ArrayLike]]:
+    if control is None or (isinstance(control, list) and not control):  # R's list()
+        return ()
+    if not (
+        hasattr(control, "items") and all(isinstance(name, str) for name, _ in control.items())
+    ):
+        raise TypeError(
+            f"control must be a dict; got {control!r:.80}. Pass further arguments by name"
+        )
+    return control.items()
+
+
+def control_number(name: str, value: ArrayLike, whole: bool = False) -> float:
+    """One control's value. R truncates those that count something."""
+    number = vector(value, f"control {name!r}")
+    if number.size != 1 or math.isnan(number.item()) or (whole and math.isinf(number.item())):
+        raise ValueError(f"control {name!r} must be one {'finite ' * whole}number; got {value!r}")
+    return int(number.item()) if whole else number.item()
 
 
 def read_controls(control: Mapping[str, ArrayLike] | None, method: str, n: int) -> Controls:

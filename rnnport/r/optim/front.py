@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import choice, flag
+from rnnport.r.arguments import choice, flag, single, vector
 from rnnport.r.optim import differences
 from rnnport.r.optim.bfgs import bfgs
 from rnnport.r.optim.brent import brent
@@ -53,7 +53,7 @@ def optim(
     >>> fit.par.round(6).tolist(), fit.convergence
     ([1.0, 2.0], 0)
     """
-    if not isinstance(method, str):  # R hands a fourth argument on to fn
+    if not isinstance(single(method), str):  # R hands a fourth argument on to fn
         raise TypeError(f"method must be a string; got {method!r:.80}. Pass fn's arguments by name")
     method, hessian = choice(method, METHODS, "method"), flag(hessian, "hessian")
     if method == "Brent" and np.size(par) == 1:  # type: ignore[arg-type]
@@ -104,7 +104,7 @@ class _Scaled:
 
     def _each(self, name: str, given: ArrayLike | None, default: float) -> Array:
         n = len(self.problem.start)
-        values = np.full(n, default) if given is None else np.array(given, float).ravel("F")
+        values = np.full(n, default) if given is None else vector(given, f"control {name!r}")
         if len(values) != n or not (np.isfinite(values) & (values != 0)).all():
             raise ValueError(
                 f"control {name!r} must hold {n} finite, non-zero numbers; got {values}"

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, ItemsView, Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, require_finite
-from rnnport.r.arguments import numeric
+from rnnport.r.arguments import numeric, require_joined
+from rnnport.r.named import with_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,6 +73,7 @@ class Problem:
                 )
         self.fn, self.gr = partial(fn, **args), gr and partial(gr, **args)
         self.names, given = _names(start), _numbers(start, name)
+        self.labels = () if self.names is None else tuple(self.names)
         self.start, self.shape = given.ravel("F"), given.shape
         if not self.start.size:
             raise ValueError(f"{name} must hold at least one number")
@@ -93,6 +95,10 @@ class Problem:
 
         return pd.Series(x, self.names, copy=False)
 
+    def argument(self, x: Array) -> Array:
+        """A copy of `x` for the user's functions, which may change or keep it."""
+        return with_names(x.copy(), self.labels) if self.labels else x.copy()
+
     def as_given(self, x: Array) -> Vector:
         """`x` with the start's shape and names."""
         return self.named(x.reshape(self.shape, order="F"))
@@ -104,11 +110,10 @@ class Problem:
             raise ValueError(f"{name} must hold numbers; got {values!r:.80}")
         return np.resize(given, len(self.start))
 
-    # The functions get copies and their results are copied, as they may reuse their arrays.
     def value(self, x: Array) -> float:
         """The function over `fnscale`."""
         self.caveats.clear()
-        value = one_number(self.fn(self.named(x.copy()))) / self.fnscale
+        value = one_number(self.fn(self.argument(x))) / self.fnscale
         if value < self.lowest:
             self.lowest = value
             if self.caveats:
@@ -117,9 +122,9 @@ class Problem:
         return value
 
     def gradient(self, x: Array, name: str = "the gradient") -> Array:
-        """What `gr` returns, not scaled."""
+        """What `gr` returns, not scaled. It is a copy, since `gr` may reuse its array."""
         assert self.gr is not None
-        gradient = _numbers(self.gr(self.named(x.copy())), name).ravel("F")
+        gradient = _numbers(self.gr(self.argument(x)), name).ravel("F")
         if gradient.size != x.size:
             raise ValueError(f"{name} has {gradient.size} values for {x.size} parameters")
         require_finite(gradient, name)
@@ -139,22 +144,6 @@ def big_if_not_finite(value: Value) -> Value:
     return lambda x: f if math.isfinite(f := value(x)) else 1e35
 
 
-def control_items(control: Mapping[str, ArrayLike] | None) -> ItemsView[str, ArrayLike]:
-    if not isinstance(control, Mapping | None):
-        raise TypeError(
-            f"control must be a dict; got {control!r:.80}. Pass further arguments by name"
-        )
-    return (control or {}).items()
-
-
-def control_number(name: str, value: ArrayLike, whole: bool = False) -> float:
-    """One control's value. R truncates those that count something."""
-    number = _numbers(value, f"control {name!r}")
-    if number.size != 1 or math.isnan(number.item()) or (whole and math.isinf(number.item())):
-        raise ValueError(f"control {name!r} must be one {'finite ' * whole}number; got {value!r}")
-    return int(number.item()) if whole else number.item()
-
-
 def require_finite_start(f: float) -> None:
     if not math.isfinite(f):
         raise ValueError(f"the function is {f} at the starting point; it must be finite")
@@ -168,6 +157,7 @@ def trace_end(f: float, iterations: int, converged: bool) -> None:
 
 def _numbers(values: object, name: str) -> Array:
     given = list(values.values()) if isinstance(values, Mapping) else values
+    require_joined(given, name)
     return np.array(numeric(given, name), ndmin=1)
 
 
@@ -177,6 +167,6 @@ def _names(start: Start) -> "pd.Index | None":
         return None
     import pandas as pd
 
-    if any(np.ndim(value) for _, value in start.items()):
+    if any(np.size(value) != 1 for _, value in start.items()):
         raise ValueError(f"each name must stand for one number; got {start!r:.80}")
     return pd.Index([name for name, _ in start.items()])

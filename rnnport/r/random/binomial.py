@@ -7,7 +7,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.r.random.twister import Twister
+from rnnport.r.random.twister import BATCH, Twister
 
 LARGEST_SIZE = 2**31 - 2
 _INVERT_BELOW = 30
@@ -15,18 +15,32 @@ _LONGEST_SEARCH = 110
 _SURE_UP_TO = 10**5  # rounding cannot yet make a search fail, so each value takes one uniform
 
 
-def binomials(source: Twister, size: Array, prob: Array) -> Array:
+def binomials(source: Twister, n: int, size: Array, prob: Array) -> Array:
+    """`size` and `prob` each hold one value or `n`."""
     p = np.minimum(prob, 1 - prob)
-    live = (size > 0) & (p > 0)
-    n, p, counts = size[live], p[live], np.zeros(len(size), np.int64)
-    if len(n) > 20 and ((n * p < _INVERT_BELOW) & (n <= _SURE_UP_TO)).all():
-        counts[live] = _invert_all(source.uniforms(len(n)), n, p)
+    live = (size > 0) & (p > 0)  # R draws nothing for the others
+    if live.all():
+        counts = _counts(source, n, size, p)
     else:
-        drawn: list[int] = []
-        for (trials, chance), run in groupby(zip(n.tolist(), p.tolist(), strict=True)):
-            drawn += islice(draws(source, trials, chance), len(list(run)))
-        counts[live] = drawn
-    return np.where(prob > 0.5, size - counts, counts)
+        counts, live = np.zeros(n, np.int64), np.broadcast_to(live, n)
+        trials, chances = (np.broadcast_to(values, n)[live] for values in (size, p))
+        counts[live] = _counts(source, len(trials), trials, chances)
+    return np.subtract(size, counts, out=counts, where=prob > 0.5)
+
+
+def _counts(source: Twister, n: int, size: Array, p: Array) -> Array:
+    if n > 20 and ((size * p < _INVERT_BELOW) & (size <= _SURE_UP_TO)).all():
+        counts = np.empty(n, np.int64)
+        for start in range(0, n, BATCH):
+            part = slice(start, start + BATCH)
+            trials, chances = (values[part] if len(values) > 1 else values for values in (size, p))
+            counts[part] = _invert_all(source.uniforms(min(BATCH, n - start)), trials, chances)
+        return counts
+    drawn: list[int] = []
+    pairs = zip(np.full(n, size).tolist(), np.full(n, p).tolist(), strict=True)
+    for (trials, chance), run in groupby(pairs):
+        drawn += islice(draws(source, trials, chance), len(list(run)))
+    return np.array(drawn, np.int64)
 
 
 def draws(source: Twister, n: int, p: float) -> Iterator[int]:
@@ -35,13 +49,16 @@ def draws(source: Twister, n: int, p: float) -> Iterator[int]:
 
 
 def _invert_all(u: Array, n: Array, p: Array) -> Array:
-    counts, going = np.zeros(len(u), np.int64), np.arange(len(u))
+    counts, going = np.zeros(len(u), np.uint8), np.ones(len(u), bool)
     odds, mass = p / (1 - p), (1 - p) ** n
+    top = odds * (n + 1)
     for y in range(1, _LONGEST_SEARCH + 1):
-        if not len(on := np.flatnonzero(u >= mass)):
+        going &= u >= mass
+        if not going.any():
             break
-        going, u, n, odds = going[on], u[on] - mass[on], n[on], odds[on]
-        counts[going], mass = y, mass[on] * (odds * (n + 1) / y - odds)
+        counts += going
+        u -= mass
+        mass *= top / y - odds
     return counts
 
 

@@ -24,31 +24,52 @@ def exponential(source: Twister) -> float:
 
 
 def exponentials(source: Twister, n: int) -> Array:
-    if n < 200:
-        return np.array([exponential(source) for _ in range(n)])
-    return np.concatenate([_batch(source, min(BATCH, n - start)) for start in range(0, n, BATCH)])
+    pieces = []
+    while n >= 200:
+        pieces.append(_batch(source, min(n, BATCH)))
+        n -= len(pieces[-1])
+    return np.concatenate([*pieces, [exponential(source) for _ in range(n)]])
 
 
 def _batch(source: Twister, n: int) -> Array:
-    """The same in bulk. A value's first uniform tells how many more it takes the least of."""
-    starts: list[int] = []
-    steps: list[int] = []
-    pieces, at = [], 0
-    while missing := at - len(steps) + n - len(starts):
-        pieces.append(source.uniforms(missing))
-        terms = np.searchsorted(_SERIES, _doubled(pieces[-1])[1])
-        steps += np.where(terms, terms + 2, 1).tolist()
-        while at < len(steps):
-            starts.append(at)
-            at += steps[at]
-    u, first = np.concatenate(pieces), np.array(starts)
-    whole, excess = _doubled(u[first])
-    u[first] = 1
-    return whole + np.where(excess <= _LN2, excess, _LN2 * np.minimum.reduceat(u, first))
+    """The values that begin within the next `n` uniforms.
+
+    A value's first uniform tells how many more it takes the least of, and so where the next begins.
+    """
+    u = source.uniforms(n)
+    whole, part = _doubled(u)
+    more, long = np.zeros(n, np.intp), np.flatnonzero(part > _LN2)
+    more[long] = np.searchsorted(_SERIES, part[long]) + 1
+    following = np.arange(1, n + 1) + more
+    first = _path(following)
+    u = np.concatenate([u, source.uniforms(following[first[-1]] - n)])
+    long = first.compress(more[first] > 0)
+    least = np.minimum(u[long + 1], u[long + 2])
+    for k in range(3, more.max() + 1):
+        going = np.flatnonzero(more[long] >= k)
+        least[going] = np.minimum(least[going], u[long[going] + k])
+    part[long] = _LN2 * least
+    return whole[first] + part[first]
+
+
+def _path(following: Array) -> Array:
+    """0, following[0], following[following[0]] and so on, until it passes the end."""
+    end = len(following)
+    step = leap = np.minimum(np.append(following, end), end)
+    for _ in range(4):  # Python walks in leaps of 16 steps, and NumPy fills in between
+        leap = leap[leap]
+    landings = [0]
+    while (at := leap.item(landings[-1])) < end:
+        landings.append(at)
+    rows = [np.array(landings)]
+    for _ in range(15):
+        rows.append(step[rows[-1]])
+    path = np.transpose(rows).ravel()
+    return path[path < end]
 
 
 def _doubled(u: Array) -> tuple[Array, Array]:
     """The `whole` and `excess` of `exponential`."""
     fraction, exponent = np.frexp(u)
     exact = fraction == 0.5
-    return _MULTIPLES[exact - exponent], np.where(exact, 1, 2 * fraction - 1)
+    return _MULTIPLES.take(exact - exponent), 2 * fraction - 1 + exact

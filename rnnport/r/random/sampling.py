@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import numeric
+from rnnport.r.arguments import vector
 from rnnport.r.random.twister import BATCH, Twister
 
 HASH_ABOVE = 10**7
@@ -107,7 +107,7 @@ def positions(source: Source, n: int, size: int, replace: bool, prob: ArrayLike 
 
 
 def _normalised(prob: ArrayLike, n: int, needed: int) -> Array:
-    weights = numeric(prob, "prob").ravel("F")
+    weights = vector(prob, "prob")
     if weights.shape != (n,):
         raise ValueError(f"prob must hold one weight for each of {n} items; got {weights.size}")
     if not (np.isfinite(weights) & (weights >= 0)).all():

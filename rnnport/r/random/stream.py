@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, whole_number
-from rnnport.r.arguments import bare, choice, count, flag, numeric, single
+from rnnport.r.arguments import bare, choice, count, flag, numeric, single, unwrapped, vector
 from rnnport.r.random import binomial, sampling
 from rnnport.r.random.exponential import exponential, exponentials
 from rnnport.r.random.normal import normal, normals
@@ -37,12 +37,21 @@ class Stream:
         self.uses = 0  # grows with each call that may move the stream, which tells who else draws
         self.set_seed(seed, sample_kind)
 
-    def set_seed(self, seed: float | None, sample_kind: str | None = None) -> None:
+    def set_seed(
+        self,
+        seed: float | None,
+        sample_kind: str | None = None,
+        *,
+        kind: str | None = None,
+        normal_kind: str | None = None,
+    ) -> None:
         """Start again from `seed`, or from a fresh one if it is None.
 
         As in R, the sample kind stays as it is unless one is given.
-        "Rounding" is the `sample` of R before 3.6.
+        "Rounding" is the `sample` of R before 3.6. The other two kinds can only be R's defaults.
         """
+        choice(kind or "default", ("Mersenne-Twister", "default"), "kind")
+        choice(normal_kind or "default", ("Inversion", "default"), "normal_kind")
         value = secrets.randbits(31) if seed is None else single(seed)
         if not isinstance(value, numbers.Real) or not abs(float(value)) < 2**31:
             raise ValueError(f"seed must be a number within ±2147483647; got {seed!r}")
@@ -122,7 +131,7 @@ class Stream:
         self.uses += 1
         if type(n) is int and n == 1 and isinstance(rate, _PLAIN) and 0 < rate < math.inf:
             return np.array([1 / rate * exponential(self._source)])
-        n, rates = _how_many(n), numeric(rate, "rate")
+        n, rates = _how_many(n), vector(rate, "rate")
         if not (rates > 0).all():
             raise ValueError(f"rate must be above 0; got {rate!r}")
         mean = _recycled(1 / rates, n, "rate")
@@ -142,7 +151,7 @@ class Stream:
             raise ValueError(f"size must hold whole numbers from 0 to {limit}; got {size!r}")
         if ((p < 0) | (p > 1)).any():
             raise ValueError(f"prob must be from 0 to 1; got {prob!r}")
-        return binomial.binomials(self._source, np.full(n, trials, np.int64), np.full(n, p))
+        return binomial.binomials(self._source, n, trials.astype(np.int64), p)
 
     def sample(
         self,
@@ -154,6 +163,7 @@ class Stream:
         """Sample 1..x if `x` is one number, and otherwise the items of `x`.
 
         A Series gives its values without its index, by which pandas would put them back in order.
+        An Index stays one, so that `rows` takes it for row names.
         """
         self.uses += 1
         items = range(1, x + 1) if type(x) is int and x >= 1 else _population(x)
@@ -169,8 +179,8 @@ class Stream:
 def _population(x: object) -> "range | Array | ExtensionArray":
     if hasattr(x, "columns"):
         raise TypeError("x must be a number or a vector; for a frame's rows, use r.rows")
-    if isinstance(x, range) and len(x) != 1:
-        return x
+    if (isinstance(x, range) and len(x) != 1) or hasattr(x, "get_indexer"):  # or a pandas Index
+        return x  # type: ignore[return-value]
     items = bare(x).ravel("F")
     if len(items) == 1 and items.dtype.kind in "iuf":
         value = numeric(items, "x").item()
@@ -183,12 +193,12 @@ def _how_many(n: object) -> int:
     """As in R, a longer vector asks for as many draws as it has items."""
     if hasattr(n, "columns"):
         raise TypeError("n must be a number or a vector; got a frame")
-    length = 1 if isinstance(n, int | float) else np.size(np.asarray(n))
+    length = 1 if isinstance(n, int | float) else np.size(np.asarray(unwrapped(n)))
     return count(n, "n") if length == 1 else length
 
 
 def _recycled(value: object, n: int, name: str) -> Array:
-    array = numeric(value, name).ravel("F")
+    array = vector(value, name)
     if (n and not array.size) or not np.isfinite(array).all():
         raise ValueError(f"{name} must hold finite numbers; got {value!r}")
     return array if array.size in (1, n) else np.resize(array, n)
