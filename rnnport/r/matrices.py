@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
@@ -10,17 +11,10 @@ from rnnport.r.factors import as_factor
 from rnnport.r.random import SHARED, Stream
 
 
-class Numbers(list[float]):
-    """A list whose + and * are a vector's. pandas cannot compare or save `attrs` with arrays."""
+class Numbers(NDArrayOperatorsMixin, list[float]):  # type: ignore[misc]
+    """A list with an array's arithmetic. pandas cannot compare or save `attrs` that hold arrays."""
 
-    def __add__(self, other: ArrayLike) -> Array:  # type: ignore[override]
-        return np.array(self) + other
-
-    def __mul__(self, other: ArrayLike) -> Array:  # type: ignore[override]
-        return np.array(self) * other
-
-    __radd__ = __iadd__ = __add__  # type: ignore[assignment]
-    __rmul__ = __imul__ = __mul__  # type: ignore[assignment]
+    __eq__, __ne__ = list.__eq__, list.__ne__
 
 
 class Scaled(np.ndarray):

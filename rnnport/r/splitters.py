@@ -107,6 +107,8 @@ def _outcome(y: ArrayLike) -> pd.Series:
 
 def _groups(values: pd.Series, breaks: int) -> dict[str, Array]:
     """The positions of each class, or between each two quantiles, by R's label for the group."""
+    if values.dtype.kind in "mM":
+        raise TypeError(f"y must hold numbers or classes; got {values.dtype}")
     if values.dtype.kind not in "iuf":
         classes = as_factor(values)
         codes, labels = classes.codes, list(classes.categories)

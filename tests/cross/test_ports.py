@@ -44,6 +44,7 @@ PORTS = {
     "optim(c(k, 1), bowl, control = list(parscale = c(k, 1)))$par": lambda d: (
         r.optim([k, 1], bowl, control={"parscale": [k, 1]}).par
     ),
+    "optim(mtcars[1, 8:9], bowl)$par": lambda d: r.optim(r.rows(d[["vs", "am"]], 1), bowl).par,
     "optimize(bowl, c(0, k))$minimum": lambda d: r.optimize(bowl, [0, k]).minimum,
     "rnorm(c(k, 1), c(k, 1), c(1, half))": lambda d: r.rnorm([k, 1], [k, 1], [1, half]),
     "sample(c(k, 7), 9, TRUE, c(half, 0.2))": lambda d: r.sample([k, 7], 9, True, [half, 0.2]),

@@ -42,6 +42,7 @@ def test_the_kept_scale_is_a_vector_that_pandas_can_carry():
     center, scale = pd.concat([z, z]).attrs.values()
     assert (center + 2 * scale).tolist() == [4, 70]
     assert (center + scale).tolist() == [3, 50]
+    assert ((4 - center) / scale).tolist() == [2, -1.3]
 
 
 def test_matrices():
@@ -92,6 +93,7 @@ def test_scale_keeps_a_frames_labels_and_leaves_it_unchanged(iris):
         (lambda d: r.scale(d.iloc[:, :4], 1), "each of 4"),
         (lambda d: r.max_col([[1]], "middle"), "ties_method"),
         (lambda d: r.createDataPartition(d["Species"], p=80), "from 0 to 1"),
+        (lambda d: r.createFolds(pd.date_range("2020", periods=9), 3), "numbers or classes"),
         (lambda d: r.createFolds([1, None, 2]), "position 2"),
         (lambda d: r.sample_split(d["Species"], 150), "below"),
     ],

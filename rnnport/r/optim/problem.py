@@ -5,13 +5,13 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self, SupportsFloat, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array, require_finite
-from rnnport.r.arguments import numeric, require_joined
+from rnnport.r.arguments import numeric, require_joined, single
 from rnnport.r.named import with_names
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Problem:
             return x
         import pandas as pd
 
-        return pd.Series(x, self.names, copy=False)
+        return pd.Series(x.ravel(), self.names, copy=False)
 
     def argument(self, x: Array) -> Array:
         """A copy of `x` for the user's functions, which may change or keep it."""
@@ -134,9 +134,15 @@ class Problem:
 def one_number(value: object) -> float:
     if isinstance(value, float):
         return float(value)
-    if isinstance(value, tuple) or (array := np.asarray(value)).size != 1 or value is None:
-        raise ValueError(f"the function must return one number; got {value!r:.80}")
-    return float(array.item())
+    if (
+        isinstance(value, tuple)
+        or not isinstance(item := single(value), SupportsFloat)
+        or np.size(item) != 1
+    ):
+        raise ValueError(
+            f"the function must return one number, or np.nan for NA; got {value!r:.80}"
+        )
+    return float(item)
 
 
 def big_if_not_finite(value: Value) -> Value:
