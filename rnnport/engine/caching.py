@@ -1,6 +1,7 @@
 """Compiled functions that are kept on disk between runs."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 from numba import njit
@@ -11,8 +12,8 @@ R = TypeVar("R")
 
 def cached(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use. Numba compiles again only when the function's own file changes."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiler = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     try:
-        return njit(function, cache=True, **options)
+        return compiler(cache=True)(function)
     except RuntimeError:  # no folder can be written to, not even the user's own
-        return njit(function, **options)
+        return compiler()(function)

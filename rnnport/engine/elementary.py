@@ -1,5 +1,8 @@
 """NumPy's functions for SIMD vectors, from arithmetic. Each is right to a few rounding units."""
 
+# Vectors stand in for arrays, which NumPy's stubs cannot know.
+# mypy: disable-error-code="call-overload, return-value"
+
 import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING

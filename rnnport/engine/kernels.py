@@ -3,6 +3,9 @@
 A product is `out = start + a @ b`. `start` has as many rows as `out`, or one for all, or none.
 """
 
+# Vectors stand in for arrays, which NumPy's stubs cannot know.
+# mypy: disable-error-code="arg-type, assignment, call-overload, operator"
+
 import operator
 from collections.abc import Iterator
 
@@ -96,6 +99,8 @@ def scatter(code: Code, out: Grid, bounds: Grid, indices: Grid, values: Grid, b:
     """out += a.T @ b, for the CSR matrix `a`."""
     for columns in _panels(code, out, 4):
         for k in code.loop(0, b.shape[0]):
+            for j in columns:
+                b.prefetch(k + 8, j)
             right = [b[k, j] for j in columns]
             for p in code.loop(bounds.one(k), bounds.one(k + 1)):
                 i, left = indices.one(p), values.one(p)
@@ -207,8 +212,7 @@ def find_values(code: Code, row: Grid, bounds: Grid, indices: Grid, set_bits: Gr
     emit, eight, size = code.emit, ir.VectorType(I32, 8), min(8, code.lanes)
     count, offset = Cell(bounds.one(0)), Cell(Value(code, eight(0)))
     for j in code.loop(0, row.shape[1], code.lanes):
-        stored = (row[0, j] != 0) & row.within(j)
-        bits = emit.zext(emit.bitcast(stored.llvm, ir.IntType(code.lanes)), I64)
+        bits = emit.zext(emit.bitcast((row[0, j] != 0).llvm, ir.IntType(code.lanes)), I64)
         for shift in range(0, code.lanes, size):
             byte = Value(code, emit.lshr(bits, I64(shift))) & 255
             found = emit.load(set_bits.address((byte, 0), 8), align=4)

@@ -1,5 +1,8 @@
 """Compiled twins of `rnnport.net.operations`, on padded matrices and on sparse inputs."""
 
+# A constant is wrapped in np.intp, or Numba would compile the callee again just for it.
+# mypy: disable-error-code="arg-type"
+
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +19,8 @@ from rnnport.net.layout import Layer
 CACHE_LINE = 64
 # So many rows of a product's right side, one tile wide, fit in the fastest cache.
 DEPTH = 128
+# Past this width of the first layer, it pays to sort a block's sparse values by column.
+WIDE_BYTES = 4 * VECTOR_BYTES
 
 # A function is compiled again for each caller with other options.
 OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy", "nogil": True}
@@ -69,6 +74,11 @@ def multiply(out: Array, a: Array, b: Array, start: Array) -> None:
         kernels.dense_product(out, a[:, k : k + DEPTH], b[k : k + DEPTH], out if k else start)
 
 
+@inlined
+def copy(out: Array, start: Array) -> None:
+    multiply(out, out[:, :0], out[:0], start)
+
+
 @compiled
 def multiply_sparse(out: Array, a: Sparse, b: Array, start: Array) -> None:
     kernels.sparse_product(out, a.bounds, a.indices, a.values, b, start)
@@ -80,19 +90,8 @@ def scatter(out: Array, a: Sparse, b: Array) -> None:
 
 
 @compiled
-def compress(out: Sparse, first: int, a: Array) -> None:
-    """Write `a` into `out`, from row `first` on. `out` has room for eight indices more."""
-    bounds, indices, values = out
-    for i in range(len(a)):
-        kernels.find_values(a[i:], bounds[first + i :], indices, kernels.SET_BITS)
-        # Unsigned positions spare Numba the test for counting from the end.
-        for p in range(uintp(bounds[first + i]), uintp(bounds[first + i + 1])):
-            values[p] = a[i, uintp(indices[p])]
-
-
-@compiled
 def transposed(a: Sparse, columns: int) -> Sparse:
-    """By a counting sort."""
+    """By a counting sort. Unsigned positions spare Numba the test for counting from the end."""
     bounds, size = np.zeros(columns + 2, np.int64), a.bounds[-1] - a.bounds[0]
     for p in range(uintp(a.bounds[0]), uintp(a.bounds[-1])):
         bounds[uintp(a.indices[p] + 2)] += 1
@@ -109,9 +108,9 @@ def transposed(a: Sparse, columns: int) -> Sparse:
 
 @compiled
 def product(a: Array, b: Array) -> Array:
-    out, copy = empty(len(a), b.shape[1], a), empty(len(b) + VECTOR_BYTES // 4, b.shape[1], a)
-    kernels.transpose(copy, b.T)  # the passes give a transposed b, whose rows are not vectors
-    multiply(out, a, copy[: len(b)], out[:0])
+    out, flipped = empty(len(a), b.shape[1], a), empty(len(b) + VECTOR_BYTES // 4, b.shape[1], a)
+    kernels.transpose(flipped, b.T)  # the passes give a transposed b, with broken rows
+    multiply(out, a, flipped[: len(b)], out[:0])
     return out
 
 
@@ -127,9 +126,9 @@ def input_affine(x: Input, layer: Layer) -> Array:
         return dense_affine(x.dense, layer)
     z = empty(len(x.sparse.bounds) - 1, layer.weights.shape[1], x.dense)
     start = dense_affine(x.shift, layer) if len(x.shift) else layer.bias
-    if len(x.flipped.values) > 2 * len(layer.weights) and z.strides[0] > 4 * VECTOR_BYTES:
+    if len(x.flipped.values) > 2 * len(layer.weights) and z.strides[0] > WIDE_BYTES:
         # Each row of weights serves several values, so fetch it once.
-        multiply(z, z[:, :0], z[:0], start)
+        copy(z, start)
         scatter(z, x.flipped, layer.weights)
     else:
         multiply_sparse(z, x.sparse, layer.weights, start)
@@ -146,7 +145,7 @@ def input_gradient(x: Input, delta: Array, gradient: Layer, adding: bool) -> Non
     bias, weights = gradient
     kernels.column_sums(bias, delta, bias if adding else bias[:0])
     if len(x.later):
-        multiply(x.later, delta[:, :0], delta[:0], delta)
+        copy(x.later, delta)
     else:
         input_product(weights, x, np.intp(0), delta, weights if adding else weights[:0])
 
@@ -160,7 +159,7 @@ def input_product(out: Array, x: Input, first: int, delta: Array, start: Array) 
         return
     if len(x.shift):
         kernels.column_sums(sums, delta, sums[:0])
-    if len(x.shift) or not (len(x.flipped.values) or len(start)):
+    if len(x.shift) or not (len(x.flipped.values) or len(start)):  # to shift, or just to clear
         multiply(out, x.shift[:, first:last].T, sums, start)
         start = out
     if len(x.flipped.values):

@@ -3,19 +3,23 @@
 Each is compiled once for each precision, whatever the network, and kept on disk.
 """
 
+# In compiled code a formula is a number.
+# mypy: disable-error-code="arg-type, call-arg, var-annotated"
+
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
 from typing import NamedTuple
 
-import numpy as np
+from numba import uintp
 
 from rnnport.arrays import Array
 from rnnport.engine import kernels, operations
 from rnnport.engine.caching import cached
 from rnnport.engine.kernels import GRADIENTS, THETA
 from rnnport.engine.operations import (
+    WIDE_BYTES,
     Input,
     Sparse,
     compiled,
@@ -25,7 +29,7 @@ from rnnport.engine.operations import (
     pitch,
     transposed,
 )
-from rnnport.engine.vectors import VECTOR_BYTES, borrowed
+from rnnport.engine.vectors import borrowed
 from rnnport.net import propagation
 from rnnport.net.layout import Layer
 from rnnport.net.propagation import Formulas
@@ -64,22 +68,9 @@ class Model(NamedTuple):
     rule: int = 0
 
 
-class Source(NamedTuple):
-    """The rows (X[order] - scaling[0]) * scaling[1]."""
-
-    X: Array
-    order: Array
-    scaling: Array
-    mostly_zeros: bool
-
-
 class Feed(NamedTuple):
-    """Rows to work on: X, which is padded, or `sparse` if X has no rows.
+    """Rows to work on: X, which is padded, or `sparse` if X has no rows."""
 
-    If `source` has rows, X has room for just one batch, and each task reads its own into it.
-    """
-
-    source: Source
     X: Array
     sparse: Sparse
     shift: Array
@@ -103,27 +94,14 @@ def layers(sizes: Array, flat: Array) -> list[Layer]:
 
 
 @compiled
-def read_input(model: Model, feed: Feed, start: int, stop: int, low: int, high: int) -> Input:
-    """Some rows, and some columns if they are dense."""
-    (bounds, indices, values), n = feed.sparse, stop - start
-    X, later = (
-        feed.X[start % max(1, len(feed.X)) :],
-        model.later[start % max(1, len(model.later)) :],
-    )
-    dense, sparse = X[:n, low:high], Sparse(bounds[start : stop + 1], indices, values)
-    if len(X) and (feed.source.mostly_zeros or not n):
-        room = dense.size + 8
-        sparse = Sparse(
-            np.zeros(n + 1, np.int64), np.empty(room, np.int32), np.empty(room, X.dtype)
-        )
-        operations.compress(sparse, np.intp(0), dense)
-        dense = dense[:0]
-    # Scattering rewrites a row of the gradient for each value, which pays only if rows are short.
-    wide = len(later) or model.sizes[1] * values.itemsize > 4 * VECTOR_BYTES
+def read_input(model: Model, feed: Feed, start: int, stop: int) -> Input:
+    (inputs, units), (bounds, indices, values) = model.sizes[:2], feed.sparse
+    dense, later = feed.X[start:stop, :inputs], model.later[start % max(1, len(model.later)) :]
+    sparse = Sparse(bounds[:1] if len(feed.X) else bounds[start : stop + 1], indices, values)
     flipped = Sparse(bounds, indices, values[:0])
-    if wide and not len(dense):
-        flipped = transposed(sparse, high - low)
-    return Input(dense, sparse, flipped, feed.shift[:, low:high], later[:n, : model.sizes[1]])
+    if len(sparse.bounds) > 1 and (len(later) or units * values.itemsize > WIDE_BYTES):
+        flipped = transposed(sparse, inputs)
+    return Input(dense, sparse, flipped, feed.shift[:, :inputs], later[: stop - start, :units])
 
 
 @compiled
@@ -143,12 +121,9 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
     f, weights = Formulas(*model.formulas), layers(sizes, model.memory[THETA])
     gradient = layers(sizes[: 0 if kind == LOSS else len(sizes)], model.memory[GRADIENTS + part])
     # A part with no rows has yet to clear its gradient.
-    blocks = max(1, round((last - first) / model.block))
+    n, blocks = last - first, max(1, round((last - first) / model.block))
     for b in range(blocks):
-        start, stop = (
-            first + (last - first) * b // blocks,
-            first + (last - first) * (b + 1) // blocks,
-        )
+        start, stop = first + n * b // blocks, first + n * (b + 1) // blocks
         masks, unit = [], 0
         for i in range(len(feed.keep)):
             masks.append(empty(stop - start, sizes[i + 1], like))
@@ -159,11 +134,7 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
         if len(feed.weights):
             row_weights.append(empty(stop - start, sizes[-1], like))
             kernels.read_weights(row_weights[0], feed.weights[start:])
-        if len(feed.source.order):
-            source, room = feed.source, feed.X[start % len(feed.X) :][: stop - start]
-            kernels.read_rows(room, source.X, source.order[start:], source.scaling)
-        X = read_input(model, feed, start, stop, np.intp(0), sizes[0])
-        adding = kind == ADD_GRADIENT or b > 0
+        X, adding = read_input(model, feed, start, stop), kind == ADD_GRADIENT or b > 0
         loss, z = propagate(f, weights, X, targets, row_weights, masks, gradient, adding)
         model.totals[part, 0] += loss
         if model.score:
@@ -172,11 +143,9 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
 
 @inlined
 def update(model: Model, feed: Feed, first: int, last: int, piece: int, step: Array) -> None:
+    """Move one piece of every layer, by the gradient of the rows from `first` to `last`."""
     sizes, memory, stop = model.sizes, model.memory, 0
-    left, right = np.intp(0), sizes[0]
-    if len(feed.X):
-        left, right = right * piece // model.pieces, right * (piece + 1) // model.pieces
-    x = read_input(model, feed, first, last if len(model.later) else first, left, right)
+    x = read_input(model, feed, first, last if len(model.later) else first)
     for k in range(2 * len(sizes) - 2):  # biases, weights, biases, weights...
         rows, units = sizes[k // 2] if k % 2 else 1, sizes[k // 2 + 1]
         width = pitch(units, step.itemsize)
@@ -190,7 +159,7 @@ def update(model: Model, feed: Feed, first: int, last: int, piece: int, step: Ar
             if late:
                 flat = memory[GRADIENTS, start + low * width :][: size * width]
                 out, parts = flat.reshape((size, width))[:, :units], flat.reshape((1, len(flat)))
-                input_product(out, x, row - left, x.later, out[:0])
+                input_product(out, x, row, x.later, out[:0])
             weights = memory[:, at : at + size * width]
             kernels.update(weights, parts, model.rule, step, model.decay[k % 2 :])
 
@@ -202,17 +171,20 @@ def _entry_points() -> list[Callable]:
     names = str([formula.__name__ for formula in kernels.FORMULAS]).encode()
     version = hashlib.sha256(b"".join([names, *map(Path.read_bytes, sources)])).hexdigest()
 
-    def gather(out: Array, source: Source) -> None:
+    def gather(out: Array, X: Array, order: Array, scaling: Array) -> None:
         _ = version
-        kernels.read_rows(out, source.X, source.order, source.scaling)
+        kernels.read_rows(out, X, order, scaling)
 
-    def compress(out: Sparse, source: Source) -> None:
+    def compress(out: Sparse, X: Array, order: Array, scaling: Array) -> None:
+        """As `gather`, but only the values that are not 0. `out` has room for eight more."""
         _ = version
-        out, (X, order, scaling, _) = borrowed((out, source))
-        rows = empty(8, X.shape[1], scaling[:, :0])
-        for i in range(0, len(order), len(rows)):
-            kernels.read_rows(rows[: len(order) - i], X, order[i:], scaling)
-            operations.compress(out, i, rows[: len(order) - i])
+        (bounds, indices, values), X, order, scaling = borrowed((out, X, order, scaling))
+        row = empty(1, X.shape[1], values)
+        for i in range(len(order)):
+            kernels.read_rows(row, X, order[i:], scaling)
+            kernels.find_values(row, bounds[i:], indices, kernels.SET_BITS)
+            for p in range(uintp(bounds[i]), uintp(bounds[i + 1])):
+                values[p] = row[0, uintp(indices[p])]
 
     def run(model: Model, feed: Feed, steps: Array, tasks: Array) -> None:
         _ = version

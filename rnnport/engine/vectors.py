@@ -6,8 +6,12 @@ So the formulas of `rnnport.net` become vector code just by being called. LLVM s
 the processor cannot hold, so the width affects only speed.
 """
 
+# Vectors stand in for arrays, which NumPy's stubs cannot know, and Numba's have gaps.
+# mypy: disable-error-code="arg-type, attr-defined, call-overload, index, list-item, return-value"
+
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 import numpy as np
@@ -19,7 +23,9 @@ from numba.extending import intrinsic
 
 from rnnport.engine.elementary import COMPOSED
 
-_FEATURES = config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
+_FEATURES = config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = binding.get_host_cpu_features().flatten()
 VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 REGISTERS = 16 if "+sse" in _FEATURES and VECTOR_BYTES < 64 else 32
 
@@ -222,7 +228,7 @@ class Code:
         with cgutils.for_range_slice(self.emit, *map(self.whole, (start, stop, step))) as (k, _):
             yield Value(self, k)
 
-    def when(self, condition: Value) -> Iterable[None]:
+    def when(self, condition: Value) -> AbstractContextManager[None]:
         return self.emit.if_then(condition.llvm)
 
     def cases(self, chosen: Value, options: Iterable[int]) -> Iterator[int]:
@@ -261,8 +267,8 @@ def borrowed(typing: object, kind: types.Type) -> tuple[object, Callable]:
             if isinstance(kind, types.Array):
                 array = context.make_array(kind)(context, builder, x)
                 return builder.insert_value(x, array.meminfo.type(None), 0)
-            for k, member in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
-                x = builder.insert_value(x, strip(member, builder.extract_value(x, k)), k)
+            for k in range(len(kind) if isinstance(kind, types.BaseTuple) else 0):
+                x = builder.insert_value(x, strip(kind[k], builder.extract_value(x, k)), k)
             return x
 
         return strip(kind, given[0])

@@ -91,7 +91,7 @@ class CompiledSum(_Job):
         )
         self.spans = spans(n, n // (n // most + 1) + 1)
         # With parts to spare, a thread that starts late or is held up just takes fewer.
-        super().__init__(network, rows, self.spans[0].stop, 4 * CORES, score)
+        super().__init__(network, rows, self.spans[0].stop, 2 * CORES, score)
         self.total_weight = rows.total_weight()
         self.theta, self.gradient = np.empty((2, network.n_weights), rows.dtype)
         self.given, self.found = self.twins(THETA, self.theta), self.twins(GRADIENTS, self.gradient)
@@ -153,8 +153,7 @@ class CompiledSteps(_Job):
         passes = _tasks(SET_GRADIENT, starts, stops, self.parts)
         updates = _tasks(UPDATE, starts, stops, self.model.pieces)
         phases = [*chain(*zip(passes, updates, strict=True))]
-        # Where the steps leave a core free, it reads the rows ahead of them.
-        feed = self.feeder.dropping(self.feeder(order, self.size * (self.parts > 1)), dropout)
+        feed = self.feeder.dropping(self.feeder(order), dropout)
         return feed, steps, np.array(phases) if self.parts == self.model.pieces else phases
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:

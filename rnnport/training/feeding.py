@@ -8,7 +8,7 @@ from rnnport.engine import tasks
 from rnnport.engine.operations import CACHE_LINE, Sparse, padded
 from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
-from rnnport.training.rows import Rows, Scaling, read_features
+from rnnport.training.rows import Centred, Rows, Scaling, read_features
 
 # Dense rows with a smaller share of values that are not 0 go faster through the sparse kernels.
 SPARSE_SHARE = 0.3
@@ -18,28 +18,27 @@ SPARSE_COLUMNS = 64
 class Feeder:
     def __init__(self, network: Network, rows: Rows) -> None:
         self.rows, self.dtype, self.units = rows, np.dtype(rows.dtype), sum(network.sizes[1:-1])
-        X, n, self.dense = rows.X, network.sizes[0], isinstance(rows.X, np.ndarray)
+        X, n, dense = rows.X, network.sizes[0], isinstance(rows.X, np.ndarray)
         mean, scale = rows.scaling or (np.zeros(n), np.ones(n))
         # Centring would fill the zeros in, so where it costs no digits it is left to `shift`.
-        centre = np.where(self.dense & (abs(mean) > scale), mean, 0)
-        self.mostly_zeros = self.dense and n >= SPARSE_COLUMNS
+        centre = np.where(dense & (abs(mean) > scale), mean, 0)
+        self.mostly_zeros = dense and n >= SPARSE_COLUMNS
         if self.mostly_zeros:
             self.mostly_zeros = bool(np.mean(X[:: len(X) // 64 + 1] != centre) < SPARSE_SHARE)
-        centre = mean if self.dense and not self.mostly_zeros else centre
+        centre = mean if dense and not self.mostly_zeros else centre
         shift = ((centre - mean) / scale).astype(self.dtype)
         self.shift = shift[None] if shift.any() else np.empty((0, n), self.dtype)
         # The engine scales as it reads, but values that lose digits are centred before conversion.
-        exact = self.dense and np.can_cast(X.dtype, self.dtype)
+        exact = dense and np.can_cast(X.dtype, self.dtype)
         self.early = None if exact else rows.scaling and Scaling(centre, scale)
         self.scaling = np.zeros((2, n + CACHE_LINE), self.dtype)
         self.scaling[:, :n] = (centre, 1 / scale) if exact else [[0], [1]]
         self.in_place = exact and X.dtype == self.dtype and X.flags.c_contiguous and X.flags.aligned
 
-    def __call__(self, positions: Array, batch: int = 0) -> tasks.Feed:
-        """With a `batch` size, dense rows are left for the tasks to read."""
+    def __call__(self, positions: Array) -> tasks.Feed:
         rows, dtype, where = self.rows, self.dtype, np.asarray(self.rows.locate(positions))
         return tasks.Feed(
-            *self._features(where, batch),
+            *self._features(where),
             shift=self.shift,
             y=rows.y[where].astype(dtype, "C").reshape(len(where), -1),
             classes=rows.y.ndim == 1,
@@ -55,29 +54,25 @@ class Feeder:
         draws = dropout.draws(slice(start, start + len(feed.y) + CACHE_LINE), self.units)
         return feed._replace(draws=draws, keep=np.array(dropout.keep, self.dtype))
 
-    def _features(self, where: Array, batch: int) -> tuple[tasks.Source, Array, Sparse]:
+    def _features(self, where: Array) -> tuple[Array, Sparse]:
         X, n, none = self.rows.X, len(where), np.empty((0, 0), self.dtype)
         if not self.in_place:
             X, where = read_features(X, where, self.dtype, self.early), np.arange(n)
-        done, no_values = self._source(none, where[:0]), self._sparse([0], [], [])
-        if not self.dense:
-            return done, none, self._sparse(X.indptr, X.indices, X.data)
-        source = self._source(X, where)
-        if batch:
-            return source, padded(batch, X.shape[1], none), no_values
+        if not isinstance(X, np.ndarray):
+            X = X.sparse if isinstance(X, Centred) else X
+            return none, self._sparse(X.indptr, X.indices, X.data)
+        # Numba compiles anew for a read-only array, so the caller's is always made so.
+        X = np.asarray(np.require(X, self.dtype, ["C", "A"])).view()
+        X.flags.writeable = False
+        source = X, where.astype(np.int64), self.scaling
         if not self.mostly_zeros:
-            tasks.gather(dense := padded(n, X.shape[1], none), source)
-            return done, dense, no_values
+            tasks.gather(dense := padded(n, X.shape[1], none), *source)
+            return dense, self._sparse([0], [], [])
         room = n * X.shape[1] + 8  # pages that are never written take no memory
         sparse = self._sparse(np.zeros(n + 1), np.empty(room, np.int32), np.empty(room, self.dtype))
-        tasks.compress(sparse, source)
-        return done, none, sparse
-
-    def _source(self, X: Array, order: Array) -> tasks.Source:
-        # Numba compiles anew for a read-only array, so the caller's is always made so.
-        X = np.require(X, self.dtype, "CAE").view()
-        X.flags.writeable = False
-        return tasks.Source(X, order.astype(np.int64), self.scaling, self.mostly_zeros)
+        tasks.compress(sparse, *source)
+        return none, sparse
 
     def _sparse(self, *arrays: ArrayLike) -> Sparse:
-        return Sparse(*map(np.require, arrays, (np.int64, np.int32, self.dtype), ["CW"] * 3))
+        kinds = zip(arrays, (np.int64, np.int32, self.dtype), strict=True)
+        return Sparse(*(np.require(np.asarray(a, kind), None, ["C", "W"]) for a, kind in kinds))

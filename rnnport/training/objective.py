@@ -33,7 +33,8 @@ def is_long(network: Network, rows: Rows, passes: int, batch_size: int) -> bool:
     steps = -(-len(rows) // batch_size)
     work = len(rows) * row_work(network, rows) + steps * UPDATE_ROWS * network.n_weights
     seconds = steps * CALL_SECONDS + work * np.dtype(rows.dtype).itemsize * BYTE_SECONDS
-    return passes * seconds > COMPILE_SECONDS
+    # Mini-batches also gather their rows and move the weights, which doubles the time.
+    return passes * seconds * min(steps, 2) > COMPILE_SECONDS
 
 
 def summer(network: Network, data: Data, passes: int, score: bool = True) -> Summer:

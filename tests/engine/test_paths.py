@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
+from rnnport.engine import tasks
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.dropout import Dropout
 from rnnport.net.initial import initial_weights
@@ -34,8 +35,8 @@ def problem(sizes, n=70, name="tanh", output="softmax", dtype=np.float64, share=
 
 
 def assert_close(found, expected, dtype):
-    """Measured: the paths differ by at most 20 rounding units of the largest value."""
-    bound = 100 * np.finfo(dtype).eps * np.abs(expected).max()
+    """Measured: the paths differ by at most 13 rounding units of the largest value."""
+    bound = 50 * np.finfo(dtype).eps * np.abs(expected).max()
     np.testing.assert_allclose(found, expected, rtol=0, atol=bound)
 
 
@@ -137,3 +138,8 @@ def test_the_same_call_gives_the_same_bits_on_any_number_of_threads(size):
         with threadpool_limits(threads):
             results.append(train(network, rows, theta, Descent("adam", 0.01, 0, (1,)), size, LONG))
     assert len({result[0].tobytes() for result in results}) == 1
+
+
+def test_no_input_compiled_anything_a_third_time():
+    """It follows the others, whose shapes and storage must all have shared two compilations."""
+    assert max(len(f.signatures) for f in (tasks.gather, tasks.compress, tasks.run)) <= 2
