@@ -124,5 +124,7 @@ def read_frame(
 ) -> pd.DataFrame:
     if not part.lines:
         return part.frame.iloc[:, list(places)]
+    # A trailing separator is no column.
+    places = [k for k in places if part.names.columns[k] or len(part.words(k).categories)]
     columns = [(read_labels if k in factors else read)(part, k) for k in places]
     return pd.concat(columns, axis=1).set_axis([part.names.columns[k] for k in places], axis=1)

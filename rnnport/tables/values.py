@@ -30,12 +30,14 @@ LIKE_A_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019]\d{3})+(?![\d,])")
+_OWED = re.compile(r"\([\d.,]+[.,]\d+\)|[\d.,]+[.,]\d+-")  # how accountants write -1.5
 _SWAPPED = str.maketrans(".,", ",.")
 
 
 def plain(word: str, mark: str = ".") -> str:
     """A number with a decimal point, ordinary digits and signs, and no grouping of thousands."""
     word = unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
+    word = "-" + word.strip("()-") if _OWED.fullmatch(word) else word
     word = word.translate(_SWAPPED) if mark == "," else word
     return _GROUPED.sub(lambda found: re.sub(r"[^-+\d]", "", found[0]), word, count=1)
 

@@ -237,6 +237,11 @@ def test_a_formula_computes_with_padded_numbers(read):
     assert data.X.to_numpy().tolist() == [[7, "01234"], [11, "01235"]]
 
 
+def test_accountants_negatives(read):
+    data = read('x,note,kind\n"(1,200.5)",(1),a\n2.5-,(2),b\n3,(1),a\n')
+    assert (data.X["x"].tolist(), data.X["note"][0]) == ([-1200.5, -2.5, 3], "(1)")
+
+
 def test_a_path_that_ends_in_a_backslash(read):
     assert read('x,kind\n"C:\\",a\n"D:\\",b\n').X["x"].tolist() == ["C:\\", "D:\\"]
 
