@@ -73,7 +73,7 @@ def scale(
                     f"got {len(used)}"
                 )
             apply(columns, used[:, None], out=columns)
-            attrs[f"scaled:{name}"] = Numbers(used.tolist())
+            attrs[f"scaled:{name}"] = Numbers(used.tolist())  # type: ignore[abstract]
     if isinstance(x, pd.DataFrame):
         result = pd.DataFrame(values, x.index, x.columns, copy=False)
     elif isinstance(x, pd.Series):

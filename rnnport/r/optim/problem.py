@@ -134,11 +134,8 @@ class Problem:
 def one_number(value: object) -> float:
     if isinstance(value, float):
         return float(value)
-    if (
-        isinstance(value, tuple)
-        or not isinstance(item := single(value), SupportsFloat)
-        or np.size(item) != 1
-    ):
+    item = None if isinstance(value, tuple) else single(value)
+    if not isinstance(item, SupportsFloat) or hasattr(item, "__len__"):
         raise ValueError(
             f"the function must return one number, or np.nan for NA; got {value!r:.80}"
         )
