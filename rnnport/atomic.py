@@ -21,7 +21,7 @@ def is_stream(path: Path) -> bool:
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a scratch file that takes the place of `path` only if the block succeeds."""
-    given = Path(path).expanduser()
+    given = Path(os.path.expanduser(path))
     if is_stream(given):
         with given.open("ab") as file:
             yield file

@@ -91,7 +91,6 @@ def check_output(
     read = [Path(os.path.expanduser(name)) for name in inputs if name]
     if path is None or (str(path) == "-" and holds == "table"):
         return _check_standard_output(read)
-    path = path.expanduser()
     if path.is_dir():
         raise IsADirectoryError(f"cannot write {path}: it is a folder")
     if not path.resolve().parent.is_dir() and not path.exists():

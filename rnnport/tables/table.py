@@ -1,6 +1,7 @@
 """Opening any source as a table, whose columns are typed when they are asked for."""
 
 import io
+import os
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -89,7 +90,7 @@ class Part:
 @contextmanager
 def open_table(source: str, options: Options, wanted: Sequence[str] = ()) -> Iterator[Table]:
     """`wanted` are names that the header should have, which helps to find it."""
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # pathlib's own fails on a name such as ~$book.xlsx
     if is_r_source(source):
         frame = as_frame(pick_object(source, options, wanted), source)
         yield Table(frame, source, values.Reader(options, None, "."))
