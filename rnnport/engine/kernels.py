@@ -177,7 +177,7 @@ def read_rows(code: Code, out: Grid, X: Grid, order: Grid, scaling: Grid) -> Non
     """(X[order] - scaling[0]) * scaling[1]. X alone is not padded."""
     whole = X.shape[1] // code.lanes * code.lanes
     for i in code.loop(0, out.shape[0]):
-        row, coming = order.one(i), order.one(np.minimum(i + 2, order.shape[0] - 1))
+        row, coming = order.one(i), order.one(np.minimum(i + 4, order.shape[0] - 1))
         for j in code.loop(0, whole, code.lanes):
             X.prefetch(coming, j)
             out[i, j] = (X[row, j] - scaling[0, j]) * scaling[1, j]

@@ -70,8 +70,10 @@ def empty(rows: int, columns: int, like: Array) -> Array:
 
 @compiled
 def multiply(out: Array, a: Array, b: Array, start: Array) -> None:
-    for k in range(0, max(1, len(b)), DEPTH):
-        kernels.dense_product(out, a[:, k : k + DEPTH], b[k : k + DEPTH], out if k else start)
+    # A narrow `b` is little to fetch, and it is better that the rows of `a` stream unbroken.
+    depth = DEPTH if b.strides[0] > 2 * CACHE_LINE else 8 * DEPTH
+    for k in range(0, max(1, len(b)), depth):
+        kernels.dense_product(out, a[:, k : k + depth], b[k : k + depth], out if k else start)
 
 
 @inlined

@@ -24,13 +24,13 @@ from rnnport.training.rows import Rows, spans
 # Less work than this, in multiplications of a forward pass, is not worth waking a thread for.
 TASK_WORK = 2 * 10**6
 BLOCK_BYTES = 2**18
-MIN_BLOCK_ROWS = 144
+MIN_BLOCK_ROWS = 216
 SUMMED_VALUES = 2**23
 # A first layer this large has its gradient found a tile at a time, just as the update needs it.
 LATE_WEIGHTS = 2**16
 
-# Rows, the constants of their steps, and tables of tasks that threads may share, one after another.
-Work = tuple[tasks.Feed, Array, Array | list[Array]]
+# Rows, the constants of their steps, and each step's tasks: rounds of parts, then the update.
+Work = tuple[tasks.Feed, Array, Array]
 
 
 def _tasks(kind: int, starts: Array, stops: Array, pieces: int) -> Array:
@@ -43,6 +43,8 @@ def _tasks(kind: int, starts: Array, stops: Array, pieces: int) -> Array:
 
 
 class _Job:
+    rounds = 1
+
     def __init__(self, network: Network, rows: Rows, size: int, parts: int, score: bool) -> None:
         """A batch of `size` rows is cut into at most so many parts, each with its own gradient."""
         self.network, self.feeder, self.dtype = network, Feeder(network, rows), rows.dtype
@@ -73,12 +75,16 @@ class _Job:
         return [*zip(chain(*layers[0]), chain(*layers[1]), strict=True)]
 
     def perform(self, work: Work) -> None:
-        feed, steps, phases = work
-        if self.parts == self.model.pieces == 1:
-            tasks.run(self.model, feed, steps, np.asarray(phases).reshape(-1, 5))
+        feed, steps, table = work
+        if self.parts == self.model.pieces == self.rounds == 1:
+            tasks.run(self.model, feed, steps, table.reshape(-1, 5))
             return
-        run = partial(tasks.run, self.model, feed, steps)
-        share(*([partial(run, task) for task in phase[:, None]] for phase in phases))
+        run, phases = partial(tasks.run, self.model, feed, steps), []
+        for row in table:
+            calls = [partial(run, task) for task in row[:, None]]
+            phases += [calls[k * self.parts :][: self.parts] for k in range(self.rounds)]
+            phases += [calls[self.rounds * self.parts :]] * (len(steps) > 0)
+        share(*phases)
 
 
 class CompiledSum(_Job):
@@ -134,9 +140,12 @@ class CompiledSteps(_Job):
     def __init__(self, network: Network, rows: Rows, size: int, move: Mover, plan: Descent) -> None:
         super().__init__(network, rows, size, CORES, True)
         self.size, (inputs, units) = size, network.sizes[:2]
+        # A huge batch takes several rounds, so that Ctrl-C is felt between them.
+        self.rounds = size * row_work(network, rows) // CHUNK_WORK + 1
+        late = inputs * units >= LATE_WEIGHTS and self.rounds == 1
         shared = self.parts > 1 or UPDATE_ROWS * network.n_weights > 4 * TASK_WORK
         self.model = self.model._replace(
-            later=padded(size if inputs * units >= LATE_WEIGHTS else 0, units, self.none),
+            later=padded(size * late, units, self.none),
             pieces=CORES if shared else 1,
             rule=[*RULES].index(plan.rule),
             decay=np.array([0, plan.decay], rows.dtype),
@@ -150,11 +159,12 @@ class CompiledSteps(_Job):
         order, steps, dropout = chunk
         starts = np.arange(0, len(order), self.size)
         stops = np.minimum(starts + self.size, len(order))
-        passes = _tasks(SET_GRADIENT, starts, stops, self.parts)
-        updates = _tasks(UPDATE, starts, stops, self.model.pieces)
-        phases = [*chain(*zip(passes, updates, strict=True))]
+        passes = _tasks(ADD_GRADIENT, starts, stops, self.rounds * self.parts)
+        passes[..., 3] %= self.parts
+        passes[:, : self.parts, 0] = SET_GRADIENT
+        table = np.hstack([passes, _tasks(UPDATE, starts, stops, self.model.pieces)])
         feed = self.feeder.dropping(self.feeder(order), dropout)
-        return feed, steps, np.array(phases) if self.parts == self.model.pieces else phases
+        return feed, steps, table
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:
         self.model.totals.fill(0)

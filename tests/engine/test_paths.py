@@ -130,6 +130,15 @@ def test_every_rule(solver, nesterov, sizes, size, share):
         assert_close(found, expected, rows.dtype)
 
 
+def test_a_huge_batch_takes_several_rounds(monkeypatch):
+    monkeypatch.setattr(compiled, "CHUNK_WORK", 10**7)
+    network, rows, theta = problem((400, 200, 3), 1001)
+    fast, plain = (
+        train(network, rows, theta, Descent("sgd", 0.1, 0, (0.8,)), 500, n)[0] for n in (LONG, 0)
+    )
+    assert_close(fast, plain, rows.dtype)
+
+
 @pytest.mark.parametrize("size", [128, 2000])
 def test_the_same_call_gives_the_same_bits_on_any_number_of_threads(size):
     network, rows, theta = problem((300, 200, 3), 2000, dtype=np.float32)
