@@ -1,5 +1,7 @@
 """rnnport data, train and predict on the files that R users send."""
 
+from unittest import mock
+
 import pytest
 from click.testing import CliRunner
 
@@ -31,7 +33,9 @@ def workspace(R, tmp_path_factory):
 
 
 def rnnport(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    # main all but stops the garbage collector, and rpy2 takes minutes to free what then piles up.
+    with mock.patch("gc.set_threshold"):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_everything_is_described(workspace):

@@ -15,7 +15,7 @@ import numpy as np
 from rnnport.arrays import Array
 from rnnport.r.files.nodes import ASCII_MARK, CODES, DTYPES, NA_INTEGER, NA_REAL, UTF8_MARK, Word
 
-CHUNK = 2**20
+CHUNK = 2**18  # small enough to stay in the processor's cache
 
 _ESCAPE = re.compile(rb"\\([0-7]{1,3}|.)")
 _ESCAPED = dict(zip(b"ntvbrfa", b"\n\t\v\b\r\f\a", strict=True))
@@ -83,8 +83,9 @@ class Binary:
         if data.isascii() or (missing | (flags & (ASCII_MARK | UTF8_MARK) != 0)).all():
             with suppress(UnicodeError):
                 found = data.decode().split("\0")  # type: ignore[assignment]
-        found = found or list(map(decode, data.split(b"\0"), flags.tolist()))
-        if data.count(0) != n - 1 or sizes.min() < -1:
+        if not found and data.count(0) == n - 1:
+            found = list(map(decode, data.split(b"\0"), flags.tolist()))
+        if len(found) != n or sizes.min() < -1:
             return []
         for i in np.flatnonzero(missing).tolist():
             found[i] = None
