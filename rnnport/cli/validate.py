@@ -62,10 +62,12 @@ def command(source: Path, against: Path | None, as_json: bool) -> None:
     try:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             outcome = pool.submit(_compare, source, against).result()
-    except (BrokenProcessPool, SystemExit):
-        raise Failure(f"R or the port quit or crashed while running {source}", 2) from None
-    except Exception as error:  # status 1 must only ever mean that the numbers differ
-        raise Failure(str(error), 2) from None
+    except (Exception, SystemExit) as error:  # status 1 must only ever mean that the numbers differ
+        ended = isinstance(error, BrokenProcessPool | SystemExit)
+        reason = f"R or the port quit or crashed while running {source}" if ended else str(error)
+        if as_json:
+            show(json.dumps({"agrees": False, "error": reason}, indent=1))
+        raise Failure(reason, 2) from None
     show(_as_json(outcome) if as_json else _as_text(outcome, against))
     if any(verdict.fault for verdict in outcome.verdicts):
         raise SystemExit(1)

@@ -1,6 +1,7 @@
 """The assertion that a port gives R's result."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from rnnport.crosscheck.closeness import Tolerance
@@ -23,8 +24,8 @@ def assert_agrees(
     """Call both functions with the same arguments, and raise AssertionError if the results differ.
 
     With `seed`, both start after ``set.seed(seed)`` and must leave the stream at the same place.
-    A value may differ from R's by `atol`, plus `rtol` times its size or, if that is more, times
-    the median size in its vector or matrix.
+    A value may differ from R's by `atol`, plus `rtol` times its size. One near 0 may also differ
+    by rounding: 1e-12 of the median size in its vector or matrix.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
     if not isinstance(args, tuple | list):
@@ -52,6 +53,6 @@ def _explained(faults: list[Fault]) -> str:
             lines.append(f"    Likely cause: {fault.cause}")
     if len(faults) > MOST_SHOWN:
         lines.append(f"  {len(faults) - MOST_SHOWN} more parts differ.")
-    if any("[" in fault.text for fault in faults):
+    if any(re.search(r"[^ ]\[\d", fault.text) for fault in faults):
         lines.append("  Positions count from 1, as in R.")
     return "\n".join(lines)

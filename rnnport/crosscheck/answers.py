@@ -19,6 +19,7 @@ class Answer(NamedTuple):
     warnings: list[str]
     stream: bytes  # .Random.seed afterwards, as little-endian integers; empty if it did not move
     drew: bool  # whether the answer depends on where the stream stood before
+    assigned: bool  # whether the call changed a global variable, on which later answers may depend
 
 
 class Oracle(Protocol):

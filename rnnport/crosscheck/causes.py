@@ -14,7 +14,7 @@ PATTERN = Tolerance(rtol=1e-10)
 
 def likely_cause(in_r: Array, in_python: Array, tolerance: Tolerance) -> str | None:
     """The first known mistake that explains the whole difference."""
-    checks = [_transposed, _row_major, _reordered, _shifted, _one_line_more]
+    checks = [_transposed, _row_major, _shifted, _reordered, _one_line_more]
     if in_r.shape == in_python.shape and is_numeric(in_r) and is_numeric(in_python):
         checks = [_rounding, *checks, _plus_one, _factor, _single_precision, _one_line]
     if not in_r.size or not in_python.size:
@@ -40,6 +40,7 @@ def _row_major(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
         shapes = (ours.reshape(k, -1).T for n in small for k in (n, ours.size // n))
         likely = (m for m in shapes if _fits(in_r[:8], m.flat[:8], tolerance))
         found = any(_fits(in_r, m.ravel(), tolerance) for m in likely)
+        found = found or _first_by_row(in_r, ours, tolerance)
     elif _fits(in_r.ravel("F"), ours.ravel("F"), tolerance):
         return "the values are R's, in another shape."
     else:
@@ -52,6 +53,22 @@ def _row_major(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
             'give reshape and ravel order="F".'
         )
     return None
+
+
+@np.errstate(all="ignore")
+def _first_by_row(in_r: Array, ours: Array, tolerance: Tolerance) -> bool:
+    """Whether several matrices were unrolled into one vector, the first of them by row."""
+    if len(ours) < 6 or not (is_numeric(in_r) and is_numeric(ours)):
+        return False
+    # Each side's second value stands on the other side after one whole column, or row.
+    rows, columns = (1 + int(gaps(a[1:], b[1:2]).argmin()) for a, b in ((in_r, ours), (ours, in_r)))
+    size = rows * columns
+    return (
+        6 <= size < len(ours)
+        and min(rows, columns) > 1
+        and _fits(in_r[:size], ours[:size].reshape(rows, columns).ravel("F"), tolerance)
+        and _fits(_sorted(in_r), _sorted(ours), tolerance)
+    )
 
 
 def _reordered(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
@@ -72,15 +89,19 @@ def _sorted(values: Array) -> Array:
 def _shifted(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
     if in_r.ndim == ours.ndim == 1 and len(in_r) != len(ours):
         overlaps = [(in_r[1:], ours), (in_r[:-1], ours), (in_r, ours[1:]), (in_r, ours[:-1])]
-    elif in_r.shape == ours.shape and len(in_r) > 2:
-        overlaps = [(in_r[1:], ours[:-1]), (in_r[:-1], ours[1:])]
+    elif in_r.shape == ours.shape:
+        ways = [(a, b) for a, b in ((in_r, ours), (in_r.T, ours.T)) if len(a) > 2]
+        overlaps = [pair for a, b in ways for pair in ((a[1:], b[:-1]), (a[:-1], b[1:]))]
         # Equal values match at any shift.
         overlaps = [(a, b) for a, b in overlaps if (a != a[0]).any()]
     else:
         return None
-    if any(_fits(a, b, tolerance) for a, b in overlaps):
-        return "positions are off by one. R counts from 1, and its a:b includes b."
-    return None
+    if not any(_fits(a, b, tolerance) for a, b in overlaps):
+        return None
+    text = "positions are off by one. R counts from 1, and its a:b includes b."
+    return (
+        f"the same values in another order: {text}" if _reordered(in_r, ours, tolerance) else text
+    )
 
 
 def _lines(matrix: Array) -> list[tuple[str, int]]:
@@ -128,7 +149,8 @@ def _known_ratio(ratio: float) -> str:
         value = ratio**power if abs(ratio) < 1e100 else math.inf
         if 0.5 < value < 2 and value != 1:
             n = round(1 / (1 - min(value, 1 / value)))
-            if n < 10**5 and math.isclose(min(value, 1 / value), (n - 1) / n, rel_tol=1e-12):
+            # These fractions lie 1 / n^2 apart, so a match must be far closer than that.
+            if n < 3e6 and abs(min(value, 1 / value) - (n - 1) / n) < min(1e-12, 0.01 / n**2):
                 fraction = f"{n - 1}/{n}" if value < 1 else f"{n}/{n - 1}"
                 return (
                     f", which is {root}{fraction}: n against n - 1. "

@@ -6,6 +6,8 @@ import numpy as np
 
 from rnnport.arrays import Array
 
+ROUNDING = 1e-12  # of a long sum, at most
+
 
 def is_numeric(values: Array) -> bool:
     return values.dtype.kind != "O"
@@ -38,14 +40,14 @@ class Tolerance(NamedTuple):
     def allowed(self, in_r: Array) -> Array:
         """A value near 0 has the rounding errors of the larger terms that it was summed from.
 
-        So `rtol` applies to the array's median size where that is more than the value's own.
-        The largest size would hide a wrong small value beside a huge one.
+        So it may also differ by rounding of the array's median size. The largest size would hide a
+        wrong small value beside a huge one, and so would a loose `rtol` applied to the median.
         """
         if not is_numeric(in_r):
             return np.zeros(in_r.shape)
         size = np.where(np.isfinite(in_r), np.abs(in_r * 1.0), 0)
         typical = np.quantile(size[size > 0], 0.5, method="lower") if size.any() else 0
-        return self.atol + self.rtol * np.maximum(size, typical)
+        return self.atol + np.maximum(self.rtol * size, min(self.rtol, ROUNDING) * typical)
 
     def exceeded(self, in_r: Array, in_python: Array) -> Array:
         return gaps(in_r, in_python) > self.allowed(in_r)

@@ -53,7 +53,8 @@ def _values_differ(pair: Pair, wrong: Array, tolerance: Tolerance) -> Fault:
             f", a difference of {gap[at]:.2g} where {tolerance.allowed(in_r)[at]:.2g} is allowed"
         )
     if gap.size > 1:
-        text += f". {wrong.sum()} of {gap.size} values differ, this one the most"
+        text += f". {wrong.sum()} of {gap.size} values differ"
+        text += ", this one the most" if math.isfinite(gap[at]) else ""
     cause = likely_cause(in_r, in_python, tolerance)
     if is_numeric(in_r) != is_numeric(in_python):
         cause = (

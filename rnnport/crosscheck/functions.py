@@ -15,6 +15,7 @@ from rnnport.r.random import SHARED
 
 PathLike = str | os.PathLike[str]
 KINDS = (10403, 403)  # how .Random.seed starts for R's default generator, since 3.6 and before
+LIST_HINT = "\nA Python list arrives as an R list. For a vector, pass an array."
 
 
 class RFunction:
@@ -36,12 +37,13 @@ class RFunction:
             if after[0] not in KINDS:
                 raise CannotRun(f"{self.name} draws from another generator than R's default")
             SHARED.state = after
+        hint = LIST_HINT if any(isinstance(value, list | tuple) for value in values) else ""
         for message in answer.warnings:
-            warnings.warn(f"R warned in {self.name}: {message}", stacklevel=2)
+            warnings.warn(f"R warned in {self.name}: {message}{hint}", stacklevel=2)
         if answer.error is not None:
             error = RError(f"R raised an error in {self.name}: {answer.error}")
-            if any(isinstance(value, list | tuple) for value in values):
-                error.add_note("A Python list arrives as an R list. For a vector, pass an array.")
+            if hint:
+                error.add_note(hint.strip())
             raise error
         return files.unserialize(answer.value)
 

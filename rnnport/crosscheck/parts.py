@@ -1,19 +1,20 @@
 """Pairing the parts of two nested results, down to plain arrays."""
 
 import dataclasses
-import datetime
 import keyword
+import reprlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from pandas.api.extensions import ExtensionArray
 
 from rnnport.arrays import Array
-
-SCALARS = (str, bool, int, float, complex, np.generic, datetime.date, datetime.timedelta)
+from rnnport.crosscheck.values import plain_array
+from rnnport.r.factors import level_text
 
 
 class Pair(NamedTuple):
@@ -39,13 +40,17 @@ def python_name(name: str) -> str:
 
 def pairs(in_r: object, in_python: object, path: str = "result") -> Iterator[Pair | Mismatch]:
     if in_r is None or in_python is None:
-        if in_r is not in_python:
+        if in_r is not None and _is_one_na(in_r):
+            yield Pair(path, np.array([np.nan]), np.array([np.nan]))
+        elif in_r is not in_python:
             yield _unlike(in_r, in_python, path)
+    elif _holds_numbers(in_r) and (ours := _vector(in_python, len(in_r))) is not None:
+        yield Pair(path, np.concatenate(in_r), ours)  # one vector shows a pattern; its items don't
     elif _is_list(in_r) or _is_record(in_python) or _is_mixed(in_r):
         yield from _items(in_r, in_python, path)
     else:
         yield from _labels(in_r, in_python, path)
-        theirs, ours = _array(in_r), _array(in_python)
+        theirs, ours = plain_array(in_r), plain_array(in_python)
         if theirs is None or ours is None:
             yield _unlike(in_r, in_python, path)
             return
@@ -54,8 +59,26 @@ def pairs(in_r: object, in_python: object, path: str = "result") -> Iterator[Pai
         yield Pair(path, theirs, ours)
 
 
+def _holds_numbers(value: object) -> TypeGuard[list[Array]]:
+    """Whether it is a list of single numbers, such as lapply gives."""
+    return isinstance(value, list) and all(
+        isinstance(item, np.ndarray) and item.shape == (1,) and item.dtype.kind in "if"
+        for item in value
+    )
+
+
+def _vector(value: object, length: int) -> Array | None:
+    array = plain_array(value) if length > 1 else None
+    return array if array is not None and array.shape == (length,) else None
+
+
+def _is_one_na(value: object) -> bool:
+    array = None if _is_list(value) else plain_array(value)
+    return array is not None and array.size == 1 and bool(pd.isna(array).all())
+
+
 def _is_record(value: object) -> bool:
-    return isinstance(value, Mapping) or dataclasses.is_dataclass(value)
+    return isinstance(value, Mapping | SimpleNamespace) or dataclasses.is_dataclass(value)
 
 
 def _is_list(value: object) -> bool:
@@ -79,6 +102,8 @@ def _fields(value: object) -> list[tuple[str | None, object]] | None:
         return [(None, item) for item in value]
     if isinstance(value, Mapping | pd.DataFrame | pd.Series):
         return [(str(name), item) for name, item in value.items()]
+    if isinstance(value, SimpleNamespace):
+        return list(vars(value).items())
     if dataclasses.is_dataclass(value):
         return [(field.name, getattr(value, field.name)) for field in dataclasses.fields(value)]
     if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1):
@@ -116,8 +141,18 @@ def _names(index: pd.Index) -> list[str] | None:
     return list(index) if index.inferred_type in ("string", "categorical") else None
 
 
+def _are_other_numbers(in_r: pd.Index, in_python: pd.Index) -> bool:
+    """R names groups "4" and "6" where pandas has 4 and 6. Rows may be numbered from 0."""
+    if in_python.dtype.kind not in "iuf" or in_python.equals(pd.RangeIndex(len(in_python))):
+        return False
+    numbers = pd.to_numeric(in_r.astype(str), errors="coerce")
+    return not (numbers.hasnans or numbers.equals(in_python + 1))
+
+
 def _same_names(in_r: pd.Index, in_python: pd.Index, path: str) -> Iterator[Mismatch]:
     theirs, ours = _names(in_r), _names(in_python)
+    if theirs and not ours and _are_other_numbers(in_r, in_python):
+        ours = list(map(level_text, in_python))
     if theirs and ours and len(theirs) == len(ours):
         for i, (a, b) in enumerate(zip(theirs, ours, strict=True), 1):
             if python_name(str(a)) != python_name(str(b)):
@@ -127,9 +162,11 @@ def _same_names(in_r: pd.Index, in_python: pd.Index, path: str) -> Iterator[Mism
 
 def _labels(in_r: object, in_python: object, path: str) -> Iterator[Pair | Mismatch]:
     """Names and levels count where both sides have them."""
-    if isinstance(in_r, pd.Series | pd.DataFrame) and isinstance(in_python, type(in_r)):
+    if isinstance(in_r, pd.Series | pd.DataFrame) and isinstance(
+        in_python, pd.Series | pd.DataFrame
+    ):
         kinds = ["names"] if in_r.ndim == 1 else ["rownames", "colnames"]
-        for kind, theirs, ours in zip(kinds, in_r.axes, in_python.axes, strict=True):
+        for kind, theirs, ours in zip(kinds, in_r.axes, in_python.axes, strict=False):
             yield from _same_names(theirs, ours, f"{kind}({path})")
     a, b = getattr(in_r, "dtype", None), getattr(in_python, "dtype", None)
     if isinstance(a, pd.CategoricalDtype) and isinstance(b, pd.CategoricalDtype):
@@ -137,40 +174,6 @@ def _labels(in_r: object, in_python: object, path: str) -> Iterator[Pair | Misma
             yield Pair(f"levels({path})", *(t.categories.to_numpy(object) for t in (a, b)))
         if a.ordered != b.ordered:
             yield Mismatch(path, f"the factor is ordered in {'R' if a.ordered else 'Python'} only")
-
-
-def _array(value: object) -> Array | None:
-    """Numbers with NaN for NA, or else objects with None for NA. None if `value` is no data."""
-    if isinstance(value, sparse.sparray | sparse.spmatrix):
-        value = value.toarray()
-    elif isinstance(value, bytes):
-        value = np.frombuffer(value, np.uint8)
-    elif isinstance(value, np.ma.MaskedArray):
-        value = np.where(value.mask, np.array(None), value.data)
-    is_plain = isinstance(value, Sequence) and not isinstance(value, np.ndarray)
-    try:
-        array = np.atleast_1d(np.array(value, object) if is_plain else np.asarray(value))
-    except ValueError:  # rows of different shapes
-        return None
-    if array.dtype.kind in "biufc":
-        return array
-    items = pd.Series(array.ravel()).astype(object)
-    known = items.dropna()
-    if not all(isinstance(item, SCALARS) for item in known):
-        return None
-    if all(isinstance(item, int | float | complex | np.number | np.bool_) for item in known):
-        return np.array(items.where(items.notna(), np.nan).tolist()).reshape(array.shape)
-    return np.array([_item(item) for item in items], object).reshape(array.shape)
-
-
-def _item(value: object) -> object:
-    if pd.isna(value):
-        return None
-    # R holds times as seconds in a double, which is good to a microsecond.
-    if isinstance(value, datetime.date):
-        time = pd.Timestamp(value)
-        return (time.tz_convert("UTC") if time.tz else time).round("us")
-    return pd.Timedelta(value).round("us") if isinstance(value, datetime.timedelta) else value
 
 
 def _without_column(array: Array) -> Array:
@@ -183,6 +186,7 @@ def _unlike(in_r: object, in_python: object, path: str) -> Mismatch:
 
 
 def _described(value: object) -> str:
-    return (
-        "None" if value is None else f"{type(value).__name__} {' '.join(repr(value).split()):.60}"
-    )
+    if value is None:
+        return "None"
+    shown = value.tolist() if isinstance(value, np.ndarray | ExtensionArray) else value
+    return f"{type(value).__name__} {reprlib.repr(shown)}".replace("\n", " ")

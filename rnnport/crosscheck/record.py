@@ -34,6 +34,7 @@ class Line(NamedTuple):
     value: str
     stream: str
     steady: bool = True  # false once R has answered the same call in two ways
+    assigned: bool = False
 
 
 def file_hash(path: Path) -> str:
@@ -41,9 +42,19 @@ def file_hash(path: Path) -> str:
     return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _key(name: str, arguments: bytes, stream: Array | None) -> str:
+def _changed(source: Path, hashes: dict[str, str]) -> Path | None:
+    """The first of the recorded files that is now otherwise, or gone."""
+    files = [source, *(source.resolve().parent / name for name in list(hashes)[1:])]
+    for file, known in zip(files, hashes.values(), strict=True):
+        if not file.is_file() or file_hash(file) != known:
+            return file
+    return None
+
+
+def _key(history: str, name: str, arguments: bytes, stream: Array | None) -> str:
+    """`history` is the key of the last call that changed a global variable, if any did."""
     state = b"" if stream is None else stream.astype("<i4").tobytes()
-    return hashlib.sha256(name.encode() + b"\0" + arguments + state).hexdigest()[:32]
+    return hashlib.sha256(f"{history}{name}\0".encode() + arguments + state).hexdigest()[:32]
 
 
 def _pack(data: bytes) -> str:
@@ -87,23 +98,21 @@ class Replay:
         if header is None:
             state = "is damaged" if path.exists() else "does not exist"
             raise CannotRun(f"the record {path} {state}, and R is not in use. {AGAIN}")
-        self.path, self.hashes = path, header.sha256
+        self.path, self.hashes, self.history = path, header.sha256, ""
         self.version, self.functions = header.r_version, header.functions
 
     def require_unchanged(self, source: Path) -> None:
-        own, *others = self.hashes
-        files = [source, *(source.resolve().parent / name for name in others)]
-        for file, name in zip(files, [own, *others], strict=True):
-            if not file.is_file() or file_hash(file) != self.hashes[name]:
-                raise CannotRun(f"{file} has changed since {self.path} was recorded. {AGAIN}")
+        if file := _changed(source, self.hashes):
+            raise CannotRun(f"{file} has changed since {self.path} was recorded. {AGAIN}")
 
     def call(self, name: str, arguments: bytes, stream: Array) -> Answer:
-        drawn = self.lines.get(_key(name, arguments, stream))
-        line = drawn or self.lines.get(_key(name, arguments, None))
+        drawn = self.lines.get(_key(self.history, name, arguments, stream))
+        line = drawn or self.lines.get(_key(self.history, name, arguments, None))
         if line is None:
             raise CannotRun(
                 f"this call of {name} was never recorded in {self.path}: its arguments, or its "
-                f"seed if it draws random numbers, are new. {AGAIN}"
+                "seed if it draws random numbers, or the global variables that earlier calls set, "
+                f"are new. {AGAIN}"
             )
         if not line.steady:
             raise CannotRun(
@@ -113,7 +122,9 @@ class Replay:
             value, after = _unpack(line.value), _unpack(line.stream)
         except (ValueError, zlib.error):
             raise CannotRun(f"the record {self.path} is damaged. {AGAIN}") from None
-        return Answer(value, line.error, line.warnings, after, drawn is not None)
+        if line.assigned:
+            self.history = line.key
+        return Answer(value, line.error, line.warnings, after, drawn is not None, line.assigned)
 
 
 class Recorder:
@@ -125,26 +136,40 @@ class Recorder:
     def __init__(self, path: Path, session: Session) -> None:
         self.path, self.session = path.resolve(), session
         self.version, self.functions = session.version, session.functions
-        folder = session.files[0].parent
-        hashes = {Path(os.path.relpath(f, folder)).as_posix(): file_hash(f) for f in session.files}
         header, self.lines = _read(path)
-        if header and (other := next(iter(header.sha256))) != session.files[0].name:
+        hashes = header.sha256 if header else {}
+        if hashes and (other := next(iter(hashes))) != session.files[0].name:
             raise CannotRun(f"{path} is the record of {other}; delete it, or give another path")
-        if header is None or header.sha256 != hashes:
-            header, self.lines = Header(FORMAT, self.version, hashes, self.functions), {}
+        if header is None or _changed(session.files[0], hashes):
+            header, self.lines = Header(FORMAT, self.version, {}, self.functions), {}
+        self.header, self.history = header, ""
         self.seen: set[str] = set()
-        tidy = b"".join([_json(header), *map(_json, self.lines.values())])
-        if not path.exists() or path.read_bytes() != tidy:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(path) as file:
-                file.write(tidy)
+        self._write()
+
+    def _write(self) -> None:
+        """The whole record, with a hash for each file that R has read so far."""
+        self.n_files, folder = len(self.session.files), self.session.files[0].parent
+        for file in filter(Path.is_file, self.session.files):
+            name = Path(os.path.relpath(file, folder)).as_posix()
+            self.header.sha256.setdefault(name, file_hash(file))
+        tidy = b"".join([_json(self.header), *map(_json, self.lines.values())])
+        if not self.path.exists() or self.path.read_bytes() != tidy:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(self.path) as record:
+                record.write(tidy)
 
     def call(self, name: str, arguments: bytes, stream: Array) -> Answer:
         answer = self.session.call(name, arguments, stream)
-        key = _key(name, arguments, stream if answer.drew else None)
+        if len(self.session.files) > self.n_files:
+            self.lines = _read(self.path)[1]
+            self._write()
+        key = _key(self.history, name, arguments, stream if answer.drew else None)
         value, after = _pack(answer.value), _pack(answer.stream)
         line = Line(name, key, self.version, answer.error, answer.warnings, value, after)
         known = self.lines.get(key)
+        # R's global environment outlives a source, so the variable may hold that value already.
+        if answer.assigned or (known and known.assigned):
+            line, self.history = line._replace(assigned=True), key
         if key in self.seen and line != known:
             line = line._replace(steady=False)
         self.seen.add(key)

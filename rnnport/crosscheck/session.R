@@ -7,10 +7,19 @@ function(paths) {
   reseeded <- FALSE
 
   stream <- function() get0(".Random.seed", globalenv(), inherits = FALSE)
+  # `<<-` assigns in the source's home, or failing that in the global environment.
+  variables <- function() lapply(c(home, globalenv()), as.list, sorted = TRUE)
 
   # A file that the source reads shares its home, and a record must notice when it changes.
-  stand_ins$source <- function(file, local = FALSE, ...) {
+  watch <- function(file) {
     if (is.character(file) && file.exists(file)) files <<- union(files, normalizePath(file))
+  }
+  stand_ins$sys.source <- function(file, ...) {
+    watch(file)
+    base::sys.source(file, ...)
+  }
+  stand_ins$source <- function(file, local = FALSE, ...) {
+    watch(file)
     if (is.logical(local)) local <- if (local) parent.frame() else home
     base::source(file, local, ...)
   }
@@ -60,13 +69,15 @@ function(paths) {
     start <<- replace(state, seq_along(kind), kind)
     reseeded <<- FALSE
     assign(".Random.seed", start, globalenv())
+    before <- variables()
     result <- guarded({
       value <- do.call(name, unserialize(arguments), quote = TRUE, envir = home)
       # A formula in the result points home, where all the source's code and data are.
       serialize(value, NULL, refhook = function(e) if (identical(e, home)) "source")
     })
     after <- if (!identical(stream(), start)) stream()
-    c(result, list(stream = as.integer(after), reseeded = reseeded))
+    c(result, list(stream = as.integer(after), reseeded = reseeded,
+                   assigned = !identical(variables(), before), files = files))
   }
 
   functions <- Filter(is.function, as.list(home, all.names = TRUE, sorted = TRUE))

@@ -53,11 +53,13 @@ class Session:
 
         data = ByteSexpVector.from_memoryview(memoryview(arguments))
         state = IntSexpVector.from_memoryview(stream.astype(np.intc).data)
-        value, error, warnings, after, reseeded = self._call(name, data, state)
+        value, error, warnings, after, reseeded, assigned, files = self._call(name, data, state)
+        self.files = [Path(file) for file in files]  # a function may have read another
         return Answer(
             np.asarray(value).tobytes() if value else b"",
             error[0] if error else None,
             list(warnings),
             np.asarray(after).astype("<i4").tobytes() if after else b"",
             bool(after) and not reseeded[0],
+            assigned[0],
         )

@@ -4,7 +4,9 @@ import copy
 import importlib.util
 import inspect
 import math
+import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -25,6 +27,7 @@ from rnnport.crosscheck.parts import Pair, pairs, python_name
 from rnnport.crosscheck.session import Session
 from rnnport.lab import functions as own_port
 
+PORT_MODULE = "rnnport_port"
 LAB_STEPS = 100
 # Other networks magnify rounding: with tanh, the weights of two right programs differ by 3e-13
 # after 10 steps on iris, and by 8e-5 after 100.
@@ -63,7 +66,7 @@ def validate(oracle: Oracle, port: ModuleType | None = None) -> list[Verdict]:
         raise CannotRun(f"the R file does not define {', '.join(absent)}. {OTHER}")
     names = [name for name in SIGNATURES if name in oracle.functions]
     in_r: dict[str, Callable] = {name: _r_function(oracle, name) for name in names}
-    in_python = {name: _python_function(port or own_port, name) for name in names}
+    in_python = _python_functions(port or own_port, names)
     if in_r.keys() >= cases.FOR_TRAINING:
         in_r[".experiment"] = RFunction(oracle, ".experiment")
         in_python[".experiment"] = partial(cases.experiment, in_python)
@@ -77,7 +80,7 @@ def validate(oracle: Oracle, port: ModuleType | None = None) -> list[Verdict]:
 
 
 def load_port(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location("rnnport_port", path)
+    spec = importlib.util.spec_from_file_location(PORT_MODULE, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise CannotRun(f"there is no Python file {path}")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -100,13 +103,24 @@ def _r_function(oracle: Oracle, name: str) -> RFunction:
     return RFunction(oracle, name)
 
 
-def _python_function(port: ModuleType, name: str) -> Callable:
-    word, wanted = python_name(name), [python_name(name) for name in SIGNATURES[name]]
-    if not callable(function := getattr(port, word, None)):
+def _python_functions(port: ModuleType, names: list[str]) -> dict[str, Callable]:
+    """The port may spell costFunction as cost_function, and rand.Weights as rand_weights."""
+    functions, defined = {}, {k: v for k, v in vars(port).items() if callable(v)}
+    for name in names:
+        word = python_name(name)
+        snake_case = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word).lower()
+        if function := defined.get(snake_case) or defined.get(word):
+            functions[name] = _checked(function, name)
+    if absent := ", ".join(python_name(name) for name in names if name not in functions):
         raise CannotRun(
-            f"the port does not define {word}. If the R file has the lab's own, "
-            f"add `from rnnport import {word}`. {OTHER}"
+            f"the port does not define {absent}. Where the R file has the lab's own, "
+            f"import it from rnnport. {OTHER}"
         )
+    return functions
+
+
+def _checked(function: Callable, name: str) -> Callable:
+    word, wanted = python_name(name), [python_name(name) for name in SIGNATURES[name]]
     try:
         inspect.signature(function).bind(*wanted)
     except TypeError:
@@ -127,6 +141,10 @@ def _run(side: str, lab: Lab, trial: Trial) -> Run:
         what = str(error)
         if side == "Python":
             what = f"the port raised {type(error).__name__} in {trial.function}: {error}"
+            frames = traceback.walk_tb(error.__traceback__)
+            if own := [(f, n) for f, n in frames if f.f_globals.get("__name__") == PORT_MODULE]:
+                frame, line = own[-1]
+                what += f" ({frame.f_code.co_filename}, line {line})"
         raise CannotRun(f"{what.replace('.experiment', 'training')}\n{OTHER}") from None
 
 

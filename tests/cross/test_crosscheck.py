@@ -157,6 +157,8 @@ def test_errors_and_warnings(mine):
         mine.leave()
     with pytest.raises(RError, match="pass an array"):
         mine.root([1, 2])
+    with pytest.warns(UserWarning, match="pass an array"):
+        mine.average([1, 2])
     with pytest.warns(UserWarning, match="NaNs produced"):
         assert np.isnan(mine.root(-1))
 
@@ -220,14 +222,41 @@ def test_what_a_record_cannot_answer_fails(file, tmp_path):
         source(file, record, replay=True).squash(X)
 
 
-def test_a_file_that_the_source_reads_is_watched_too(tmp_path):
-    (file := tmp_path / "main.R").write_text('source("part.R")')
+@pytest.mark.parametrize(
+    "code",
+    [
+        'source("{}")',
+        'sys.source("{}", environment())',
+        'one <- function() {{ source("{}", local = TRUE); one() }}',
+    ],
+)
+def test_a_file_that_the_source_reads_is_watched_too(tmp_path, code):
     (part := tmp_path / "part.R").write_text("one <- function() 1")
+    (file := tmp_path / "main.R").write_text(code.format(part.as_posix()))
     record = tmp_path / "record"
     assert source(file, record).one() == 1
+    source(file, record)
+    assert source(file, record, replay=True).one() == 1
     part.write_text("one <- function() 2")
     with pytest.raises(CannotRun, match=r"part\.R has changed"):
         source(file, record, replay=True)
+
+
+@pytest.mark.parametrize("start", ["rate <- 1", ""])
+def test_a_record_follows_global_variables(tmp_path, start):
+    code = "set.rate <- function(x) rate <<- x; times <- function(x) rate * x"
+    (file := tmp_path / "main.R").write_text(f"{start}\n{code}")
+
+    def times(rate, replay):
+        mine = source(file, tmp_path / "record", replay=replay)
+        if rate:
+            mine.set_rate(rate)
+        return mine.times(10)
+
+    for replay in (False, True):
+        assert [times(rate, replay) for rate in (2, 2, 3, 3)] == [20, 20, 30, 30]
+    with pytest.raises(CannotRun, match="never recorded"):
+        times(None, replay=True)
 
 
 def test_a_record_replaces_no_other_file_and_survives_a_cut(file, tmp_path):

@@ -128,15 +128,23 @@ def test_a_mistake_on_both_sides_is_caught_by_finite_differences(against):
         ("argmax(axis=1) + 1", "argmax(axis=1)", 1, "Likely cause: off by one"),
         ("hidden[:, 0] = out[:, 0] = 0", "", 1, "each layer starts with its bias"),
         ("predict(hidden, out, X)", "predict(a, b, c, X)", 2, "assert_agrees"),
-        (" map_y,", "", 2, "does not define map_y"),
+        (" map_y, rand_Weights,", "", 2, "does not define rand_Weights, map_y"),
+        ("def costFunction", "def cost_function", 0, "All 52 cases agree"),
+        ('slope.ravel("F")', "slope.ravel()", 1, "Likely cause: row-major"),
         ('print("a line of debugging")', "raise SystemExit(0)", 2, "quit"),
-        ('print("a line of debugging")', "1 / 0", 2, "ZeroDivisionError in costFunction"),
     ],
 )
 def test_a_wrong_port(against, old, new, status, words):
     done = against(in_python=(old, new))
     assert done.returncode == status
     assert words in done.stdout + done.stderr
+
+
+def test_json_says_why_it_could_not_run(against):
+    done = against("--json", in_python=('print("a line of debugging")', "1 / 0"))
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["agrees"]) == (2, False)
+    assert re.search(r"ZeroDivisionError in costFunction.*port\.py, line 11", result["error"])
 
 
 def test_other_signatures_are_pointed_to_assert_agrees(cli, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections import namedtuple
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ M = r.Stream(1).rnorm(12).reshape(3, 4)
 V = M.ravel()
 ONE = np.array([1.5])
 FRAME = pd.DataFrame({"a.b": [1.5, np.nan], "f": r.factor(["x", "y"])}, index=[1, 2])
+NOON = pd.to_datetime(["2020-02-29 12:00", None])
+GROUPS = pd.Series([1, 2], ["4", "6"])
 Fit = namedtuple("Fit", "cost n_hidden")
 
 
@@ -56,6 +59,15 @@ def failure(in_r, in_python, **options):
         (sparse.csc_array(M), M),
         (np.array(["2020-02-29"], "M8[s]"), pd.Timestamp("2020-02-29").date()),
         (np.array([1 + 2j]), 1 + 2j),
+        (pd.array([None], "boolean"), None),
+        ({"cost": ONE}, SimpleNamespace(cost=1.5)),
+        (NOON.tz_localize("UTC"), NOON),
+        (NOON.tz_localize("Asia/Tokyo"), NOON - pd.Timedelta(hours=9)),
+        (pd.to_timedelta(["1D", None]), [np.timedelta64(24, "h"), None]),
+        (GROUPS, pd.Series([1, 2], [4, 6])),
+        (GROUPS, pd.Series([1, 2], [3, 5])),  # rows, numbered from 0
+        (GROUPS, pd.Series([1, 2])),
+        ([ONE, ONE + 1], np.array([1.5, 2.5])),
     ],
 )
 def test_right_results_are_not_blamed(in_r, in_python):
@@ -78,6 +90,11 @@ def test_right_results_are_not_blamed(in_r, in_python):
         (np.array([]), [], "nothing was compared"),
         ({"a": []}, {"a": []}, "nothing was compared"),
         (ONE, None, "and Python None"),
+        (None, np.nan, "R has NULL"),
+        (np.array([np.nan, np.nan]), None, "and Python None"),
+        (NOON.tz_localize("Asia/Tokyo"), NOON, "R has 2020-02-29 03:00:00"),
+        (GROUPS, pd.Series([1, 2], [6, 4]), "R has '4', and Python '6'"),
+        (GROUPS, pd.DataFrame({"n": [1, 2]}, ["6", "4"]), "R has '4', and Python '6'"),
         (ONE, object(), "and Python object"),
         (ONE, (x for x in ONE), "and Python generator"),
         (np.array([1]), "1", "A factor's levels are text"),
@@ -96,6 +113,23 @@ def test_wrong_results_never_pass(in_r, in_python, words):
     assert words in failure(in_r, in_python)
 
 
+@pytest.mark.parametrize("shape", [(3, 4), (5, 5), (40, 3), (30, 200)])
+def test_causes_at_any_size(shape):
+    a, b = r.Stream(2).rnorm(2 * shape[0] * shape[1]).reshape(2, *shape)
+    layers = np.r_[a.ravel("F"), b[1:].ravel("F")]
+    assert "row-major" in failure(layers, np.r_[a.ravel(), b[1:].ravel()])
+    for axis in (0, 1):
+        assert "another order: positions are off by one" in failure(a, np.roll(a, 1, axis))
+    assert "another order." in failure(list(layers[:, None]), layers[::-1])
+
+
+@pytest.mark.parametrize("n", [3, 1000, 10**6])
+def test_n_against_n_less_1_is_not_taken_for_single_precision(n):
+    x = r.Stream(1).rnorm(n)
+    assert f"is {n - 1}/{n}" in failure(x.var(ddof=1), x.var())
+    assert f"root of {n - 1}/{n}" in failure(x.std(ddof=1), x.std())
+
+
 @given(st.integers(0, 2**31 - 1), st.integers(1, 6), st.integers(1, 6))
 def test_unrelated_numbers_get_no_cause(seed, rows, columns):
     in_r, in_python = r.Stream(seed).rnorm(2 * rows * columns).reshape(2, rows, columns)
@@ -105,6 +139,7 @@ def test_unrelated_numbers_get_no_cause(seed, rows, columns):
 def test_tolerances():
     assert_agrees(lambda: V, lambda: V * 1.0001, rtol=1e-3)
     assert_agrees(lambda: V, lambda: V + 1e-4, atol=1e-3)
+    assert "result[3]" in failure(np.array([1, 1, 1e-4]), [1, 1, 0], rtol=1e-3)
     assert "rounding" in failure(V, np.nextafter(V, 9), rtol=0)
     for bad in ({"rtol": np.nan}, {"atol": np.inf}, {"rtol": -1}):
         with pytest.raises(ValueError, match="rtol must be"):
