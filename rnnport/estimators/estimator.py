@@ -14,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from rnnport.arrays import Array
-from rnnport.estimators import fitting, lab_models, storage
+from rnnport.estimators import fitting, lab_models, storage, streaming
 from rnnport.estimators.features import Table
 from rnnport.estimators.model import Model
 from rnnport.estimators.settings import AUTO, DESCENTS, CommonSettings, Settings
@@ -73,7 +73,7 @@ class _Net(BaseEstimator):
     ) -> Self:
         model, settings = getattr(self, "model_", None), Settings(**self.get_params())
         rows = self._table(X) if model is None else self._like_training(X), self._target(y)
-        self.model_ = fitting.partial_fit(
+        self.model_ = streaming.partial_fit(
             model, settings, *rows, self._task, classes, sample_weight, n_samples
         )
         return self

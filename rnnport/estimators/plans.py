@@ -27,7 +27,7 @@ from rnnport.net.updates import Descent
 MAX_WEIGHTS = 10**9
 
 # MLPClassifier's defaults.
-RATE, BATCH, ITERATIONS = 0.001, 200, 200
+UNITS, RATE, BATCH, ITERATIONS = 100, 0.001, 200, 200
 
 # Up to here "auto" takes the full batch. Past it, mini-batches learn more for the same work.
 SMALL_ROWS = 2_000
@@ -78,7 +78,7 @@ def network(settings: Settings, n_rows: int, n_inputs: int, n_outputs: int, outp
     sizes = settings.hidden_layer_sizes
     if is_auto(sizes):
         # Many inputs, such as words, make each unit dear.
-        sizes = 32 if (n_rows < SMALL_ROWS and n_outputs <= 10) or n_inputs > 2_000 else 100
+        sizes = 32 if (n_rows < SMALL_ROWS and n_outputs <= 10) or n_inputs > 2_000 else UNITS
     hidden = [whole_number(n, "hidden_layer_sizes") for n in listed(sizes)]
     names = per_layer("activation", settings.activation, len(hidden))
     activations = tuple(choice("activation", name, ACTIVATIONS) for name in names)
@@ -96,7 +96,8 @@ def plan(settings: Settings, network: Network, n_rows: int, distributed: bool = 
         own_rate = not is_auto(settings.learning_rate_init)
         descends = own_rate or drops(settings) or not is_auto(settings.batch_size)
         small = FEW_ROWS <= n_rows < min(SMALL_ROWS, SMALL_ROWS_TIMES_WEIGHTS / network.n_weights)
-        solver = "lbfgs" if (small or distributed) and not descends else "adam"
+        linear = len(network.sizes) == 2  # its one minimum is found soonest on the full batch
+        solver = "lbfgs" if (small or distributed or linear) and not descends else "adam"
         falling = solver == "adam" and not own_rate
     batch_size = _batch_size(settings.batch_size, n_rows, distributed)
     n_iter = ITERATIONS

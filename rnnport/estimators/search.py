@@ -66,7 +66,7 @@ def choose_alpha(
     losses: dict[float, float] = {}
 
     def loss_at(step: int) -> float:
-        alpha, total = ALPHAS[step] * unit, 0.0
+        alpha, total = float(f"{ALPHAS[step] * unit:.3g}"), 0.0
         for (train, _), scorer in zip(pairs, scorers, strict=True):
             # Every alpha meets the same batches, so that chance does not decide between them.
             memory = Memory(State(network, data.dtype), np.random.default_rng(seed))

@@ -33,6 +33,19 @@ def test_a_model_of_format_1_opens_whole(mixed, tmp_path, saved_again):
         model.predict(mixed[0].assign(text="new"))
 
 
+def test_models_of_format_2_open_whole(holed):
+    """These three files must never be made again."""
+    X, expected = holed[0], json.loads((FIXTURES / "format-2.json").read_text())
+    model = NetClassifier.load(FIXTURES / "format-2.model")
+    np.testing.assert_allclose(model.predict_proba(X), expected["probabilities"], atol=1e-13)
+    assert (model.predict(X).tolist(), model.alpha_) == (expected["classes"], expected["alpha"])
+    assert (model.model_.reading["na"], model.n_iter_) == (["-999"], 20)
+    assert len(model.alpha_losses_) > 2
+    regressor = NetRegressor.load(FIXTURES / "format-2.regressor.model")
+    found = regressor.predict(X.drop(columns=regressor.model_.target.names))
+    np.testing.assert_allclose(found, expected["numbers"], rtol=1e-13)
+
+
 @pytest.mark.parametrize(
     "labels",
     [np.uint8([1, 2, 3]), [True, False, True], ["é", "b", "1"], pd.date_range("2020", periods=3)],
