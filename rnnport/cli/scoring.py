@@ -134,7 +134,7 @@ def open_scorer(
 
         model = storage.read(path)
         scorer = _from_ours(model, proba)
-        reading = replace(reading, trained=Remembered(**model.reading))
+        reading = replace(reading, trained=Remembered(**model.reading))  # type: ignore[arg-type]
         with open_table(source, reading, list(scorer.kinds)) as table:
             yield scorer, table
 

@@ -77,9 +77,9 @@ class Grid:
         table = cells(above.tolist(), self.sep, len(row), (), mark)
         sums = [np.nansum(values.numbers(column, mark)) for _, column in table.items()]
         totals = values.numbers(row, mark)
-        right = np.count_nonzero(np.isclose(totals, sums, 1e-3) & (totals != 0))
+        right = int((np.isclose(totals, sums, 1e-3) & (totals != 0)).sum())
         enough = 1 if len(above) >= 10 else 2  # one sum of a few rows may be chance
-        return len(above) > 2 and right >= max(enough, np.isfinite(totals).sum() / 2)
+        return len(above) > 2 and right >= max(enough, int(np.isfinite(totals).sum()) / 2)
 
     def split(
         self, block: pd.DataFrame, numeric: Collection[int], mark: str

@@ -23,6 +23,7 @@ SEPARATORS = "\t;|, "  # a tie goes to the earlier: a comma may be a decimal mar
 SAMPLE_LINES = 200
 BLOCK = 2**22  # characters
 MAX_LINE = 2**24
+_DAMAGED: tuple[type[Exception], ...] = (EOFError, OSError, *DECOMPRESSION_ERRORS)
 csv.field_size_limit(MAX_LINE)
 
 
@@ -74,7 +75,7 @@ def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
         usual = "cp1252 (Excel's CSV) or --encoding utf-16 (Excel's Unicode Text)"
         hint = f"name its encoding, as in --encoding {options.trained.encoding or usual}"
         raise ValueError(f"{name} is not {options.encoding or 'UTF-8'} text; {hint}") from None
-    except (EOFError, OSError, *DECOMPRESSION_ERRORS) as error:
+    except _DAMAGED as error:
         raise ValueError(f"cannot read {name}: {error}") from None
 
 
