@@ -1,5 +1,6 @@
 """Sources that come from R: its files, and package::name."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,7 +19,7 @@ _TABLE_FILE = re.compile(r".*\.(csv|tsv|txt|tab|xls[xmb]?|ods|rds|rda|rdata|gz)"
 
 
 def is_r_source(source: str) -> bool:
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))
     if path.exists() and not path.is_dir():
         return path.suffix.lower() in R_FILES
     if "::" in source or (re.fullmatch(r"[\w.-]+", source) and not _TABLE_FILE.fullmatch(source)):
@@ -30,7 +31,7 @@ def is_r_source(source: str) -> bool:
 
 def objects_in(source: str, options: Options) -> dict[str, Callable[[], object]]:
     """Each object by name. It is converted when called, so that a fault in one costs no other."""
-    if (path := Path(source).expanduser()).is_file():
+    if (path := Path(os.path.expanduser(source))).is_file():
         return objects_in_file(path, options.encoding)
     package, _, name = source.rpartition("::")
     read = partial(r.data, package=package or None, lib_loc=options.lib_loc or None)

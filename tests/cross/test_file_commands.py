@@ -105,3 +105,7 @@ def test_another_object_of_a_data_file(R, tmp_path):
     R("function(p) { m <- 1; n <- 2; save(m, n, file = p) }")(str(tmp_path / "pair/data/m.rda"))
     done = rnnport("data", "pair::m", "--object", "n", "--lib-loc", tmp_path)
     assert done.stdout == "num [1:1] 2\n"
+
+
+def test_a_tilde_that_is_no_home_folder():
+    assert "there is no file ~$book.rds" in rnnport("data", "~$book.rds").stderr

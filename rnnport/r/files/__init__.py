@@ -35,7 +35,7 @@ GLOBAL_ENV = placeholder(nodes.GLOBAL)
 @collector_paused()
 def read_rds(path: PathLike, *, encoding: str | None = None) -> Any:
     """R's ``readRDS``. `encoding` is that of text which R did not mark with one."""
-    node, is_workspace = parse_file(Path(path).expanduser(), encoding)
+    node, is_workspace = parse_file(Path(os.path.expanduser(path)), encoding)
     if is_workspace:
         raise ValueError(f"{path} was made by save(), not saveRDS(); read it with r.load")
     return to_python(node, Path(path).name)
@@ -46,7 +46,7 @@ def load(
     path: PathLike, names: Iterable[str] | None = None, *, encoding: str | None = None
 ) -> dict[str, Any]:
     """R's ``load``, as a dict of all its objects, or of those in `names`."""
-    node, is_workspace = parse_file(Path(path).expanduser(), encoding)
+    node, is_workspace = parse_file(Path(os.path.expanduser(path)), encoding)
     if not is_workspace:
         raise ValueError(f"{path} was made by saveRDS(), not save(); read it with r.read_rds")
     held = dict(nodes.pairs(node))
