@@ -25,7 +25,8 @@ def filled(X: "Matrix", means: Array, marked: list[int], gaps: list[Array] | Non
         return X.map_blocks(_dense, means, marked, None, chunks=chunks, meta=meta)
     if not isinstance(X, np.ndarray):
         return _sparse(X.astype(dtype), means, marked)
-    return _dense(X, means, marked, gaps) if marked or gaps is None or any(map(len, gaps)) else X
+    # The least value is NaN if any is, and takes no memory to find.
+    return _dense(X, means, marked, gaps) if marked or np.isnan(X.min(initial=0)) else X
 
 
 def _dense(X: Array, means: Array, marked: list[int], gaps: list[Array] | None) -> Array:

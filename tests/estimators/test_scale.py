@@ -29,6 +29,7 @@ def test_memory_maps_are_neither_copied_nor_written(tmp_path):
     # A byte a row holds the labels, or the answers. The rest is a few chunks of 4 MB in flight.
     assert (np.subtract(peaks[2], peaks[1]) < 900_000 + 2**22).all()
     assert max(peaks[2]) < X.nbytes / 6
+    assert peak_bytes(model.partial_fit, X, y) < X.nbytes / 6
     assert model.score(X, y) > 0.95
 
 
