@@ -18,6 +18,7 @@ from .matrices import scale as scale
 from .optim import nlminb as nlminb
 from .optim import optim as optim
 from .optim import optimHess as optimHess
+from .optim import optimise as optimise
 from .optim import optimize as optimize
 from .random import Stream as Stream
 from .random import rbinom as rbinom

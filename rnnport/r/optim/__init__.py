@@ -4,4 +4,6 @@ from rnnport.r.optim.brent import optimize
 from rnnport.r.optim.dogleg_front import nlminb
 from rnnport.r.optim.front import optim, optimHess
 
-__all__ = ["nlminb", "optim", "optimHess", "optimize"]
+optimise = optimize  # R has both spellings
+
+__all__ = ["nlminb", "optim", "optimHess", "optimise", "optimize"]
