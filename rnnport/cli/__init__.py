@@ -4,6 +4,7 @@ import gc
 import io
 import sys
 import warnings
+from functools import partial
 from importlib import import_module
 
 import click
@@ -69,4 +70,5 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # whose encoding may lack a name's letters
             stream.reconfigure(errors="backslashreplace")
     # Importing and reading rows make millions of objects, but hardly a cycle to collect.
+    click.get_current_context().call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(500_000)
