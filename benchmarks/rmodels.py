@@ -19,7 +19,8 @@ DATA = {
 }
 # caret's default search: three sizes and three decays on each of 25 bootstrap samples.
 R_GRID = """
-library(nnet); data({0}, package = "{1}"); d <- {0}; set.seed(1); right <- 0
+library(nnet); data({0}, package = "{1}"); d <- na.omit({0}); d$Id <- NULL
+set.seed(1); right <- 0
 for (b in 1:25) {{
   i <- sample(nrow(d), replace = TRUE); train <- d[i, ]; test <- d[-i, ]
   for (size in c(1, 3, 5)) for (decay in c(0, 1e-4, 0.1)) {{
@@ -30,7 +31,8 @@ for (b in 1:25) {{
 cat(right)
 """
 CARET_GRID = """
-data({0}, package = "{1}"); set.seed(1); caret::train({2} ~ ., {0}, method = "nnet", trace = FALSE)
+data({0}, package = "{1}"); d <- na.omit({0}); d$Id <- NULL
+set.seed(1); caret::train({2} ~ ., d, method = "nnet", trace = FALSE)
 """
 R_FIRST = "nnet::nnet(Species ~ ., iris, size = 2)"
 OUR_FIRST = """
@@ -41,7 +43,8 @@ nnet("Species ~ .", r.data("iris"), size=2)
 """
 OUR_GRID = """
 from rnnport import nnet, r
-d = r.data("{0}", "{1}"); r.set_seed(1); right = 0
+d = r.data("{0}", "{1}").dropna().drop(columns="Id", errors="ignore")
+r.set_seed(1); right = 0
 for b in range(25):
     i = r.sample(len(d), replace=True); train = r.rows(d, i); test = r.rows(d, -i)
     for size in (1, 3, 5):
@@ -113,6 +116,8 @@ WORKS = [
     ),
     grid("iris", "datasets", "Species"),
     grid("Sonar", "mlbench", "Class"),
+    grid("Vehicle", "mlbench", "Class", caret=False),
+    grid("BreastCancer", "mlbench", "Class", caret=False),
     grid("Vowel", "mlbench", "Class", caret=False),
 ]
 if find_packages("neuralnet", None):  # Debian has no such R package

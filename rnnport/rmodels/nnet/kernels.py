@@ -21,6 +21,7 @@ MODES = ("logistic", "linout", "entropy", "softmax", "censored")
 LOGISTIC, LINOUT, ENTROPY, SOFTMAX, CENSORED = range(len(MODES))
 BEYOND = CUT_OFF + 1  # spares exp the values that are cut off
 TINY = 1e-80  # keeps the entropy of a saturated output finite
+UNDERFLOW = -746.0  # below this, exp is 0
 IMPOSSIBLE = 1000.0  # stands for -log(0)
 
 BITS = 7
@@ -90,7 +91,7 @@ def exponentials(out: Array, x: Array) -> None:
         tail = TAILS[at] + head * series
         high, low = head + (tail + head * DOUBT), head + (tail - head * DOUBT)
         scale = np.int64((twos + 1023) << 52).view(np.float64)  # 2 ** twos
-        out[i] = high * scale if known and high == low else -1.0
+        out[i] = high * scale if known and high == low else 0.0 if x[i] < UNDERFLOW else -1.0
     for i in range(len(x)):
         if out[i] < 0:
             out[i] = math.exp(x[i])
@@ -99,9 +100,12 @@ def exponentials(out: Array, x: Array) -> None:
 @cached
 def _logistic(a: Array, e: Array) -> None:
     """In place. `e` is room to work in."""
+    n_cut = 0
     for i in range(len(a)):
+        n_cut += abs(a[i]) > CUT_OFF
         a[i] = -BEYOND if a[i] > CUT_OFF else BEYOND if a[i] < -CUT_OFF else -a[i]
-    exponentials(e, a)
+    if n_cut < len(a):  # on unscaled data, a unit is often cut off in every row
+        exponentials(e, a)
     for i in range(len(a)):
         a[i] = 1.0 if a[i] < -CUT_OFF else 0.0 if a[i] > CUT_OFF else 1 / (1 + e[i])
 
