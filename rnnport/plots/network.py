@@ -88,12 +88,11 @@ def _draw_weights(axes: Axes, diagram: Diagram, places: list[Array]) -> None:
             lines.append(np.array([sources[i], receivers[1 + j]]))
             weights.append(weight)
     n_straight, t = len(lines), np.linspace(0, 1, 25)[:, None]
-    for (i, j), weight in np.ndenumerate(
-        np.empty((0, 0)) if diagram.skip is None else diagram.skip
-    ):
-        sag = t * (1 - t) * [0, 0.3]
-        lines.append((1 - t) * places[0][1 + i] + t * places[-1][1 + j] - sag)
-        weights.append(weight)
+    if diagram.skip is not None:
+        sag = t * (1 - t) * [0, 0.3]  # so that a line does not seem to end at a hidden unit
+        for (i, j), weight in np.ndenumerate(diagram.skip):
+            lines.append((1 - t) * places[0][1 + i] + t * places[-1][1 + j] - sag)
+            weights.append(weight)
     sizes = np.abs(weights)
     require_finite(sizes, "the network's weights")
     largest, thickest = sizes.max() or 1.0, 6 if len(sizes) < 200 else 3
@@ -135,7 +134,8 @@ def _diagram(model: Drawable, rep: int) -> Diagram:
     if isinstance(model, NnetFit):
         return _nnet_diagram(model)
     if isinstance(model, NeuralnetFit):
-        return Diagram(model.repetition(rep), model.variables, model.response)
+        response, variables = model.model_list
+        return Diagram(model.repetition(rep), variables, response)
     if isinstance(model, tuple | list):
         layers = [np.asarray(theta, float).T for theta in model]
         if not layers or any(layer.ndim != 2 for layer in layers):

@@ -52,6 +52,10 @@ def column_names(values: object) -> list[str] | None:
     return [str(name) for name in values.columns] if isinstance(values, pd.DataFrame) else None
 
 
+def row_names(values: object) -> pd.Index | None:
+    return values.index if isinstance(values, pd.DataFrame) else None
+
+
 def columns_named(data: pd.DataFrame, names: list[str]) -> Array:
     known = list(map(str, data.columns))
     for name in names:

@@ -94,13 +94,17 @@ def _formula_fields(fit: NnetFit, encoding: Encoding) -> dict[str, object]:
         "dataClasses": pd.Series([fit.response_class, *map(_class, encoding.variables)], keys),
     }
     factors = {key: v for key, v in zip(keys[1:], encoding.variables, strict=True) if v.levels}
+    contrasts = {
+        key: kind if isinstance(kind, str) else _matrix(kind.reset_index(drop=True))
+        for key, kind in zip(factors, (fit.contrasts or {}).values(), strict=True)
+    }
     omitted = np.array(fit.omitted + 1, np.int32)
     return {
         "terms": files.with_attributes(
             _language(call("~", response, right)), {k: v for k, v in notes.items() if v is not None}
         ),
         "coefnames": _strings(fit.coefnames),
-        "contrasts": {key: _contrasts(variable) for key, variable in factors.items()} or None,
+        "contrasts": contrasts or None,
         "xlevels": {key: _strings(v.levels) for key, v in factors.items() if v.kind != "logical"},
         "na.action": files.with_attributes(omitted, {"class": "omit"}) if len(omitted) else None,
     }
@@ -113,13 +117,6 @@ def _class(variable: Variable) -> str:
     return {"text": "character", "factor": "factor", "logical": "logical"}.get(
         variable.kind, "other"
     )
-
-
-def _contrasts(variable: Variable) -> object:
-    if not variable.contrasts:
-        return "contr.treatment"
-    names, rows = zip(*variable.contrasts, strict=True)
-    return _matrix(pd.DataFrame(np.transpose(rows), columns=list(names)))
 
 
 def _strings(words: list[str] | None) -> object:

@@ -46,7 +46,7 @@ def failure(in_r, in_python, **options):
         (pd.array([1, None], "Int64"), [1, np.nan]),
         (np.ma.masked_equal([[1, 0], [2, 3]], 0), [[1, None], [2, 3]]),
         (np.array([True]), True),
-        (pd.array(["a", None], "str"), ["a", None]),
+        (pd.array(["a", None], "string"), ["a", None]),
         (r.factor(["b", "a"]), ["b", "a"]),
         (pd.Series([1.0, 2.0], ["a.b", "c"]), {"c": 2, "a_b": 1}),
         (pd.Series([1.0, 2.0], ["a", "b"]), [1, 2]),

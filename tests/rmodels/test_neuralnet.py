@@ -85,3 +85,10 @@ def test_lifesign(capsys):
 def test_bad_input(options, message):
     with pytest.raises((TypeError, ValueError, NotImplementedError), match=message):
         seeded(**options)
+
+
+def test_response_holds_the_targets_as_in_r():
+    fit = seeded(exclude=[2])
+    assert fit.model_list == (["Petal.Width"], ["Petal.Length", "Sepal.Width"])
+    assert fit.response.equals(IRIS[["Petal.Width"]])
+    assert fit.exclude.tolist() == [2]

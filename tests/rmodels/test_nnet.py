@@ -32,7 +32,7 @@ def test_rs_values_after_a_few_steps():
 
 
 def test_exponentials_are_the_c_librarys():
-    edges = [0.0, 699.9, -699.9, 709, -720, -800, 1e-300, math.inf, -math.inf, math.nan]
+    edges = [0.0, 699.9, -699.9, 709, -720, -745.1, -746.1, 1e-300, math.inf, -math.inf, math.nan]
     x = np.concatenate(
         [np.random.default_rng(0).normal(0, [0.01, 8, 100], (200_000, 3)).ravel(), edges]
     )
@@ -192,3 +192,14 @@ def test_multinoms_bad_input(formula, options, message):
     data = pd.DataFrame({"a": [0, 1, 1], "b": [0, 0, 2], "x": [1, 2, 3], "one": "u"})
     with pytest.raises((TypeError, ValueError, NotImplementedError), match=message):
         multinom(formula, data, **options)
+
+
+def test_contrasts_and_dropped_rows_are_fields_as_in_r():
+    data = IRIS.assign(wide=IRIS["Sepal.Width"] > 3)
+    data.iloc[4, 0] = np.nan
+    fit = quiet("Sepal.Length ~ Species + wide", data, contrasts={"Species": "contr.sum"}, maxit=0)
+    assert fit.na_action.tolist() == [5]
+    assert fit.contrasts["wide"] == "contr.treatment"
+    assert fit.contrasts["Species"].loc["virginica"].tolist() == [-1, -1]
+    matrices = quiet(X, Y, maxit=0)
+    assert matrices.contrasts is matrices.na_action is None

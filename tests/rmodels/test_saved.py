@@ -45,9 +45,12 @@ def test_predictions_are_rs(saved, name):
 
 
 def test_neuralnets_outputs_and_repetitions(saved):
-    assert read_model(FILE, "numbers").response == ["b", "a"]
-    assert read_model(FILE, "logicals").response == ["high", "low"]
-    assert read_model(FILE, "written").response == ['y == "virginica"', 'y != "virginica"']
+    assert read_model(FILE, "numbers").model_list.response == ["b", "a"]
+    assert read_model(FILE, "logicals").model_list.response == ["high", "low"]
+    assert read_model(FILE, "written").model_list.response == [
+        'y == "virginica"',
+        'y != "virginica"',
+    ]
     second = read_model(FILE, "repeated").predict(saved["new"], rep=2)
     np.testing.assert_allclose(second, saved["expected"]["second_repetition"], rtol=0, atol=1e-12)
 

@@ -5,23 +5,23 @@ import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, require_finite, whole_number
+from rnnport.arrays import whole_number
 from rnnport.net.layout import Network
 from rnnport.net.propagation import forward
-from rnnport.r.arguments import choice, number, numeric
+from rnnport.r.arguments import choice, number
 from rnnport.r.random import rnorm
 from rnnport.r.text import number_text
 from rnnport.rmodels.arguments import real, require_switches, vector
 from rnnport.rmodels.neuralnet import training
 from rnnport.rmodels.neuralnet.data import examples
-from rnnport.rmodels.neuralnet.fit import ACT_FCTS, NeuralnetFit
+from rnnport.rmodels.neuralnet.fit import ACT_FCTS, ModelList, NeuralnetFit
 from rnnport.rmodels.neuralnet.rules import ALGORITHMS, Resilient
+from rnnport.rmodels.neuralnet.weights import fixed_weights, given_starts, weight_names
 
 Pair = Sequence[float] | Mapping[str, float]
 
@@ -83,19 +83,20 @@ def neuralnet(
 
     # R lists the weights column by column. `order` is where each of its list lies in theta.
     order = np.concatenate([m.ravel("F") for m in network.matrices(np.arange(network.n_weights))])
-    fixed, constants = _fixed(network, exclude, constant_weights)
+    fixed, constants = fixed_weights(network, exclude, constant_weights)
     free, n_counted = np.delete(order, fixed), len(order) - np.count_nonzero(constants == 0)
-    starts = _starts(startweights, len(free), rep)
+    starts = given_starts(startweights, len(free), rep)
 
     fit = NeuralnetFit(
         weights=[],
-        variables=list(covariate.columns),
-        response=list(targets.columns),
+        model_list=ModelList(list(targets.columns), list(covariate.columns)),
         act_fct=act_fct,
         linear_output=bool(linear_output),
         classes=classes,
         err_fct=err_fct,
         covariate=covariate,
+        response=targets.set_axis(covariate.index),
+        exclude=fixed + 1 if len(fixed) else None,
     )
     results = []
     for repetition in range(rep):
@@ -128,7 +129,7 @@ def neuralnet(
         warnings.warn(f"the algorithm did not converge in {failed} within stepmax", stacklevel=3)
     if results:
         rows = ["error", "reached.threshold", "steps", *(["aic", "bic"] if likelihood else [])]
-        rows += _weight_names(fit.variables, sizes[1:-1], fit.response)
+        rows += weight_names(list(covariate.columns), sizes[1:-1], list(targets.columns))
         fit.result_matrix = pd.DataFrame(np.transpose(results), rows, range(1, len(results) + 1))
     return fit
 
@@ -140,58 +141,3 @@ def _pair(given: Pair, name: str) -> tuple[float, float]:
     if low > high:
         raise ValueError(f"{name} is read by position, so put the smaller first; got {given!r}")
     return low, high
-
-
-def _fixed(
-    network: Network, exclude: ArrayLike | None, constants: ArrayLike | None
-) -> tuple[Array, Array]:
-    """The places in R's list of the weights that are not trained, from 0, and their values."""
-    given = np.atleast_1d(numeric(() if exclude is None else exclude, "exclude"))
-    cells = [
-        (layer, row + 1, column + 1)
-        for layer, (n_in, n_out) in enumerate(pairwise(network.sizes), 1)
-        for column in range(n_out)
-        for row in range(1 + n_in)
-    ]
-    keys = cells if given.ndim == 2 else [(k + 1,) for k in range(len(cells))]
-    place = {key: k for k, key in enumerate(keys)}
-    wanted = [tuple(np.atleast_1d(key).tolist()) for key in given]
-    if not set(wanted) < place.keys() or len(set(wanted)) < len(wanted):
-        raise ValueError(
-            f"exclude must name some of the {len(cells)} weights, each once, by position or as "
-            f"rows of (layer, row, column), counting from 1; got {exclude!r:.60}"
-        )
-    fixed = np.array([place[key] for key in wanted], int)
-    values = numeric(() if constants is None else constants, "constant_weights").ravel("F")
-    require_finite(values, "constant_weights")
-    if len(values) > len(fixed):
-        raise ValueError(f"there are {len(values)} constant_weights for {len(fixed)} in exclude")
-    return np.sort(fixed) if given.ndim == 2 else fixed, np.pad(
-        values, (0, len(fixed) - len(values))
-    )
-
-
-def _unlisted(values: ArrayLike) -> Array:
-    """R's ``unlist``, so that one fit's weights can start another."""
-    if isinstance(values, list | tuple):
-        return np.concatenate([np.empty(0), *map(_unlisted, values)])
-    return numeric(values, "startweights").ravel("F")
-
-
-def _starts(startweights: ArrayLike | None, n: int, rep: int) -> Array:
-    """A row of n for each of the first repetitions. The others draw their own."""
-    values = _unlisted(() if startweights is None else startweights)[: n * rep]
-    require_finite(values, "startweights")
-    if len(values) % n:
-        raise ValueError(f"startweights needs {n} values for each repetition; got {len(values)}")
-    return values.reshape(-1, n)
-
-
-def _weight_names(inputs: list[str], hidden: Sequence[int], outputs: list[str]) -> list[str]:
-    inner = [[f"{layer}layhid{k + 1}" for k in range(n)] for layer, n in enumerate(hidden, 1)]
-    return [
-        f"{source}.to.{receiver}"
-        for sources, receivers in pairwise([inputs, *inner, outputs])
-        for receiver in receivers
-        for source in ("Intercept", *sources)
-    ]

@@ -13,7 +13,7 @@ from rnnport.net.activations import ACTIVATIONS, Activation
 from rnnport.net.layout import Layer
 from rnnport.net.losses import OUTPUTS
 from rnnport.net.propagation import Formulas, forward
-from rnnport.rmodels.arguments import by_position, column_names, columns_named
+from rnnport.rmodels.arguments import by_position, column_names, columns_named, row_names
 
 
 def _tanh(z: Array) -> Array:
@@ -32,20 +32,26 @@ class Computed(NamedTuple):
     net_result: pd.DataFrame
 
 
+class ModelList(NamedTuple):
+    response: list[str]  # a name for each output
+    variables: list[str]
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class NeuralnetFit:
     """What R's neuralnet returns. Each list has an item for each repetition that converged."""
 
     weights: list[list[Array]]  # each layer is (1 + inputs, units), with the biases first
-    variables: list[str]
-    response: list[str]  # a name for each output
+    model_list: ModelList
     act_fct: str
     linear_output: bool
     classes: bool = False  # whether the outputs are the levels of one factor
     err_fct: str = "sse"
     startweights: list[list[Array]] = field(default_factory=list)
     result_matrix: pd.DataFrame | None = None
-    covariate: pd.DataFrame | None = None
+    covariate: pd.DataFrame | None = None  # the training rows' inputs
+    response: pd.DataFrame | None = None  # and their targets
+    exclude: Array | None = None  # positions from 1
 
     @cached_property
     def net_result(self) -> list[pd.DataFrame]:
@@ -86,9 +92,10 @@ class NeuralnetFit:
 
     def _inputs(self, newdata: pd.DataFrame | ArrayLike) -> Array:
         """By name, or by position from data that has none of the names."""
-        if set(column_names(newdata) or ()) & set(self.variables):
-            return columns_named(newdata, self.variables)
-        return by_position(newdata, len(self.variables))
+        variables = self.model_list.variables
+        if set(column_names(newdata) or ()) & set(variables):
+            return columns_named(newdata, variables)
+        return by_position(newdata, len(variables))
 
     @np.errstate(over="ignore", invalid="ignore")
     def _units(self, newdata: pd.DataFrame | ArrayLike, rep: int) -> list[Array]:
@@ -100,8 +107,7 @@ class NeuralnetFit:
         return [x, *values, self._last.value(z)]
 
     def _labelled(self, outputs: Array, newdata: pd.DataFrame | ArrayLike) -> pd.DataFrame:
-        index = newdata.index if isinstance(newdata, pd.DataFrame) else None
-        return pd.DataFrame(outputs, index, self.response, copy=False)
+        return pd.DataFrame(outputs, row_names(newdata), self.model_list.response, copy=False)
 
     def outputs(self, newdata: pd.DataFrame | ArrayLike, rep: int = 1) -> Array:
         """The (rows, outputs) array behind `predict`."""
@@ -122,6 +128,7 @@ class NeuralnetFit:
     def __repr__(self) -> str:
         if not self.weights:
             return "a neuralnet that did not converge"
-        sizes = [len(self.variables), *(weights.shape[1] for weights in self.weights[0])]
-        title = f"a {'-'.join(map(str, sizes))} neuralnet for {', '.join(self.response)}"
+        response, variables = self.model_list
+        sizes = [len(variables), *(weights.shape[1] for weights in self.weights[0])]
+        title = f"a {'-'.join(map(str, sizes))} neuralnet for {', '.join(response)}"
         return title if self.result_matrix is None else f"{title}\n{self.result_matrix.iloc[:3]}"

@@ -13,9 +13,10 @@ from rnnport.arrays import Array, require_finite
 from rnnport.r.arguments import choice
 from rnnport.r.factors import from_codes
 from rnnport.r.formula import Encoding
+from rnnport.r.formula.variables import Variable
 from rnnport.r.matrices import max_col
 from rnnport.r.text import number_text
-from rnnport.rmodels.arguments import by_position, column_names
+from rnnport.rmodels.arguments import by_position, column_names, row_names
 from rnnport.rmodels.nnet.wiring import Wiring
 from rnnport.rmodels.printing import Printed, formatted, vector_lines
 
@@ -30,6 +31,13 @@ def _codes(outputs: Array) -> Array:
     codes = np.full(len(outputs), -1)
     codes[known] = outputs[known, 0] > 0.5 if outputs.shape[1] == 1 else max_col(outputs[known]) - 1
     return codes
+
+
+def _contrasts(variable: Variable) -> str | pd.DataFrame:
+    if not variable.contrasts:
+        return "contr.treatment"
+    names, rows = zip(*variable.contrasts, strict=True)
+    return pd.DataFrame(np.transpose(rows), variable.levels, list(names))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -75,6 +83,17 @@ class NnetFit:
     def xlevels(self) -> dict[str, list[str]] | None:
         return self.encoding.xlevels if self.encoding else None
 
+    @property
+    def contrasts(self) -> dict[str, str | pd.DataFrame] | None:
+        """For each factor among the inputs, "contr.treatment" or its matrix of contrasts."""
+        variables = self.encoding.variables if self.encoding else []
+        return {v.label: _contrasts(v) for v in variables if v.levels} or None
+
+    @property
+    def na_action(self) -> Array | None:
+        """The positions, from 1, of the rows dropped for a missing value."""
+        return self.omitted + 1 if len(self.omitted) else None
+
     def inputs(self, newdata: pd.DataFrame | ArrayLike) -> Array:
         """The network's inputs for new rows, with NaN where a formula meets a missing value."""
         if self.encoding:
@@ -94,9 +113,7 @@ class NnetFit:
         self, newdata: pd.DataFrame | ArrayLike | None
     ) -> tuple[Array, pd.Index | None]:
         if newdata is not None:
-            return self.outputs(newdata), newdata.index if isinstance(
-                newdata, pd.DataFrame
-            ) else None
+            return self.outputs(newdata), row_names(newdata)
         if self.fitted_values is None:
             raise ValueError("this model was saved without its fitted values; give newdata")
         return self.fitted_values.to_numpy(copy=True), self.fitted_values.index

@@ -10,7 +10,7 @@ from rnnport.r.arguments import choice
 from rnnport.r.files import classes
 from rnnport.r.formula import Encoding
 from rnnport.rmodels.nnet.fit import NnetFit, choose_classes
-from rnnport.rmodels.saved.fields import Saved, column_names, floats, texts
+from rnnport.rmodels.saved.fields import Saved, by_name, column_names, floats, sublist, texts
 from rnnport.rmodels.saved.networks import read_nnet
 from rnnport.rmodels.saved.terms import encoding_of
 
@@ -82,49 +82,48 @@ def read_train(saved: Saved) -> Train:
         raise ValueError(f"caret's method {method!r} cannot be reproduced; nnet and multinom can")
     if "train.recipe" in classes(saved):
         raise ValueError("a recipe cannot be reproduced; train with a formula and preProcess")
-    final = read_nnet(saved["finalModel"])
+    final = read_nnet(sublist(saved, "finalModel"))
     is_regression = texts(saved["modelType"]) == ["Regression"]
     if final.encoding is None or not (is_regression or final.lev):
         raise ValueError("its finalModel has no formula or no classes")
+    steps = _steps(sublist(saved, "preProcess"), final.encoding) if saved.get("preProcess") else []
     has_formula = "train.formula" in classes(saved)
     return Train(
         method=method,
         finalModel=final,
         formula=encoding_of(saved, intercept=False) if has_formula else None,
-        steps=_steps(saved["preProcess"], final.encoding) if saved.get("preProcess") else [],
+        steps=steps,
         levels=None if is_regression else final.lev,
         bounds=_bounds(saved) if is_regression else (-np.inf, np.inf),
     )
 
 
 def _steps(saved: Saved, encoding: Encoding) -> list[Step]:
-    columns = {step: texts(names) for step, names in dict(saved["method"]).items()}
+    columns = {step: texts(names) for step, names in sublist(saved, "method").items()}
     for step in columns.keys() - {*STEPS, *NO_STEPS}:
         raise ValueError(
             f"the preProcess step {step!r} cannot be reproduced; {', '.join(STEPS)} can"
         )
     steps: list[Step] = []
     if columns.get("center"):
-        steps.append({name: (saved["mean"][name], 1, 0) for name in columns["center"]})
+        means = by_name(saved["mean"])
+        steps.append({name: (means[name], 1, 0) for name in columns["center"]})
     if columns.get("scale"):
-        steps.append({name: (0, saved["std"][name], 0) for name in columns["scale"]})
+        deviations = by_name(saved["std"])
+        steps.append({name: (0, deviations[name], 0) for name in columns["scale"]})
     if columns.get("range"):
         low, high = floats(saved.get("rangeBounds", [0, 1]))
-        ends = dict(
-            zip(column_names(saved["ranges"]) or (), floats(saved["ranges"]).T, strict=True)
-        )
-        steps.append(
-            {
-                n: (ends[n][0], (ends[n][1] - ends[n][0]) / (high - low), low)
-                for n in columns["range"]
-            }
-        )
+        names, ranges = column_names(saved["ranges"]) or (), floats(saved["ranges"])
+        starts, spans = ranges[0], (ranges[1] - ranges[0]) / (high - low)
+        ranged = {n: (a, b, low) for n, a, b in zip(names, starts, spans, strict=True)}
+        steps.append({name: ranged[name] for name in columns["range"]})
     return [{name: step[name] for name in step if name in encoding.inputs} for step in steps]
 
 
 def _bounds(saved: Saved) -> tuple[float, float]:
     """predictionBounds holds two numbers or NA, or two logicals that stand for yLimits."""
-    given = pd.Series((saved.get("control") or {}).get("predictionBounds", [False, False]))
+    control = sublist(saved, "control") if saved.get("control") else {}
+    given = pd.Series(control.get("predictionBounds", [False, False]))
     ends = given.to_numpy(float, na_value=np.nan)
     if given.dtype.kind == "b":
         ends = np.where(ends == 1, floats(saved["yLimits"]), np.nan)

@@ -1,7 +1,6 @@
 """The parts of a saved R list, as plain Python values."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,23 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.r.factors import NA_LEVEL, level_text
 
-Saved = Mapping[str, Any]  # a file can hold anything; read_model reports what does not fit
+Saved = Mapping[str, object]  # a file can hold anything; read_model reports what does not fit
+
+
+def sublist(saved: Saved, name: str) -> Saved:
+    if not isinstance(value := saved[name], Mapping):
+        raise TypeError(f"{name} is not a list with names")
+    return value
+
+
+def items(value: object) -> list[object]:
+    if not isinstance(value, list):
+        raise TypeError(f"it has a {type(value).__name__} in place of a list")
+    return value
+
+
+def by_name(vector: object) -> dict[str, float]:
+    return dict(zip(texts(pd.Series(vector).index), floats(vector).tolist(), strict=True))
 
 
 def texts(vector: object) -> list[str]:
@@ -26,5 +41,6 @@ def flag(saved: Saved, name: str) -> bool:
 
 
 def column_names(matrix: object) -> list[str] | None:
-    named = isinstance(matrix, pd.DataFrame) and not isinstance(matrix.columns, pd.RangeIndex)
-    return texts(matrix.columns) if named and isinstance(matrix, pd.DataFrame) else None
+    if isinstance(matrix, pd.DataFrame) and not isinstance(matrix.columns, pd.RangeIndex):
+        return texts(matrix.columns)
+    return None

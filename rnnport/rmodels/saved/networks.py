@@ -7,10 +7,10 @@ from rnnport.arrays import Array
 from rnnport.r.files import attributes, classes
 from rnnport.r.formula.syntax import Name, names_in, parse
 from rnnport.rmodels.multinom.fit import MultinomFit
-from rnnport.rmodels.neuralnet.fit import NeuralnetFit
+from rnnport.rmodels.neuralnet.fit import ModelList, NeuralnetFit
 from rnnport.rmodels.nnet.fit import NnetFit
 from rnnport.rmodels.nnet.wiring import Mode, Wiring
-from rnnport.rmodels.saved.fields import Saved, column_names, flag, floats, texts
+from rnnport.rmodels.saved.fields import Saved, column_names, flag, floats, items, sublist, texts
 from rnnport.rmodels.saved.terms import encoding_of, response_of
 
 
@@ -36,7 +36,8 @@ def read_nnet(saved: Saved) -> NnetFit:
     fit.convergence = int(floats(saved.get("convergence", 0)).item())
     decay = floats(saved.get("decay", 0))
     fit.decay = decay.item() if decay.size == 1 else decay
-    fit.Hessian = saved.get("Hessian")
+    if isinstance(hessian := saved.get("Hessian"), np.ndarray | pd.DataFrame):
+        fit.Hessian = hessian
     fit.omitted = floats(saved.get("na.action", [])).astype(int) - 1
     fit.call = str(saved.get("call") or "")
     if isinstance(fit, MultinomFit):
@@ -47,8 +48,10 @@ def read_nnet(saved: Saved) -> NnetFit:
 
 def _table(saved: Saved, name: str, q: int) -> pd.DataFrame | None:
     """People often empty these to make the file smaller."""
-    table = saved.get(name, [])
-    return pd.DataFrame(table) if np.shape(table)[1:] == (q,) and len(floats(table)) else None
+    table = saved.get(name)
+    if isinstance(table, np.ndarray | pd.DataFrame) and table.shape[1:] == (q,) and len(table):
+        return pd.DataFrame(table)
+    return None
 
 
 def _wiring(saved: Saved) -> Wiring:
@@ -73,15 +76,15 @@ def read_neuralnet(saved: Saved) -> NeuralnetFit:
     if activation not in ("logistic", "tanh"):
         raise ValueError("its act.fct is R code; only 'logistic' and 'tanh' can be reproduced")
     names, are_classes = _outputs(saved)
+    results = saved.get("result.matrix")
     return NeuralnetFit(
         # R writes NA for a weight that it held at 0.
-        weights=[[np.nan_to_num(floats(layer)) for layer in rep] for rep in saved["weights"]],
-        variables=texts(saved["model.list"]["variables"]),
-        response=names,
+        weights=[[np.nan_to_num(floats(m)) for m in items(rep)] for rep in items(saved["weights"])],
+        model_list=ModelList(names, texts(sublist(saved, "model.list")["variables"])),
         act_fct="tanh" if activation == "tanh" else "logistic",
         linear_output=flag(saved, "linear.output"),
         classes=are_classes,
-        result_matrix=saved.get("result.matrix"),
+        result_matrix=results if isinstance(results, pd.DataFrame) else None,
     )
 
 
@@ -91,7 +94,7 @@ def _outputs(saved: Saved) -> tuple[list[str], bool]:
     R lists classes as they first appear, whatever the order of their outputs. The training
     targets show that order; without them the outputs can only be numbered.
     """
-    names, data = texts(saved["model.list"]["response"]), saved.get("data")
+    names, data = texts(sublist(saved, "model.list")["response"]), saved.get("data")
     if len(names) == 1:
         return names, False
     if saved.get("response") is None or not isinstance(data, pd.DataFrame):

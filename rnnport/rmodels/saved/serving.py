@@ -23,8 +23,11 @@ class Served:
         self.model = model
         self.classes: list[str] | None
         if isinstance(model, NeuralnetFit):
-            self.encoding = _numbers(model.variables)
-            self.classes, self.outputs = model.response if model.classes else None, model.response
+            self.outputs, variables = model.model_list
+            self.encoding, self.classes = (
+                _numbers(variables),
+                self.outputs if model.classes else None,
+            )
             return
         network = model.finalModel if isinstance(model, Train) else model
         p, _, q = network.n

@@ -9,13 +9,12 @@ from rnnport.r.formula import Encoding
 from rnnport.r.formula.arguments import BUILT_IN, Unsupported
 from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.polynomials import MOST_ROUNDED
-from rnnport.r.formula.syntax import Call, Name, Node, call, children, names_in, parse, rebuilt
+from rnnport.r.formula.syntax import Call, Name, Node, call, names_in, parse, rebuilt
 from rnnport.r.formula.variables import Variable
-from rnnport.rmodels.saved.fields import Saved, floats, texts
+from rnnport.rmodels.saved.fields import Saved, floats, sublist, texts
+from rnnport.rmodels.saved.kinds import guess_kinds
 
 KINDS = {"factor": "factor", "ordered": "factor", "character": "text", "logical": "logical"}
-_AS_LEVELS = ("factor", "as.factor", "ordered", "as.ordered", "relevel")
-_FLAGGED = ("==", "!=", "ifelse", "scale")  # where a later T or F is likely TRUE or FALSE
 
 
 def response_of(saved: Saved) -> tuple[str, str]:
@@ -43,7 +42,7 @@ def encoding_of(saved: Saved, intercept: bool) -> Encoding:
         if isinstance(variable.node, Name) and types[v] != "other":
             inputs[variable.node.text] = variable.kind
         else:
-            _guess(variable.node, variable.kind, guesses)
+            guess_kinds(variable.node, variable.kind, guesses)
     place = {v: i for i, v in enumerate(used)}
     # As in R, pi and the T of `x == T` are columns only if the new rows have them.
     inputs = {name: "number" for name in ("T", "F") if guesses.get(name) == "number"} | inputs
@@ -79,16 +78,19 @@ def _variable(
         elif isinstance(node, Call) and node.function.endswith("poly"):
             variable.node = _with_degree(node, width, several=found[:1] != ["1"] and width > 1)
     elif type in KINDS:
-        variable.levels = ["FALSE", "TRUE"] if type == "logical" else texts(saved["xlevels"][key])
-        contrasts = saved["contrasts"][key]
-        if np.ndim(contrasts) < 2:
-            (contrasts,) = texts(contrasts)
-            if contrasts == "contr.poly" and len(variable.levels) > MOST_ROUNDED:
-                raise ValueError(
-                    f"the ordered factor {label} has over {MOST_ROUNDED} levels, where R's "
-                    "contrasts vary from one computer to the next"
-                )
-        variable.set_contrasts(contrasts)
+        variable.levels = (
+            ["FALSE", "TRUE"] if type == "logical" else texts(sublist(saved, "xlevels")[key])
+        )
+        contrasts = sublist(saved, "contrasts")[key]
+        if isinstance(contrasts, np.ndarray | pd.DataFrame) and contrasts.ndim == 2:
+            variable.set_contrasts(contrasts)
+        elif texts(contrasts) == ["contr.poly"] and len(variable.levels) > MOST_ROUNDED:
+            raise ValueError(
+                f"the ordered factor {label} has over {MOST_ROUNDED} levels, where R's "
+                "contrasts vary from one computer to the next"
+            )
+        else:
+            variable.set_contrasts(texts(contrasts)[0])
     return variable
 
 
@@ -121,38 +123,6 @@ def _with_constants(node: Node, saved: Saved, scope: object) -> Node:
         return rebuilt(part, written)
 
     return written(node)
-
-
-def _guess(node: Node, kind: str, kinds: dict[str, str]) -> None:
-    """R records the type of a variable, not of the columns inside it; their use suggests it."""
-    match node:
-        case Name(text):
-            if kinds.get(text) in (None, "text"):
-                kinds[text] = "text" if kind == "factor" else kind
-            return
-        case Call("=", _) if not names_in(node):
-            return
-        case Call("I" | "(" | "=", _):
-            wanted = [kind]
-        case Call(function, _) if function in (*_AS_LEVELS, "is.na"):
-            wanted = ["text"]
-        case Call("==" | "!=" | "%in%" | "match", sides) if any(map(_is_text, sides)):
-            wanted = ["text"]
-        case Call("!" | "&" | "|", _):
-            wanted = ["logical"]
-        case Call("ifelse", _):
-            wanted = ["logical", "number"]
-        case _:
-            wanted = ["number"]
-    for k, child in enumerate(children(node)):
-        is_flag = (
-            k and child in (Name("T"), Name("F")) and getattr(node, "function", "") in _FLAGGED
-        )
-        _guess(child, "text" if is_flag else wanted[min(k, len(wanted) - 1)], kinds)
-
-
-def _is_text(node: Node) -> bool:
-    return not names_in(node) and any(isinstance(n, str) for n in (node, *children(node)))
 
 
 def _try_out(encoding: Encoding) -> None:
