@@ -1,7 +1,7 @@
 """Compiled twins of `rnnport.net.operations`, on padded matrices and on sparse inputs."""
 
 # A constant is wrapped in np.intp, or Numba would compile the callee again just for it.
-# mypy: disable-error-code="arg-type"
+# mypy: disable-error-code="arg-type, call-overload"
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,9 +22,8 @@ DEPTH = 128
 # Past this width of the first layer, it pays to sort a block's sparse values by column.
 WIDE_BYTES = 4 * VECTOR_BYTES
 
-# A function is compiled again for each caller with other options.
-OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy", "nogil": True}
-compiled = register_jitable(**OPTIONS)
+# For compiled callers only. The few functions that Python calls too are `register_jitable`.
+compiled = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
 # A caller optimises all its callees again, so a shallow tree of calls compiles faster.
 inlined = njit(inline="always")
 
@@ -47,14 +46,14 @@ class Input(NamedTuple):
     later: Array  # if it has rows, `delta` is left here and the weights' gradient is put off
 
 
-@compiled
+@register_jitable
 def pitch(columns: int, itemsize: int) -> int:
     """A padded row's length. Rows a round number of bytes apart would evict each other."""
     size = -(-columns * itemsize // VECTOR_BYTES) * VECTOR_BYTES
     return (size + CACHE_LINE * (size > 256 and size % 256 == 0)) // itemsize
 
 
-@compiled
+@register_jitable
 def padded(rows: int, columns: int, like: Array) -> Array:
     """An empty matrix that starts on a cache line, with its padding in view."""
     width = pitch(columns, like.itemsize)
@@ -171,12 +170,12 @@ def input_product(out: Array, x: Input, first: int, delta: Array, start: Array) 
         scatter(out, x.sparse, delta)
 
 
-@overload(operations.affine, OPTIONS, strict=False)
+@overload(operations.affine, strict=False)
 def affine(x: types.Type, layer: types.Type) -> Callable:
-    return dense_affine if isinstance(x, types.Array) else input_affine
+    return dense_affine.py_func if isinstance(x, types.Array) else input_affine
 
 
-@overload(operations.affine_gradient, OPTIONS, strict=False)
+@overload(operations.affine_gradient, strict=False)
 def affine_gradient(x: types.Type, *others: types.Type) -> Callable:
     return dense_gradient if isinstance(x, types.Array) else input_gradient
 

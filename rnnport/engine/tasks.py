@@ -13,6 +13,7 @@ from types import FunctionType
 from typing import NamedTuple
 
 from numba import uintp
+from numba.extending import register_jitable
 
 from rnnport.arrays import Array
 from rnnport.engine import kernels, operations
@@ -81,7 +82,7 @@ class Feed(NamedTuple):
     keep: Array
 
 
-@compiled
+@register_jitable
 def layers(sizes: Array, flat: Array) -> list[Layer]:
     """Views of a row of a model's memory."""
     views, stop = [], 0
@@ -95,7 +96,7 @@ def layers(sizes: Array, flat: Array) -> list[Layer]:
 
 @compiled
 def read_input(model: Model, feed: Feed, start: int, stop: int) -> Input:
-    (inputs, units), (bounds, indices, values) = model.sizes[:2], feed.sparse
+    inputs, units, (bounds, indices, values) = model.sizes[0], model.sizes[1], feed.sparse
     dense, later = feed.X[start:stop, :inputs], model.later[start % max(1, len(model.later)) :]
     sparse = Sparse(bounds[:1] if len(feed.X) else bounds[start : stop + 1], indices, values)
     flipped = Sparse(bounds, indices, values[:0])

@@ -243,6 +243,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
 
     def call(typing: object, *kinds: types.Type) -> tuple[object, Callable]:
         def emit(context: BaseContext, builder: ir.IRBuilder, _: object, packed: list) -> object:
+            builder.function.attributes.add("optsize")  # it is unrolled enough, and compiles faster
             code = Code(context, builder, kinds[0].dtype)
             given = [
                 Grid(code, kind, x)
