@@ -2,7 +2,7 @@ PYTHON ?= python3
 # The environment with R, from scripts/setup-r.sh. R must be first on PATH for rpy2 to find it.
 IN_R = PATH="$(CURDIR)/.renv/bin:$$PATH"
 
-.PHONY: lab test lint lowest wheels bench fixtures
+.PHONY: lab test lint lowest wheels bench accuracy fixtures
 
 lab: .venv/ready
 	.venv/bin/rnnport lab
@@ -29,8 +29,15 @@ wheels: .lowest/bin/uv
 	done; done
 
 bench: .renv/ready
+	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv modeldata
 	$(IN_R) python -m pip install -q -e ".[bench]"
 	$(IN_R) python -m benchmarks $(ARGS)
+
+# Debian has no ISLR, so this needs the environment from conda-forge.
+accuracy: .renv/ready
+	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv AER carData ISLR kernlab modeldata
+	$(IN_R) python -m pip install -q mlxtend
+	$(IN_R) python -m benchmarks.accuracy $(ARGS)
 
 fixtures: .renv/ready
 	$(IN_R) python r_reference/record_lab.py "$${RNNPORT_LAB_SOURCE:?name the lab's R file}"

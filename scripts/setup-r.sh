@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Makes a Python environment in the given folder that has R, the tests' R packages and rpy2.
+# Further arguments name more R packages.
 set -euo pipefail
 folder="$PWD/${1:?name a folder}"
-needed=(MASS Matrix bit64 caTools caret haven lme4 lubridate mlbench nnet rpart tibble xts zoo)
+needed=(MASS Matrix bit64 caTools caret haven lme4 lubridate mlbench nnet rpart tibble xts zoo "${@:2}")
 lower=$(echo "${needed[*]}" | tr '[:upper:]' '[:lower:]')
 
 has_r_packages() {
@@ -16,7 +17,8 @@ fi
 for conda in micromamba mamba conda; do
   if command -v "$conda" >/dev/null; then
     # Debian has no neuralnet, so there its tests replay R's recorded answers.
-    "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+    verb=$([ -d "$folder/conda-meta" ] && echo install || echo create)
+    "$conda" "$verb" --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
       python=3.11 pip rpy2 r-base r-neuralnet $(printf 'r-%s ' $lower)
     exit 0
   fi

@@ -155,7 +155,7 @@ def test_incomplete_rows_stay_in_place(frame):
 
 def test_an_estimators_encoding_knows_only_the_levels_that_occur():
     frame = pd.DataFrame({"f": pd.Categorical(["a", "c"], list("abc")), "none": [None, None]})
-    encoding = r.Encoding.fit("~ .", frame.astype({"none": "str"}).mask(frame.isna()), strict=False)
+    encoding = r.Encoding.fit("~ .", frame.astype({"none": "string"}), strict=False)
     assert encoding.columns == ["(Intercept)", "fc"]
     assert np.isnan(encoding.design(frame.assign(f="b"), unseen="missing")).all()
 
