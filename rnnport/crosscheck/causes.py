@@ -158,7 +158,8 @@ def _known_ratio(ratio: float) -> str:
                 )
     simple = Fraction(min(abs(ratio), 1 / abs(ratio))).limit_denominator(10**4)
     if simple and math.isclose(simple, min(abs(ratio), 1 / abs(ratio)), rel_tol=1e-12):
-        return f", which is {'-' * (ratio < 0)}{simple if abs(ratio) < 1 else 1 / simple}"
+        sign = "-" if ratio < 0 else ""
+        return f", which is {sign}{simple if abs(ratio) < 1 else 1 / simple}"
     return ""
 
 

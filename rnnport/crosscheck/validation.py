@@ -141,11 +141,15 @@ def _run(side: str, lab: Lab, trial: Trial) -> Run:
         what = str(error)
         if side == "Python":
             what = f"the port raised {type(error).__name__} in {trial.function}: {error}"
-            frames = traceback.walk_tb(error.__traceback__)
-            if own := [(f, n) for f, n in frames if f.f_globals.get("__name__") == PORT_MODULE]:
-                frame, line = own[-1]
-                what += f" ({frame.f_code.co_filename}, line {line})"
+            what += _line_in_port(error)
         raise CannotRun(f"{what.replace('.experiment', 'training')}\n{OTHER}") from None
+
+
+def _line_in_port(error: Exception) -> str:
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__") == PORT_MODULE:
+            return f" ({frame.f_code.co_filename}, line {line})"
+    return ""
 
 
 def _judge(trial: Trial, in_r: Run, in_python: Run) -> Iterator[Verdict]:
