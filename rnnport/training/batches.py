@@ -16,6 +16,8 @@ CHUNK_WORK = 2 * 10**9
 CHUNK_VALUES = 2**20
 # Updating a weight takes as long as this many rows' arithmetic with it.
 UPDATE_ROWS = 30
+# A unit's activation and slope take as long as this many of its weights.
+UNIT_WORK = 25
 
 
 class Chunk(NamedTuple):
@@ -25,8 +27,9 @@ class Chunk(NamedTuple):
 
 
 def row_work(network: Network, rows: Rows) -> int:
-    """The multiplications that send one row forward."""
-    return network.n_weights - (network.sizes[0] - rows.row_values) * network.sizes[1]
+    """The cost of one row, in the multiplications of a forward pass."""
+    unused = (network.sizes[0] - rows.row_values) * network.sizes[1]
+    return network.n_weights - unused + UNIT_WORK * sum(network.sizes[1:])
 
 
 def step_work(network: Network, rows: Rows, size: int) -> int:

@@ -21,8 +21,8 @@ from rnnport.training.blocks import KEEP_BYTES, Mover, Sums
 from rnnport.training.feeding import Feeder
 from rnnport.training.rows import Rows, spans
 
-# Less work than this, in multiplications of a forward pass, is not worth waking a thread for.
-TASK_WORK = 2 * 10**6
+# The least work that is worth a thread: in a sum, and in a step, whose weights must cross cores.
+SUM_WORK, STEP_WORK = 2 * 10**6, 10**7
 BLOCK_BYTES = 2**18
 MIN_BLOCK_ROWS = 216
 SUMMED_VALUES = 2**23
@@ -43,15 +43,16 @@ def _tasks(kind: int, starts: Array, stops: Array, pieces: int) -> Array:
 
 
 class _Job:
-    rounds = 1
+    rounds, least_work = 1, SUM_WORK
 
     def __init__(self, network: Network, rows: Rows, size: int, parts: int, score: bool) -> None:
         """A batch of `size` rows is cut into at most so many parts, each with its own gradient."""
         self.network, self.feeder, self.dtype = network, Feeder(network, rows), rows.dtype
         sizes, self.none = network.sizes, np.empty((0, 0), rows.dtype)
         # A part's arithmetic must outweigh the writing and adding of its gradient.
-        least, itemsize = max(TASK_WORK, UPDATE_ROWS * network.n_weights), self.none.itemsize
+        least, itemsize = max(self.least_work, UPDATE_ROWS * network.n_weights), self.none.itemsize
         self.parts = min(parts, size * row_work(network, rows) // least) or 1
+        self.parts -= self.parts % CORES * (self.parts > CORES)
         length = sum((1 + n_in) * pitch(n_out, itemsize) for n_in, n_out in pairwise(sizes))
         self.memory = padded(GRADIENTS + self.parts, length, self.none)
         self.memory.fill(0)
@@ -137,13 +138,15 @@ class CompiledSum(_Job):
 class CompiledSteps(_Job):
     """As `BlockSteps`, but the weights and the state are its own during an epoch."""
 
+    least_work = STEP_WORK
+
     def __init__(self, network: Network, rows: Rows, size: int, move: Mover, plan: Descent) -> None:
         super().__init__(network, rows, size, CORES, True)
         self.size, (inputs, units) = size, network.sizes[:2]
         # A huge batch takes several rounds, so that Ctrl-C is felt between them.
         self.rounds = size * row_work(network, rows) // CHUNK_WORK + 1
         late = inputs * units >= LATE_WEIGHTS and self.rounds == 1
-        shared = self.parts > 1 or UPDATE_ROWS * network.n_weights > 4 * TASK_WORK
+        shared = self.parts > 1 or UPDATE_ROWS * network.n_weights > STEP_WORK
         self.model = self.model._replace(
             later=padded(size * late, units, self.none),
             pieces=CORES if shared else 1,

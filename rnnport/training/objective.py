@@ -17,7 +17,7 @@ from rnnport.training.rows import Rows
 # Numba takes about this long to start, once its code is cached.
 COMPILE_SECONDS = 0.5
 # NumPy's time for the calls of one pass, and for each byte of a weight times a row.
-CALL_SECONDS, BYTE_SECONDS = 40e-6, 2e-11
+CALL_SECONDS, BYTE_SECONDS = 35e-6, 1.3e-11
 
 
 class Summer(Protocol):
