@@ -70,8 +70,12 @@ class Model(NamedTuple):
 
 
 class Feed(NamedTuple):
-    """Rows to work on: X, which is padded, or `sparse` if X has no rows."""
+    """Rows to work on: X, which is padded, or `sparse` if X has no rows.
 
+    If `source` has an order, X has room for just one batch, and each task reads its own into it.
+    """
+
+    source: tuple[Array, Array, Array]  # as `gather` takes it
     X: Array
     sparse: Sparse
     shift: Array
@@ -97,7 +101,8 @@ def layers(sizes: Array, flat: Array) -> list[Layer]:
 @compiled
 def read_input(model: Model, feed: Feed, start: int, stop: int) -> Input:
     inputs, units, (bounds, indices, values) = model.sizes[0], model.sizes[1], feed.sparse
-    dense, later = feed.X[start:stop, :inputs], model.later[start % max(1, len(model.later)) :]
+    dense = feed.X[start % max(1, len(feed.X)) :][: stop - start, :inputs]
+    later = model.later[start % max(1, len(model.later)) :]
     sparse = Sparse(bounds[:1] if len(feed.X) else bounds[start : stop + 1], indices, values)
     flipped = Sparse(bounds, indices, values[:0])
     if len(sparse.bounds) > 1 and (len(later) or units * values.itemsize > WIDE_BYTES):
@@ -136,6 +141,9 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
             row_weights.append(empty(stop - start, sizes[-1], like))
             kernels.read_weights(row_weights[0], feed.weights[start:])
         X, adding = read_input(model, feed, start, stop), kind == ADD_GRADIENT or b > 0
+        unread, order, scaling = feed.source
+        if len(order):
+            kernels.read_rows(X.dense, unread, order[start:], scaling)
         loss, z = propagate(f, weights, X, targets, row_weights, masks, gradient, adding)
         model.totals[part, 0] += loss
         if model.score:

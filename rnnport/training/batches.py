@@ -37,9 +37,10 @@ def step_work(network: Network, rows: Rows, size: int) -> int:
 
 
 def chunk_rows(network: Network, rows: Rows, size: int) -> int:
-    """The rows of a chunk: a whole number of batches of `size`."""
+    """The rows of a chunk: whole batches, few enough to stay in cache unless that is very few."""
     values = size * (rows.row_values + sum(network.sizes[1:]) // 2 + 8)
-    return size * max(1, min(CHUNK_WORK // step_work(network, rows, size), CHUNK_VALUES // values))
+    steps = min(CHUNK_WORK // step_work(network, rows, size), max(32, CHUNK_VALUES // values))
+    return size * max(1, min(steps, 4 * CHUNK_VALUES // values))
 
 
 def _piles(n_rows: int, rng: np.random.Generator) -> Iterator[Array]:

@@ -22,7 +22,7 @@ from rnnport.training.feeding import Feeder
 from rnnport.training.rows import Rows, spans
 
 # The least work that is worth a thread: in a sum, and in a step, whose weights must cross cores.
-SUM_WORK, STEP_WORK = 2 * 10**6, 10**7
+SUM_WORK, STEP_WORK = 2 * 10**6, 4 * 10**6
 BLOCK_BYTES = 2**18
 MIN_BLOCK_ROWS = 216
 SUMMED_VALUES = 2**23
@@ -146,7 +146,7 @@ class CompiledSteps(_Job):
         # A huge batch takes several rounds, so that Ctrl-C is felt between them.
         self.rounds = size * row_work(network, rows) // CHUNK_WORK + 1
         late = inputs * units >= LATE_WEIGHTS and self.rounds == 1
-        shared = self.parts > 1 or UPDATE_ROWS * network.n_weights > STEP_WORK
+        shared = self.parts > 1 or UPDATE_ROWS * network.n_weights > 2 * STEP_WORK
         self.model = self.model._replace(
             later=padded(size * late, units, self.none),
             pieces=CORES if shared else 1,
@@ -166,7 +166,8 @@ class CompiledSteps(_Job):
         passes[..., 3] %= self.parts
         passes[:, : self.parts, 0] = SET_GRADIENT
         table = np.hstack([passes, _tasks(UPDATE, starts, stops, self.model.pieces)])
-        feed = self.feeder.dropping(self.feeder(order), dropout)
+        # Where the steps keep every core busy, reading ahead would only hold one of them up.
+        feed = self.feeder.dropping(self.feeder(order, self.size * (self.parts > 1)), dropout)
         return feed, steps, table
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:

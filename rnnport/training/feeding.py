@@ -14,6 +14,8 @@ from rnnport.training.rows import Centred, Rows, Scaling, read_features
 SPARSE_SHARE = 0.3
 SPARSE_COLUMNS = 64
 
+Source = tuple[Array, Array, Array]
+
 
 class Feeder:
     def __init__(self, network: Network, rows: Rows) -> None:
@@ -35,10 +37,11 @@ class Feeder:
         self.scaling[:, :n] = (centre, 1 / scale) if exact else [[0], [1]]
         self.in_place = exact and X.dtype == self.dtype and X.flags.c_contiguous and X.flags.aligned
 
-    def __call__(self, positions: Array) -> tasks.Feed:
+    def __call__(self, positions: Array, batch: int = 0) -> tasks.Feed:
+        """With a `batch` size, dense rows are left for the tasks to read."""
         rows, dtype, where = self.rows, self.dtype, np.asarray(self.rows.locate(positions))
         return tasks.Feed(
-            *self._features(where),
+            *self._features(where, batch),
             shift=self.shift,
             y=rows.y[where].astype(dtype, "C").reshape(len(where), -1),
             classes=rows.y.ndim == 1,
@@ -54,24 +57,30 @@ class Feeder:
         draws = dropout.draws(slice(start, start + len(feed.y) + CACHE_LINE), self.units)
         return feed._replace(draws=draws, keep=np.array(dropout.keep, self.dtype))
 
-    def _features(self, where: Array) -> tuple[Array, Sparse]:
+    def _features(self, where: Array, batch: int) -> tuple[Source, Array, Sparse]:
         X, n, none = self.rows.X, len(where), np.empty((0, 0), self.dtype)
         if not self.in_place:
             X, where = read_features(X, where, self.dtype, self.early), np.arange(n)
+        done = self._source(none, where[:0])
         if not isinstance(X, np.ndarray):
             X = X.sparse if isinstance(X, Centred) else X
-            return none, self._sparse(X.indptr, X.indices, X.data)
-        # Numba compiles anew for a read-only array, so the caller's is always made so.
-        X = np.asarray(np.require(X, self.dtype, ["C", "A"])).view()
-        X.flags.writeable = False
-        source = X, where.astype(np.int64), self.scaling
+            return done, none, self._sparse(X.indptr, X.indices, X.data)
+        source, no_values = self._source(X, where), self._sparse([0], [], [])
         if not self.mostly_zeros:
-            tasks.gather(dense := padded(n, X.shape[1], none), *source)
-            return dense, self._sparse([0], [], [])
+            dense = padded(batch or n, X.shape[1], none)
+            if not batch:
+                tasks.gather(dense, *source)
+            return source if batch else done, dense, no_values
         room = n * X.shape[1] + 8  # pages that are never written take no memory
         sparse = self._sparse(np.zeros(n + 1), np.empty(room, np.int32), np.empty(room, self.dtype))
         tasks.compress(sparse, *source)
-        return none, sparse
+        return done, none, sparse
+
+    def _source(self, X: Array, order: Array) -> Source:
+        # Numba compiles anew for a read-only array, so the caller's is always made so.
+        X = np.asarray(np.require(X, self.dtype, ["C", "A"])).view()
+        X.flags.writeable = False
+        return X, order.astype(np.int64), self.scaling
 
     def _sparse(self, *arrays: ArrayLike) -> Sparse:
         kinds = zip(arrays, (np.int64, np.int32, self.dtype), strict=True)

@@ -117,11 +117,15 @@ def train(network, rows, theta, plan, size, passes):
     [
         ((9, 20, 3), 16, 1),
         ((300, 200, 3), 128, 1),
+        ((400, 200, 3), 128, 1),
+        ((400, 200, 3), 128, 0.1),
         ((300, 200, 3), 128, 0.1),
         ((9000, 40, 2), 64, 0),
     ],
 )
-def test_every_rule(solver, nesterov, sizes, size, share):
+def test_every_rule(solver, nesterov, sizes, size, share, monkeypatch):
+    monkeypatch.setattr(compiled, "CORES", 3)
+    monkeypatch.setattr(compiled.CompiledSteps, "least_work", 10**6)
     network, rows, theta = problem(sizes, 257, share=share or 0.01)  # the last batch has one row
     rows = rows if share else replace(rows, X=csr_array(rows.X))
     plan = Descent(solver, 0.01, 0.01, (0.8,), True, 0.9, nesterov, epsilon=1e-3)
