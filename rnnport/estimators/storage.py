@@ -5,7 +5,6 @@ import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -97,7 +96,7 @@ def _from_json(value: object) -> Any:
 
 
 def read(path: PathLike) -> Model:
-    with Path(path).expanduser().open("rb") as file:
+    with open(os.path.expanduser(path), "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 return _model(_header(archive), archive)
