@@ -17,14 +17,23 @@ if os.environ.get("RNNPORT_LAB_SOURCE"):
     SOURCES["original"] = Path(os.environ["RNNPORT_LAB_SOURCE"])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="session", autouse=True)
 def R():
     """Evaluate R code: R("1 + 1"). R["f"] is the R function f."""
-    from rpy2 import robjects
+    # Starting R puts its libraries first, and a child process could then load another libpython.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LD_LIBRARY_PATH", os.environ.get("LD_LIBRARY_PATH", ""))
+        from rpy2 import robjects
 
     # R's usual collation, even where the tests run in the C locale.
     robjects.r('icuSetCollate(locale = "root")')
     return robjects.r
+
+
+@pytest.fixture(scope="session")
+def recent_r(R):
+    """Where R's versions differ, rnnport follows 4.5."""
+    return R('getRversion() >= "4.5"')[0]
 
 
 @pytest.fixture(scope="session", params=SOURCES)

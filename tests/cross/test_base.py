@@ -198,10 +198,11 @@ def some_of(rng, pool):
     return shuffled[: rng.integers(1, len(pool))] + pick(rng, [], [], [None])
 
 
-def test_factor(both):
+def test_factor(both, recent_r):
     for rng in generators(3 * CASES):
         x, pool = vector(rng, pick(rng, 1, 6, 30, 30, 1100))
-        levels = pick(rng, some_of(rng, pool), *[[1, 0]] * (x[0] is True))
+        # R 4.2 matches no logical with the levels 1 and 0.
+        levels = pick(rng, some_of(rng, pool), *[[1, 0]] * (x[0] is True and recent_r))
         options = pick(rng, {}, {"levels": levels}, {"levels": levels})
         options |= pick(rng, {}, {}, {"exclude": some_of(rng, pool)}, {"exclude": []})
         options |= pick(rng, {}, {"ordered": True}, {"ordered": False})

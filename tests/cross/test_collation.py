@@ -21,9 +21,20 @@ ALPHABETS = {
 }
 
 
+TABLE_ICU = "78."
+COMMON = set("".join(ALPHABETS.values())) - set("‘’“”")
+
+
+def is_settled(word):
+    """ICU 72 and 78 part on quotation marks, and on 4,000 rarer characters from U+05F3 on."""
+    return all(letter < "\u05f3" or letter in COMMON for letter in word)
+
+
 def assert_sorted_as_in_r(R, words):
     from rpy2.robjects import StrVector
 
+    if not R("extSoftVersion()[['ICU']]")[0].startswith(TABLE_ICU):
+        words = list(filter(is_settled, words))
     order = R("function(x) order(x, method = 'shell')")(StrVector(words))
     assert collation.collated(words) == [words[i - 1] for i in order]
 

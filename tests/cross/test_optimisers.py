@@ -155,12 +155,13 @@ def test_lbfgsbs_trace_and_its_stops(in_r, capsys, control):
 
 @pytest.mark.filterwarnings("ignore:the value")
 @pytest.mark.parametrize("maximum", [False, True])
-def test_optimize_asks_for_the_same_points(R, in_r, maximum):
+def test_optimize_asks_for_the_same_points(R, in_r, recent_r, maximum):
     R("optimize_like_optim <- function(ends, f, g, control, ...) optimize(f, ends, ...)")
     for seed in range(60):
         rng = np.random.default_rng(seed)
         a, b = rng.normal(size=2)
-        gap = [np.nan, np.inf, -np.inf, 0.0][seed % 4]
+        # R 4.2 takes either infinity for the worst value.
+        gap = [np.nan, np.inf, -np.inf, 0.0][seed % 4] if recent_r else [np.nan, 0.0][seed % 2]
 
         def f(x, a=a, b=b, gap=gap):
             return np.where(x > 2, gap, np.sin(a * x) + b * x * x / 10)
