@@ -61,9 +61,7 @@ def read_features(
     if not isinstance(block, np.ndarray):
         return _read_sparse(block, dtype, scaling)
     if scaling is None:
-        # BLAS needs rows or columns that are unbroken, ascending and aligned.
-        usable = block.flags.aligned and block.itemsize in block.strides and min(block.strides) > 0
-        return block.astype(dtype, copy=not usable)
+        return block.astype(dtype, copy=False)
     block = (block - scaling.mean).astype(dtype, copy=False)
     block *= 1 / scaling.scale
     return block
