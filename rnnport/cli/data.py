@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="[NAME|FILE]", required=False)
 @click.option("--package", metavar="NAME", help="List this package alone, or look for NAME in it.")
 @click.option("--csv", "--out", "out", type=FILE, help="Convert to CSV; - prints it.")
+@click.option("--labels", is_flag=True, help="With --csv, write value labels instead of codes.")
+@columns_option("--drop", "A column to leave out of a table")
 @raw_option
 @columns_option("--factor", "A column of a text file to read as categories")
 @reading_options
@@ -28,6 +30,8 @@ def command(
     source: str | None,
     package: str | None,
     out: Path | None,
+    labels: bool,
+    drop: tuple[str, ...],
     raw: bool,
     factor: tuple[str, ...],
     reading: Options,
@@ -54,10 +58,10 @@ def command(
         return _list(package, reading)
     source = source if package is None else f"{package}::{source}"
     if out is not None:
-        return _convert(_table(source, factor, reading, verbatim=True), out, raw)
-    if is_r_source(source):
+        return _convert(_table(source, factor, drop, reading, verbatim=True), out, labels, raw)
+    if is_r_source(source) and not drop:
         return _describe(source, reading)
-    _structure(_table(source, factor, reading, verbatim=False))
+    _structure(_table(source, factor, drop, reading, verbatim=False))
 
 
 def _only_a_package(name: str, reading: Options) -> bool:
@@ -80,34 +84,74 @@ def _list(package: str | None, reading: Options) -> None:
     show(aligned_table(rows, left=2) if rows else "No data sets were found.")
 
 
-def _table(source: str, factors: tuple[str, ...], reading: Options, verbatim: bool) -> pd.DataFrame:
+def _table(
+    source: str, factors: tuple[str, ...], drop: tuple[str, ...], reading: Options, verbatim: bool
+) -> pd.DataFrame:
+    import pandas as pd
+
     from rnnport.tables.columns import as_written, read_column, read_frame
     from rnnport.tables.table import open_table
 
     with open_table(source, reading) as table:
-        places, read = range(len(table.names.columns)), as_written if verbatim else read_column
+        places = sorted(set(range(len(table.names.columns))) - table.names.listed(drop))
+        if not places:
+            raise ValueError(f"{source} has no columns{' but those dropped' * bool(drop)}")
+        if isinstance(table.source, pd.DataFrame):  # R's own, which may have no rows
+            return table.source.iloc[:, places]
+        read = as_written if verbatim else read_column
         frame = read_frame(table.whole(), places, table.names.listed(factors), read)
     for note in table.notes:
         show(f"Note: {note}", err=True)
     return frame
 
 
-def _convert(frame: pd.DataFrame, out: Path, raw: bool) -> None:
+def _convert(frame: pd.DataFrame, out: Path, labels: bool, raw: bool) -> None:
     import pandas as pd
 
+    from rnnport.r.files.labels import labelled, value_labels
+    from rnnport.r.files.notes import noted_columns
     from rnnport.tables.writing import csv_bytes
 
-    index = frame.index
-    only_counts = isinstance(index, pd.RangeIndex) or all(
-        str(name) == str(k) for k, name in enumerate(index, 1)
-    )
-    if index.name or not only_counts:
-        frame = frame.reset_index(names=index.name or "", allow_duplicates=True)
-    for name, column in frame.items():
-        if column.dtype == object and not all(map(pd.api.types.is_scalar, column)):
-            raise ValueError(f"the column {name!r} is a list, which a CSV file cannot hold")
+    columns = list(noted_columns(frame))
+    if labels:
+        columns = list(map(labelled, columns))
+    if coded := [str(column.name) for column in columns if value_labels(column)]:
+        names = ", ".join(coded[:5]) + f" and {len(coded) - 5} more" * (len(coded) > 5)
+        advice = "" if labels else "; --labels writes their labels"
+        show(f"Note: {names} {'are' if coded[1:] else 'is'} written as codes{advice}", err=True)
+    cells = [_cells(column) for column in columns]
+    if _has_row_labels(frame):
+        cells.insert(0, _cells(pd.Series(frame.index, name=frame.index.name or "")))
     with csv_output(out) as write:
-        write(csv_bytes(frame, missing="NA", raw=raw))
+        write(csv_bytes(pd.concat(cells, axis=1), missing="NA", raw=raw))
+
+
+def _has_row_labels(frame: pd.DataFrame) -> bool:
+    """A frame's row names 1, 2, ... only count, but those of a table are the values counted."""
+    import pandas as pd
+
+    if frame.index.name or isinstance(frame.index, pd.RangeIndex):
+        return bool(frame.index.name)
+    is_array = "r_array" in frame.attrs
+    return is_array or any(str(name) != str(k) for k, name in enumerate(frame.index, 1))
+
+
+def _cells(column: pd.Series) -> pd.Series:
+    import pandas as pd
+
+    from rnnport.r.structure import cell_text
+
+    column = pd.Series(column.array, name=column.name, dtype=column.dtype)
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
+        return column
+    if column.dtype == object and not all(map(pd.api.types.is_scalar, column)):
+        raise ValueError(
+            f"the column {column.name!r} is a list, which a CSV file cannot hold; "
+            "leave it out with --drop"
+        )
+    if column.dtype == object or isinstance(column.dtype, pd.IntervalDtype):
+        return column.astype(object).map(cell_text, na_action="ignore")
+    return column
 
 
 def _structure(value: object) -> None:

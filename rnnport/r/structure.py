@@ -8,9 +8,10 @@ import pandas as pd
 
 from rnnport.r import files
 from rnnport.r.factors import level_text
+from rnnport.r.files import periods
 from rnnport.r.files.labels import value_labels
 from rnnport.r.files.matrix_package import is_sparse
-from rnnport.r.files.notes import column_keys, series_note
+from rnnport.r.files.notes import noted_columns, series_note
 from rnnport.r.files.time_series import TIME
 from rnnport.r.text import number_text
 
@@ -68,7 +69,7 @@ def _class(value: object) -> str:
 def _code(value: files.RObject) -> str:
     text = " ".join(str(value).split())
     if isinstance(value, files.Environment) and value.names:
-        text += f" with {', '.join(value.names)}"
+        text += f"{_class(value)} with {', '.join(value.names)}"
     elif isinstance(value, files.Call | files.Symbol):
         text = f"{[*files.classes(value), value.node.type][0]} {text}"
     return text if len(text) <= MAX_CODE else f"{text[:MAX_CODE]} ..."
@@ -87,12 +88,10 @@ def _times(index: pd.Index) -> list[str]:
 def _frame(frame: pd.DataFrame, levels: int) -> list[str]:
     rows, width = frame.shape
     kind = "matrix" if "r_array" in frame.attrs else "'data.frame'"
-    notes = frame.attrs.get("r_columns", {})
-    columns: list[tuple[object, object]] = []
-    keys = column_keys(frame.columns)
-    for key, (name, column) in zip(keys, pd.DataFrame(frame).items(), strict=True):
-        column.attrs = {"r_vector": notes.get(key, {})}
-        columns.append((name, _Line(_vector(column, "")) if len(columns) < MAX_ITEMS else None))
+    columns = [
+        (column.name, _Line(_vector(column, "")) if k < MAX_ITEMS else None)
+        for k, column in enumerate(noted_columns(frame))
+    ]
     head = f"{kind}: {rows} obs. of {width} variable{'s' * (width != 1)}:"
     return [head, *_members(columns, levels), *_times(frame.index)]
 
@@ -110,8 +109,17 @@ def _members(items: Sequence[tuple[object, object]], levels: int, sign: str = "$
     return lines + [f" [{len(items) - MAX_ITEMS} more]"] * (len(items) > len(shown) > 0)
 
 
+def cell_text(value: object) -> str:
+    """Bytes as R shows them, a period as lubridate reads it, and an interval as ISO 8601 has it."""
+    if isinstance(value, bytes):
+        return value.decode("ascii", "backslashreplace")
+    if isinstance(value, pd.Interval):
+        return f"{value.left.isoformat()}/{value.right.isoformat()}"
+    return periods.text(value) if isinstance(value, pd.DateOffset) else level_text(value)
+
+
 def _quoted(text: object) -> str:
-    return json.dumps(str(text)[:40], ensure_ascii=False)
+    return json.dumps(cell_text(text)[:40], ensure_ascii=False)
 
 
 def _vector(values: pd.Series, shape: str) -> str:
@@ -132,10 +140,12 @@ def _vector(values: pd.Series, shape: str) -> str:
         if kind == "M":
             label = f"{'POSIXct' if values.dt.tz else 'Date'} {shape}"
         write = {"f": lambda x: number_text(x, 4), "O": _quoted}.get(kind, level_text)
+        if kind == "O" and not all(isinstance(x, str | bytes) for x in head.dropna()):
+            label, write = shape, cell_text
         words = ["NA" if pd.isna(x) else write(x) for x in head.iloc[: 4 if kind in "OMm" else 10]]
     missing = values.isna().sum()
     more = ["..."] * (len(values) > len(words))
-    text = " ".join([*_own_class(values), label, *words, *more])
+    text = " ".join([*_own_class(values), *[label] * bool(label), *words, *more])
     return text + (f"  ({missing} missing)" if missing else "") + _labels(values)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from rnnport import r
-from rnnport.r.files import objects_in_file
+from rnnport.r.files import classes, objects_in_file
 from rnnport.r.files.as_frame import as_frame as as_frame
 from rnnport.r.text import suggestion
 from rnnport.tables.options import Options, name_key
@@ -52,6 +52,12 @@ def pick_object(source: str, options: Options, wanted: Sequence[str] = ()) -> ob
         if not isinstance(only := next(iter(objects.values()))(), dict):
             return only
         objects = {name: partial(only.get, name) for name in only}
+        # That a fit holds only one table, such as its covariances, does not make it that table.
+        if options.sheet is None and (kinds := [k for k in classes(only) if k != "list"]):
+            raise ValueError(
+                f"{source} is of the class {kinds[0]!r}, not a table; it holds "
+                f"{', '.join(objects)}; choose one with --object"
+            )
     if options.sheet is not None:
         if options.sheet not in objects:
             hint = suggestion(options.sheet, objects) or f"; it holds {', '.join(objects)}"

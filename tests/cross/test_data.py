@@ -49,6 +49,8 @@ def test_every_object_goes_back_to_r_identical(R, tmp_path, package):
 TABLES = {
     "spaced.tab": "# note\na b 'c d'\nr1 1 x 2.5\n\nr2 NA \"y z\" -1e3 # end\nr3 3 X NA\n",
     "plain.txt": "flag\tn n\n T\t1 2147483648\nFALSE\t2 1\nNA\t3 4\n",
+    "commas.csv": '"a","b"\n1,2\n"x"y,"z;w"\n',
+    "inner.csv": 'a;b\r\nx"p;q"r;it\'s\'\r\n "x" ;"p""q"',
     "semi.csv": 'id;a b;w\n1;"p;q";\n2;;0.5\n3;NA; 7\n4;it is;1\n',
 }
 

@@ -92,6 +92,7 @@ SERIES = {
     "zoo::zoo(1:2, zoo::as.yearmon(1969 + 1:2 / 12))": pd.period_range(
         "1969-02", "1969-03", freq="M"
     ),
+    "zoo::zoo(c(a = 1L, b = 2L), as.difftime(1:2, units = 'secs'))": pd.to_timedelta([1, 2], "s"),
     "zoo::zoo(1:2, c(0.5, 7))": [0.5, 7],
 }
 
@@ -129,6 +130,79 @@ def test_periods_and_durations(R, code):
     same = "is(x$x, class(original$x)) && identical(as.numeric(x$x), as.numeric(original$x)[n:1])"
     same = f"n <- nrow(x); {same}"
     assert in_r(R, frame.iloc[::-1], same)[0]
+
+
+TOKYO = list(pd.to_datetime(["2020-01-01 09:00", "2020-01-02 09:00"]).tz_localize("Asia/Tokyo"))
+TIMES = {
+    "zoo::as.yearmon(c(1969.5, NA, 2020))": [pd.Period("1969-07"), None, pd.Period("2020-01")],
+    "zoo::as.yearqtr(c(1969.5, NA, 2020))": [pd.Period("1969Q3"), None, pd.Period("2020Q1")],
+    "lubridate::interval(.Date(c(18262, 0)), .Date(c(18263, NA)), 'Asia/Tokyo')": [
+        pd.Interval(*TOKYO, "both"),
+        None,
+    ],
+    "timeDate::timeDate(c('2020-01-01', '2020-01-02'), NULL, 'GMT', 'Asia/Tokyo')": TOKYO,
+}
+
+
+@pytest.mark.parametrize("code", TIMES)
+def test_months_intervals_and_time_dates(R, code):
+    assert listed(there_and_back(R, code)) == TIMES[code]
+    frame = there_and_back(
+        R, f"local({{ d <- data.frame(n = seq_along(v <- {code})); d$x <- v; d }})"
+    )
+    assert listed(frame["x"]) == TIMES[code]
+    numbers = (
+        "as.numeric(as.POSIXct(original$x))" if "timeDate" in code else "as.numeric(original$x)"
+    )
+    assert in_r(R, frame.iloc[::-1], f"identical(as.numeric(x$x), rev({numbers}))")[0]
+    assert listed(r.read_rds(in_r(R, frame.iloc[::-1], "path")[0])["x"]) == TIMES[code][::-1]
+
+
+def test_a_series_indexed_by_time_dates(R):
+    series = there_and_back(R, f"zoo::zoo(1:2, {list(TIMES)[-1]})")
+    assert list(series.index) == TOKYO
+
+
+ROWS = "g = factor(c('a', 'b', 'b')), x = c(3, 1, 2)"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda d: d.iloc[::-1].reset_index(drop=True),
+        lambda d: d.iloc[1:],
+        lambda d: d.assign(g=d["g"].cat.reorder_categories(["b", "a"])),
+        lambda d: d.assign(g=pd.Categorical(["b", "a", "b"])),
+    ],
+)
+def test_keys_and_groups_do_not_outlive_their_rows(R, change):
+    keyed = f"data.table::data.table({ROWS}, key = 'g')"
+    indexed = f"data.table::setindexv(data.table::data.table({ROWS}), 'g')"
+    grouped = f"dplyr::group_by(tibble::tibble({ROWS}), g)"
+    for code, has in {
+        keyed: "data.table::haskey(x)",
+        indexed: "!is.null(data.table::indices(x))",
+        grouped: "dplyr::is_grouped_df(x) || !is.null(attr(x, 'groups'))",
+    }.items():
+        frame = r.read_rds(saved(R, code))
+        assert in_r(R, frame.assign(x=0), has)[0]
+        assert not in_r(R, change(frame), has)[0]
+
+
+@pytest.mark.parametrize("kind", ["c", "list"])
+def test_the_names_of_cells_do_not_outlive_their_order(R, kind):
+    frame = there_and_back(R, f"tibble::tibble(x = {kind}(a = 1, b = 2))")
+    assert in_r(R, frame.iloc[::-1], "is.null(names(x$x))")[0]
+
+
+def test_bytes_among_text_go_back(R):
+    there_and_back(R, r"data.frame(x = `Encoding<-`(c('caf\xe9', 'b', NA), 'bytes'))")
+
+
+def test_objects_with_the_same_names_share_nothing(R):
+    first, second = r.read_rds(saved(R, "list(c(a = 1), c(a = 2))"))
+    first.index.name = "changed"
+    assert second.index.name is None
 
 
 LABELLED = {
@@ -172,12 +246,11 @@ def test_user_missing_is_missing_in_a_formula(R):
         "structure(1:2, class = 'units')",
         "zoo::zoo(1:2, 3:4)",
         "xts::xts(order.by = .Date(1:2))",
-        "lubridate::interval(.Date(0:1), .Date(5))",
-        "zoo::as.yearmon(1:2)",
+        "lubridate::interval(.Date(c(0, 9)), .Date(5))",  # which runs backwards
     ],
 )
 def test_an_unknown_class_is_announced(R, code):
-    with pytest.warns(UserWarning, match=r"\$x has the R class '(units|zoo|xts|Interval|yearmon)'"):
+    with pytest.warns(UserWarning, match=r"\$x has the R class '(units|zoo|xts|Interval)'"):
         there_and_back(R, f"list2DF(list(x = {code}))")
 
 

@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 from rnnport.cli import main
 
+DAY = "1970-01-01T00:00:00+00:00/1970-01-02T00:00:00+00:00"
+
 
 @pytest.fixture(scope="module")
 def workspace(R, tmp_path_factory):
@@ -20,7 +22,10 @@ def workspace(R, tmp_path_factory):
         survey <- tibble::tibble(
             q = haven::labelled_spss(c(1, 99), c(Yes = 1, Refused = 99), na_values = 99),
             start = lubridate::hm("10:30"), end = .Date(c(0, Inf)))
-        nested <- tibble::tibble(fit = list(fit))
+        nested <- tibble::tibble(n = 1L, fit = list(fit)); empty <- iris[0, 4:5]
+        tally <- table(c(1, 2, 2))
+        spans <- data.frame(p = lubridate::period(1, "month"), m = zoo::as.yearmon(2020),
+            i = lubridate::interval(.Date(0), .Date(1)), b = `Encoding<-`("\\xe9", "bytes"))
         old <- data.frame(word = rawToChar(as.raw(c(0x63, 0x61, 0x66, 0xe9))))
         flowers <- iris
         flowers$Species <- haven::labelled_spss(c(9, as.numeric(iris$Species)[-1]),
@@ -63,6 +68,9 @@ def test_everything_is_described(workspace):
         ("steps", "time,x\n1,5.0\n2,6.0\n"),
         ("counts", "a,b\n0.0,3.0\n4.0,0.0\n"),
         ("survey", "q,start,end\n1.0,0 days 10:30:00,1970-01-01\nNA,0 days 10:30:00,NA\n"),
+        ("empty", "Petal.Width,Species\n"),
+        ("tally", ",x\n1,1\n2,2\n"),
+        ("spans", f"p,m,i,b\n1 months,2020-01,{DAY},\\xe9\n"),
         ("old", "word\ncafé\n"),
     ],
 )
@@ -84,6 +92,25 @@ def test_what_is_no_table_is_named(workspace, name, cause):
     done = rnnport("data", workspace, "--object", name, "--csv", "-")
     assert done.exit_code == 1
     assert cause in done.stderr
+
+
+def test_csv_says_that_codes_have_labels_and_can_write_them(workspace):
+    convert = ("data", workspace, "--object", "survey", "--csv", "-", "--drop", "start,end")
+    assert "q is written as codes; --labels" in rnnport(*convert).stderr
+    done = rnnport(*convert, "--labels")
+    assert done.stdout == "q\nYes\nNA\n"
+    assert "codes" not in done.stderr
+
+
+def test_a_list_column_can_be_left_out(workspace):
+    done = rnnport("data", workspace, "--object", "nested", "--csv", "-", "--drop", "fit")
+    assert done.stdout == "n\n1\n"
+
+
+def test_a_fit_is_not_taken_for_the_one_table_in_it(R, tmp_path):
+    R("function(p) saveRDS(arima(lh, c(1, 0, 0)), p)")(str(path := tmp_path / "fit.rds"))
+    assert "'Arima', not a table" in rnnport("data", path, "--csv", "-").stderr
+    assert rnnport("data", path, "--csv", "-", "--object", "var.coef").stdout.startswith(",ar1,")
 
 
 def test_a_labelled_target_predicts_its_labels(workspace, tmp_path):

@@ -83,8 +83,10 @@ def test_the_copy_that_r_would_find(R, home, monkeypatch, variables, files):
         monkeypatch.setenv(name, value)
     for name, text in files.items():
         (home / name).write_text(text + "\n")
-    command = ["Rscript", "--default-packages=base", "-e", "cat(.libPaths()[1])"]
-    first = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    code = "cat(.libPaths()[dir.exists(file.path(.libPaths(), 'toy'))][1])"
+    command = ["Rscript", "--default-packages=base", "-e", code]
+    # The embedded R sets variables that os.environ lacks, and a child would inherit them.
+    first = subprocess.check_output(command, text=True, env=os.environ)
     assert (home / tiny()).resolve() == Path(first)
 
 
@@ -231,6 +233,14 @@ def test_a_bad_index(repository, index, message):
     with pytest.raises((LookupError, ValueError), match=message):
         tiny(download=True, repos=repository.url)
     assert repository.requests == ["PACKAGES.gz"]
+
+
+@pytest.mark.parametrize("limit", ["MAX_INDEX_BYTES", "MAX_PACKAGE_BYTES"])
+def test_a_download_stops_at_its_limit(repository, home, monkeypatch, limit):
+    monkeypatch.setattr(f"rnnport.r.datasets.download.{limit}", 50)
+    with pytest.raises(OSError, match="over 50 bytes"):
+        tiny(download=True, repos=repository.url)
+    assert kept(home) == []
 
 
 def test_an_installed_copy_is_not_fetched(repository):

@@ -6,6 +6,7 @@ import os
 import re
 import warnings
 from pathlib import Path
+from typing import IO
 
 import pooch
 
@@ -14,9 +15,21 @@ from rnnport.r.datasets.startup import version_key
 from rnnport.r.text import suggestion
 
 CRAN = "https://cloud.r-project.org"
-MAX_INDEX_BYTES = 2**28
+MAX_INDEX_BYTES, MAX_PACKAGE_BYTES = 2**28, 2**32
 _CHUNK = 2**16
 _DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, *DECOMPRESSION_ERRORS)
+
+
+class _Limited:
+    """A file that takes only so many bytes, since a server may send without end."""
+
+    def __init__(self, file: IO[bytes], limit: int) -> None:
+        self.file, self.limit, self.flush = file, limit, file.flush
+
+    def write(self, data: bytes) -> None:
+        if self.file.tell() + len(data) > self.limit:
+            raise OSError(f"it is over {self.limit:,} bytes")
+        self.file.write(data)
 
 
 def cached(package: str, repository: str = "*") -> Path | None:
@@ -41,10 +54,9 @@ def fetch(package: str, repos: str | None) -> Path:
         return copy
     file = f"{package}_{entry['Version']}.tar.gz"
     source = "/".join(filter(None, [url, entry.get("Path"), entry.get("File", file)]))
-    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=_CHUNK)
     checksum = _checksum(entry, url)
     try:
-        return Path(pooch.retrieve(source, checksum, file, _cache() / folder, None, downloader))
+        return Path(pooch.retrieve(source, checksum, file, _cache() / folder, None, _download))
     except OSError as error:
         raise OSError(f"the download of {source} failed, and nothing was kept: {error}") from None
     except ValueError:
@@ -54,6 +66,12 @@ def fetch(package: str, repos: str | None) -> Path:
         ) from None
 
 
+def _download(url: str, path: str, _: object) -> None:
+    with open(path, "wb") as file:
+        download = pooch.HTTPDownloader(progressbar=True, chunk_size=_CHUNK)
+        download(url, _Limited(file, MAX_PACKAGE_BYTES), None)
+
+
 def _cache() -> Path:
     return pooch.os_cache("rnnport") / "packages"
 
@@ -61,11 +79,11 @@ def _cache() -> Path:
 def _index(url: str) -> str:
     download = pooch.HTTPDownloader(chunk_size=_CHUNK)
     try:
-        download(f"{url}/PACKAGES.gz", packed := io.BytesIO(), None)
+        download(f"{url}/PACKAGES.gz", _Limited(packed := io.BytesIO(), MAX_INDEX_BYTES), None)
     except OSError as error:
         if getattr(getattr(error, "response", None), "status_code", None) != 404:
             raise
-        download(f"{url}/PACKAGES", packed := io.BytesIO(), None)
+        download(f"{url}/PACKAGES", _Limited(packed := io.BytesIO(), MAX_INDEX_BYTES), None)
     packed.seek(0)
     try:
         data = decompressed(packed).read(MAX_INDEX_BYTES + 1)

@@ -33,6 +33,8 @@ def read_index(rdx: bytes, rds: bytes, package: Path) -> Database:
         (data and to_python(parse_stream(io.BytesIO(data), label)[0], label)) or {}
         for data in (rdx, rds)
     )
+    if not (isinstance(index, dict) and isinstance(groups, dict)):
+        raise ValueError(f"{label} is corrupt: it is not a named list")
     records = {name: list(place) for name, place in (index.get("variables") or {}).items()}
     scheme = int(index.get("compressed", [0])[0])
     return Database(records, {name: list(members) for name, members in groups.items()}, scheme)

@@ -39,7 +39,7 @@ def _places(lib_loc: Locations) -> Iterable[Path]:
     if lib_loc is None:
         return filter(os.path.isdir, chain(startup.libraries(), [BUNDLED]))
     given = [lib_loc] if isinstance(lib_loc, str | os.PathLike) else lib_loc
-    places = [Path(place).expanduser() for place in given]
+    places = [Path(os.path.expanduser(place)) for place in given]
     for place in places:
         if not place.exists():
             raise FileNotFoundError(f"there is no R library or package at {place}")

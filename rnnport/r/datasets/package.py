@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
+import numpy as np
+
 from rnnport.r.compression import decompressed
 from rnnport.r.datasets import archives
 from rnnport.r.datasets.lazy_load import Database, read_index
@@ -74,7 +76,7 @@ class Package:
             return []
         with self._openers["Meta/data.rds"]() as stream:
             rows = to_python(parse_stream(stream, f"{self.path}/Meta/data.rds")[0], "the index")
-        return [(*_item(str(item)), str(title)) for item, title in rows]
+        return [(*_item(str(item)), str(title)) for item, title in np.asarray(rows)]
 
     @cached_property
     def _members(self) -> set[tuple[str, str]]:

@@ -51,7 +51,7 @@ def homes() -> Iterator[Path]:
     yield from (Path(p, "lib/R") for p in (os.environ.get("CONDA_PREFIX"), sys.prefix) if p)
     for pattern in _USUAL_HOMES:
         yield from sorted(_matches(pattern), key=version_key, reverse=True)
-    for prefix in _text(Path("~/.conda/environments.txt").expanduser()).splitlines():
+    for prefix in _text(Path(os.path.expanduser("~/.conda/environments.txt"))).splitlines():
         yield Path(prefix, "lib/R")
 
 

@@ -11,9 +11,11 @@ from rnnport.r.factors import factor
 from rnnport.r.text import valid_names
 
 # R takes either kind of quote and # comments, which no CSV library does in one setting.
-_QUOTED = r""""((?:[^"\\]|\\.|"")*)"|'((?:[^'\\]|\\.)*)'"""
-_SPACED = re.compile(rf"[ \t]*(?:{_QUOTED}|([^\s#]*))[ \t]*(?:#.*)?(\r?\n|\Z|)")
-_SEMICOLONS = re.compile(rf"(?:{_QUOTED}|([^;\r\n#]*))(?:#.*)?(?:;|(\r?\n|\Z))")
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.|"")*"|'(?:[^'\\]|\\.)*'""")
+_SPACED = re.compile(rf"[ \t]*({_QUOTED.pattern}|[^\s#]*)[ \t]*(?:#.*)?(\r?\n|\Z|)")
+_SEMICOLONS = re.compile(
+    rf"""((?:{_QUOTED.pattern}|[^;\r\n#"']+|["'])*)(?:#.*)?(?:;|(\r\n?|\n|\Z))"""
+)
 _LOGICALS = {
     **dict.fromkeys(["T", "TRUE", "true", "True"], True),
     **dict.fromkeys(["F", "FALSE", "false", "False"], False),
@@ -43,15 +45,19 @@ def read_table(
 def _rows(text: str, semicolons: bool) -> list[list[str]]:
     rows: list[list[str]] = [[]]
     for match in (_SEMICOLONS if semicolons else _SPACED).finditer(text + "\n"):
-        double, single, bare, end = match.groups()
-        if bare is None:
-            quoted = single if double is None else double.replace('""', '"')
-            rows[-1].append(re.sub(r"""\\(["'])""", r"\1", quoted))
-        elif bare or (semicolons and (rows[-1] or end is None)):
-            rows[-1].append(bare)
+        field, end = match.groups()
+        if field or (semicolons and (rows[-1] or end is None)):
+            # Between separators a quote may open anywhere, but among spaces only at the start.
+            is_quoted = semicolons or _QUOTED.fullmatch(field)
+            rows[-1].append(_QUOTED.sub(_unquoted, field) if is_quoted else field)
         if end:
             rows.append([])
     return [row for row in rows if row]
+
+
+def _unquoted(match: re.Match[str]) -> str:
+    text = match[0][1:-1].replace('""', '"') if match[0][0] == '"' else match[0][1:-1]
+    return re.sub(r"""\\(["'])""", r"\1", text)
 
 
 def _typed(words: list[str]) -> Array | pd.api.extensions.ExtensionArray:

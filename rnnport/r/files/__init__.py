@@ -33,7 +33,7 @@ GLOBAL_ENV = placeholder(nodes.GLOBAL)
 
 
 @collector_paused()
-def read_rds(path: PathLike, *, encoding: str | None = None) -> Any:
+def read_rds(path: PathLike, *, encoding: str | None = None) -> object:
     """R's ``readRDS``. `encoding` is that of text which R did not mark with one."""
     node, is_workspace = parse_file(Path(os.path.expanduser(path)), encoding)
     if is_workspace:
@@ -44,7 +44,7 @@ def read_rds(path: PathLike, *, encoding: str | None = None) -> Any:
 @collector_paused()
 def load(
     path: PathLike, names: Iterable[str] | None = None, *, encoding: str | None = None
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """R's ``load``, as a dict of all its objects, or of those in `names`."""
     node, is_workspace = parse_file(Path(os.path.expanduser(path)), encoding)
     if not is_workspace:
@@ -82,7 +82,7 @@ def serialize(obj: object) -> bytes:
 
 
 @collector_paused()
-def unserialize(data: bytes, *, encoding: str | None = None) -> Any:
+def unserialize(data: bytes, *, encoding: str | None = None) -> object:
     """R's ``unserialize``.
 
     >>> unserialize(serialize({"a": 1.5}))

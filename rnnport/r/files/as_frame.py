@@ -8,6 +8,7 @@ import pandas as pd
 from rnnport.r.files.matrix_package import is_sparse
 from rnnport.r.files.nodes import MAX_LENGTH
 from rnnport.r.files.placeholders import RObject
+from rnnport.r.files.to_r import is_data_array
 
 
 def as_frame(value: object, name: str) -> pd.DataFrame:
@@ -27,9 +28,10 @@ def as_frame(value: object, name: str) -> pd.DataFrame:
         and value.ndim == 1
     ):
         frame = pd.DataFrame({"x": value})
-        frame.attrs = {"r_columns": {"x": getattr(value, "attrs", {}).get("r_vector", {})}}
+        note = getattr(value, "attrs", {}).get("r_vector", {})
+        frame.attrs = {"r_columns": {"x": note}, "r_array": {}}
         return frame
-    if hasattr(value, "to_series") and hasattr(value, "dims") and hasattr(value, "transpose"):
+    if is_data_array(value):
         return value.transpose().to_series().rename("Freq").reset_index()[[*value.dims, "Freq"]]
     kind = "list" if isinstance(value, dict | list) else type(value).__name__
     raise ValueError(

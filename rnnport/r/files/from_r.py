@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r.files import matrix_package
-from rnnport.r.files.from_vectors import Values, atomic, floats, read_clock_times, read_vector
+from rnnport.r.files import matrix_package, row_caches
+from rnnport.r.files.bare import Values, atomic, floats
+from rnnport.r.files.from_times import is_compound_time
+from rnnport.r.files.from_vectors import MAX_CACHED, read_vector
 from rnnport.r.files.nodes import (
     ATOMIC,
     NULL_SLOT,
     Attributes,
     Node,
     Steps,
+    Word,
     altered,
     inherited,
     length,
@@ -43,7 +47,7 @@ class Unconvertible(ValueError):
     """Carries the name of the innermost object at fault."""
 
 
-def to_python(node: Node, name: str, is_part: bool = False) -> Any:
+def to_python(node: Node, name: str, is_part: bool = False) -> object:
     """A malformed object is an error, but a placeholder if it is a part of something larger."""
     try:
         with collector_paused():
@@ -89,6 +93,8 @@ def _object(node: Node, place: Place) -> object:
     if kind in ("pairlist", "..."):
         names = {"names": strings(node.words)} if any(node.words) else {}
         return _object(listed(node.items, attributes | names), place)
+    if is_compound_time(node):
+        return _vector(node, place)
     if kind == "S4":
         if form := matrix_package.form_of(node):
             return matrix_package.read_matrix(node, form)
@@ -103,7 +109,7 @@ def _object(node: Node, place: Place) -> object:
         return _frame(node, place._replace(in_model=False))
     if "zoo" in classes and is_series(node):
         return _time_series(node, place)
-    if kind == "list" and "dim" not in attributes and "POSIXlt" not in classes:
+    if kind == "list" and "dim" not in attributes:
         attrs = _attrs("r_vector", {"type": kind}, without(attributes, "names"))
         return _list(node, _names(node), attrs, place._replace(in_model=True) if classes else place)
     if kind == "raw" and not attributes:
@@ -159,11 +165,9 @@ def _attrs(key: str, note: Note, attributes: Attributes) -> Note:
 def _flat(node: Node, place: Place) -> tuple[Values, Note, Attributes]:
     """A flat array of the values, a note on them, and the attributes that its type leaves over."""
     note, attributes = {"type": node.type}, dict(node.attributes)
-    if node.type != "list":
+    if node.type != "list" or is_compound_time(node):
         require_read(node)
         return read_vector(node, attributes, place, note), note, attributes
-    if "POSIXlt" in inherited(attributes):
-        return read_clock_times(node, attributes, place, note), note, attributes
     return _objects(unwind(_list(node, None, {}, place))), note, attributes  # type: ignore[arg-type]
 
 
@@ -200,7 +204,14 @@ def _time_series(node: Node, place: Place) -> pd.Series | pd.DataFrame:
 def _index(names: Node | None, title: str | None = None) -> pd.Index | None:
     if names is None or names.type == "NULL":
         return None
+    if names.type == "character" and len(names.words) <= MAX_CACHED:
+        return _short_index(tuple(names.words)).copy(title or None, deep=True)
     return pd.Index(atomic(names), name=title or None, copy=False)
+
+
+@lru_cache
+def _short_index(names: tuple[Word, ...]) -> pd.Index:
+    return pd.Index(atomic(strings(names)))
 
 
 def _ts_index(tsp: Node, n: int) -> pd.Index:
@@ -263,7 +274,9 @@ def _joined(
 ) -> pd.DataFrame:
     # Numbered first, so that columns of one name are all kept.
     typed = [pd.Series(c, dtype=object) if c.dtype == object else c for c in columns]
-    frame = pd.DataFrame(dict(enumerate(typed)), pd.RangeIndex(n_rows), copy=False)
+    # A copy gathers columns of one type into a block, from which rows are much quicker to take.
+    gather = len(columns) > 4 and n_rows * len(columns) <= 2**18
+    frame = pd.DataFrame(dict(enumerate(typed)), pd.RangeIndex(n_rows), copy=gather)
     frame.columns = pd.RangeIndex(len(columns)) if names is None else names
     if index is not None:
         frame.index = index
@@ -298,8 +311,9 @@ def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFr
             columns.append(values)
         if note:
             notes[key] = note | ({"label": label} if key != label else {})
-    frame = _joined(columns, pd.Index(names, dtype=str), len(index), index)
-    attrs = {"r_frame": to_notes(attributes), "r_columns": notes}
+    frame = _joined(columns, _index(strings(names)), len(index), index)
+    rows = row_caches.fingerprint(frame, attributes)
+    attrs = {"r_frame": to_notes(attributes), "r_columns": notes, "r_rows": rows}
     return _with_attrs(frame, {key: value for key, value in attrs.items() if value})
 
 
@@ -319,6 +333,8 @@ def _column(
     if shape[0] != len(index):
         raise ValueError(f"it has {shape[0]} rows, not {len(index)}")
     if len(shape) == 1:
+        if "names" in attributes:
+            note["rows"] = row_caches.order(values, index)
         return [(label, values)], _attrs("column", note, attributes).get("column", {})
     columns = _split(values, shape)
     given = words(attributes["dimnames"].items[1]) if "dimnames" in attributes else []

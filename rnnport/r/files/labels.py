@@ -4,9 +4,36 @@ import numpy as np
 import pandas as pd
 
 from rnnport.r.factors import from_codes, level_text
-from rnnport.r.files.from_vectors import atomic
-from rnnport.r.files.nodes import ATOMIC, words
-from rnnport.r.files.notes import from_notes, series_note
+from rnnport.r.files.bare import atomic
+from rnnport.r.files.nodes import ATOMIC, NA_INTEGER, Attributes, Node, strings, vector, words
+from rnnport.r.files.notes import Note, from_notes, keep_cells, series_note
+
+MAX_CODES = 1000  # a labelled column with more distinct values is a measurement
+_QUIET_NA = np.uint64(0x7FF80000000007A2).view(np.float64)
+
+
+def without_missing_codes(node: Node, attributes: Attributes, note: Note) -> Node:
+    """haven's labelled vector, with NA for the codes that stand for a missing answer."""
+    if node.type not in ("integer", "double", "character"):
+        return node
+    values = pd.Series(atomic(node))
+    missing = np.zeros(len(values), bool)
+    if "na_values" in attributes:
+        missing |= values.isin(pd.Series(atomic(attributes["na_values"])).dropna()).to_numpy(bool)
+    if "na_range" in attributes:
+        missing |= values.between(*atomic(attributes["na_range"])).to_numpy(bool, na_value=False)
+    if missing.any():
+        stored = node
+        if node.type == "character":
+            node = strings(np.where(missing, None, np.array(node.words, object)))  # type: ignore[call-overload]
+        else:
+            gap = NA_INTEGER if node.type == "integer" else _QUIET_NA
+            node = vector(node.type, np.where(missing, gap, node.values))
+        note["cells"] = keep_cells(stored, np.flatnonzero(missing), atomic(node))
+    codes = values[~missing].dropna().drop_duplicates()
+    if len(codes) <= MAX_CODES and not codes.isin([np.inf, -np.inf]).any():
+        note["codes"] = sorted(codes.tolist())
+    return node
 
 
 def value_labels(column: pd.Series) -> dict[float | str, str]:

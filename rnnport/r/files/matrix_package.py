@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.r.files.from_vectors import atomic, floats
+from rnnport.r.files.bare import atomic, floats
 from rnnport.r.files.nodes import MAX_LENGTH, NULL, Attributes, Node, listed, strings, vector, words
 from rnnport.r.files.to_vectors import plain_vector
 
@@ -22,6 +22,7 @@ Matrix: TypeAlias = "sparray | DenseMatrix"
 
 _CLASS = re.compile(r"([dln](?:[gst][CRT]|ge|sy|sp|tr|tp|di)|dp[opCRT]|cor|cop|pcor|ind|p)Matrix")
 _ALIASES = {"cor": "dsy", "dpo": "dsy", "cop": "dsp", "pcor": "dsp", "dpp": "dsp", "p": "ind"}
+_OLD_CHOLESKY = {"Cholesky": "dtr", "pCholesky": "dtp"}  # triangular matrices before Matrix 1.6
 
 
 class DenseMatrix(np.ndarray):
@@ -38,7 +39,10 @@ class DenseMatrix(np.ndarray):
 
 def form_of(node: Node) -> str | None:
     """The first letters of the class, if it is a matrix."""
-    match = _CLASS.fullmatch(str([*words(node.attributes.get("class")), ""][0]))
+    name = str([*words(node.attributes.get("class")), ""][0])
+    if name in _OLD_CHOLESKY and "diag" in node.attributes:
+        return _OLD_CHOLESKY[name]
+    match = _CLASS.fullmatch(name)
     return match and _ALIASES.get(match[1], match[1].replace("dp", "ds"))
 
 

@@ -6,12 +6,13 @@ Notes are plain JSON, because pandas copies and compares `attrs` and writes them
 import base64
 import io
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rnnport.arrays import Array
 from rnnport.r.files.nodes import (
     NA_INTEGER,
     NULL,
@@ -73,6 +74,14 @@ def series_note(values: pd.Series) -> Note:
     return attrs.get("r_vector") or attrs.get("r_columns", {}).get(values.name, {})
 
 
+def noted_columns(frame: pd.DataFrame) -> Iterator[pd.Series]:
+    """Each column with its own note alone. pandas would copy all the notes for every column."""
+    notes, keys = frame.attrs.get("r_columns", {}), column_keys(frame.columns)
+    for key, (_, column) in zip(keys, pd.DataFrame(frame).items(), strict=True):
+        column.attrs = {"r_vector": notes.get(key, {})}
+        yield column
+
+
 def keep(node: Node, values: object) -> Note:
     """A note of `node`, which holds only for as long as `values` are not changed or moved."""
     return _serialized(node) | {"digest": digest(values)}
@@ -82,7 +91,19 @@ def kept(note: Note | None, values: object) -> Node | None:
     return _node(note) if note and note["digest"] == digest(values) else None
 
 
+def keep_cells(node: Node, rows: Array, values: object) -> Note:
+    """A note of the cells that `values` do not hold as R had them."""
+    if node.type == "character":
+        cells = strings(node.words[row] for row in rows)
+    else:
+        cells = vector(node.type, node.values[rows])
+    return keep(listed([vector("integer", rows), cells]), values)
+
+
 def digest(values: object) -> int:
+    if isinstance(getattr(values, "dtype", None), pd.IntervalDtype):  # pandas would hash its text
+        spans = pd.IntervalIndex(values)
+        values = spans.left.append(spans.right)
     hashes = pd.util.hash_pandas_object(pd.Series(values), index=False, categorize=False)
     return zlib.crc32(hashes.to_numpy().tobytes())
 

@@ -32,6 +32,17 @@ def _offset(row: list[float]) -> pd.DateOffset:
     return pd.DateOffset(**given or {"days": 0})
 
 
+def text(offset: pd.DateOffset) -> str:
+    """As lubridate's `period` reads it.
+
+    >>> text(pd.DateOffset(months=1, days=2))
+    '1 months 2 days'
+    """
+    return " ".join(
+        f"{offset.n * offset.kwds[key]} {key}" for key in _KEYWORDS if key in offset.kwds
+    )
+
+
 def fields(values: pd.Series) -> Array | None:
     """The way back, a row for each field, or None if the values are periods no longer."""
     if values.dtype.kind == "m":

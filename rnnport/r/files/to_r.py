@@ -3,11 +3,13 @@
 import datetime
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 import pandas as pd
 
 from rnnport.r.factors import level_text
+from rnnport.r.files import row_caches
 from rnnport.r.files.matrix_package import DenseMatrix, is_sparse, write_matrix
 from rnnport.r.files.nodes import (
     MAX_DEPTH,
@@ -32,6 +34,9 @@ from rnnport.r.files.placeholders import RObject
 from rnnport.r.files.time_series import TIME, write_index
 from rnnport.r.files.to_vectors import NotAtomic, plain_vector, restored, write_vector
 
+if TYPE_CHECKING:
+    from xarray import DataArray
+
 _SCALARS = (str, bool, int, float, complex, np.generic, datetime.date, datetime.timedelta)
 
 
@@ -43,6 +48,10 @@ def to_node(obj: object, name: str) -> Node:
         raise ValueError(
             f"{name} holds itself, or is nested more than {MAX_DEPTH:,} deep"
         ) from None
+
+
+def is_data_array(obj: object) -> TypeGuard["DataArray"]:
+    return "xarray" in sys.modules and isinstance(obj, sys.modules["xarray"].DataArray)
 
 
 def _object(obj: object, place: Place) -> Node | Steps[Node]:
@@ -70,7 +79,7 @@ def _object(obj: object, place: Place) -> Node | Steps[Node]:
     if isinstance(obj, pd.DataFrame):
         is_matrix = attrs.get("r_array", {}).get("rank") == 2 and obj.dtypes.nunique() <= 1
         return _matrix(obj, place) if is_matrix else _frame(obj, place)
-    if "xarray" in sys.modules and isinstance(obj, sys.modules["xarray"].DataArray):
+    if is_data_array(obj):
         axes = [obj.indexes.get(dim, pd.RangeIndex(0)).rename(dim) for dim in obj.dims]
         return _array(obj.values.ravel("F"), obj.shape, axes, attrs.get("r_array", {}), place)
     if isinstance(obj, np.ndarray) and obj.ndim > 1:
@@ -213,6 +222,8 @@ def _frame(frame: pd.DataFrame, place: Place) -> Node:
     ]
     attributes = {"names": strings(names), "class": strings(["data.frame"])}
     attributes |= from_notes(frame.attrs.get("r_frame", {}))
+    if row_caches.fingerprint(frame, attributes) != frame.attrs.get("r_rows", []):
+        attributes = row_caches.without_caches(attributes)
     return listed(columns, attributes | {"row.names": _row_names(frame.index, place)})
 
 
@@ -231,6 +242,8 @@ def _column(part: pd.DataFrame, label: str, note: Note, place: Place) -> Node:
             raise ValueError(f"{place} could not be read, so its rows cannot change; drop it")
         return values.iloc[0].node
     node = _vector(values, note, place)
+    if "rows" in note and note["rows"] != row_caches.order(values, values.index):
+        node = altered(node, without(node.attributes, "names"))
     if "parts" in note and "dim" not in node.attributes:
         return altered(node, node.attributes | {"dim": vector("integer", part.shape)})
     return node

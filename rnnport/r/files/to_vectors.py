@@ -8,7 +8,7 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.r import times
 from rnnport.r.factors import NA_LEVEL, level_text
-from rnnport.r.files import periods
+from rnnport.r.files import months, periods
 from rnnport.r.files.nodes import (
     NA_INTEGER,
     NA_REAL,
@@ -24,7 +24,7 @@ from rnnport.r.files.nodes import (
 )
 from rnnport.r.files.notes import Note, from_notes, kept
 
-_TIME_CLASSES = {"Date", "POSIXct", "difftime", "Duration", "ITime", "Period"}
+_TIME_CLASSES = {"Date", "POSIXct", "difftime", "Duration", "ITime", "Period", *months.FREQUENCIES}
 _OBJECT_DTYPES = {
     "boolean": "boolean",
     "integer": "Int64",
@@ -71,6 +71,8 @@ def _doubles(values: Array) -> Array:
 def write_vector(values: pd.Series, note: Note, name: object) -> Node:
     """A vector, with the attributes that it had in R if they still fit it."""
     noted, stored = from_notes(note.get("attributes", {})), note.get("type")
+    if node := kept(note.get("whole"), values):
+        return node
     if "period" in note and (node := kept(note["period"], values) or _period(values)):
         return restored(node, noted)
     if stored == "raw" and values.dtype == np.uint8:
@@ -78,7 +80,7 @@ def write_vector(values: pd.Series, note: Note, name: object) -> Node:
     if stored == "list" and values.dtype == object:
         raise NotAtomic
     node = _typed(values, noted, name)
-    is_time = values.dtype.kind in "mM"
+    is_time = values.dtype.kind in "mM" or isinstance(values.dtype, pd.PeriodDtype)
     if is_time and stored in ("integer", "logical"):
         whole = np.where(np.isnan(node.values), NA_INTEGER, node.values)
         if (whole % 1 == 0).all() and (np.abs(whole) <= 2**31).all():
@@ -142,6 +144,11 @@ def _typed(values: pd.Series, noted: Attributes, name: object) -> Node:
         return vector("integer", np.where(codes < 0, NA_INTEGER, codes + 1), attributes)
     if values.dtype == object:
         values = _inferred(values, name)
+    if isinstance(values.dtype, pd.PeriodDtype) and (calendar := months.class_of(values.dtype)):
+        years = _doubles(months.years(values.array, calendar))
+        return vector("double", years, {"class": strings([calendar])})
+    if isinstance(values.dtype, pd.IntervalDtype) and values.dtype.subtype.kind == "M":
+        return _intervals(values.array)
     match values.dtype.kind:
         case "i" | "u" if "integer64" in classes:
             return vector("double", values.to_numpy(np.int64, na_value=-(2**63)).view(float))
@@ -173,16 +180,31 @@ def _inferred(values: pd.Series, name: object) -> pd.Series:
             values = values.where(values.notna(), None).astype(_OBJECT_DTYPES[found])
         except (OverflowError, TypeError):
             raise ValueError(f"{name} holds an integer too large for R") from None
+    # Only the strings that are not ASCII can have R's mark "bytes", so the two come mixed.
+    if found == "mixed" and all(isinstance(x, str | bytes) for x in values.dropna()):
+        return values
     if values.dtype == object and found not in ("string", "bytes", "empty"):
         raise NotAtomic
     return values
 
 
 def _times(values: pd.Series, classes: list[str]) -> Node:
-    zone = values.dt.tz
-    if zone is None and ("Date" in classes or values.equals(values.dt.normalize())):
+    if values.dt.tz is None and ("Date" in classes or values.equals(values.dt.normalize())):
         days = times.counted(values.to_numpy(), "days")
         return vector("double", _doubles(days), {"class": strings(["Date"])})
+    return _instants(values)
+
+
+def _intervals(values: pd.arrays.IntervalArray) -> Node:
+    start, end = _instants(pd.Series(values.left)), _instants(pd.Series(values.right))
+    lubridate = strings(["Interval"], {"package": strings(["lubridate"])})
+    slots = {"start": start, "tzone": start.attributes["tzone"], "class": lubridate}
+    with np.errstate(invalid="ignore"):
+        return vector("double", _doubles(end.values - start.values), slots)
+
+
+def _instants(values: pd.Series) -> Node:
+    zone = values.dt.tz
     utc = values if zone is None else values.dt.tz_convert(None)
     attributes = {
         "class": strings(["POSIXct", "POSIXt"]),
