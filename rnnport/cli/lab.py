@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -34,7 +35,18 @@ if TYPE_CHECKING:
 )
 @click.option("--standardize", "--standardise", is_flag=True, help="Centre and scale the features.")
 @reading_options
-def command(dataset: str | None, target: str | None, drop: tuple[str, ...], **options: Any) -> None:
+def command(
+    dataset: str | None,
+    target: str | None,
+    drop: Sequence[str],
+    seed: int,
+    hidden: int,
+    lambda_: float,
+    iterations: int,
+    optimizer: str | None,
+    standardize: bool,
+    reading: Options,
+) -> None:
     """Run the R lab from start to end, and print R's numbers.
 
     With no DATASET it runs the lab's two examples, BreastCancer and iris. DATASET is
@@ -46,13 +58,24 @@ def command(dataset: str | None, target: str | None, drop: tuple[str, ...], **op
       rnnport lab MASS::biopsy --target class --drop ID
     """
     from rnnport.lab.experiment import EXAMPLES
+    from rnnport.r.datasets.libraries import BUNDLED
 
-    if dataset is None and (target or drop):
-        raise click.UsageError("--target and --drop need a DATASET.")
+    if dataset is None:
+        if target or drop:
+            raise click.UsageError("--target and --drop need a DATASET.")
+        reading = replace(reading, lib_loc=[str(BUNDLED)])
     for k, source in enumerate([dataset] if dataset else EXAMPLES):
         if dataset is None:
             show("\n" * (k > 0) + f"== {source} ==")
-        _run(source, target, drop, dataset is None, **options)
+        optimizers: Sequence[str] = ["optim"]
+        if example := EXAMPLES.get(source.rpartition("::")[2]):
+            frame, y = _read(source, target or example.target, drop or example.drop, reading)
+            optimizers = example.optimizers
+        else:
+            frame, y = _read(source, target, drop, reading)
+        if optimizer:
+            optimizers = ["optim", "nlminb"] if optimizer == "both" else [optimizer]
+        _report(_prepare(frame, y, seed, hidden, standardize), optimizers, lambda_, iterations)
 
 
 def _read(
@@ -80,39 +103,14 @@ def _read(
     return frame, names.columns[at]
 
 
-def _run(
-    source: str,
-    target: str | None,
-    drop: Sequence[str],
-    bundled: bool,
-    reading: Options,
-    seed: int,
-    hidden: int,
-    optimizer: str | None,
-    standardize: bool,
-    lambda_: float,
-    iterations: int,
-) -> None:
-    from dataclasses import replace
-
+def _prepare(
+    frame: pd.DataFrame, target: str, seed: int, hidden: int, standardize: bool
+) -> Experiment:
     from rnnport import r
-    from rnnport.lab.experiment import EXAMPLES, Experiment
-    from rnnport.r.datasets.libraries import BUNDLED
+    from rnnport.lab.experiment import Experiment
     from rnnport.r.factors import as_factor
     from rnnport.tables.training_set import useless
 
-    optimizers: Sequence[str] = ["optim"]
-    if example := EXAMPLES.get(source.rpartition("::")[2]):
-        target, drop, optimizers = (
-            target or example.target,
-            drop or example.drop,
-            example.optimizers,
-        )
-    if optimizer:
-        optimizers = ["optim", "nlminb"] if optimizer == "both" else [optimizer]
-    if bundled:
-        reading = replace(reading, lib_loc=[str(BUNDLED)])
-    frame, target = _read(source, target, drop, reading)
     complete = frame[r.complete_cases(frame)]
     show(f"{counted(len(frame), 'row')}, {len(frame) - len(complete)} dropped for missing values")
     single = []
@@ -133,7 +131,7 @@ def _run(
             "and even R's result varies by machine; try --standardize",
             err=True,
         )
-    _report(experiment, optimizers, lambda_, iterations)
+    return experiment
 
 
 def _report(

@@ -1,11 +1,11 @@
 """The estimators' settings as options, with the estimators' own defaults."""
 
 from collections.abc import Callable
-from typing import Any
 
 import click
+from click import option
 
-from rnnport.cli.options import Command
+from rnnport.cli.options import grouped
 
 
 def _list_of(convert: Callable[[str], object], scalar: bool = True) -> Callable[..., object]:
@@ -21,6 +21,10 @@ def _list_of(convert: Callable[[str], object], scalar: bool = True) -> Callable[
     return parse
 
 
+def _alpha(_: object, __: object, text: str | None) -> object:
+    return None if text in (None, "auto") else click.FLOAT(text)
+
+
 def _batch(_: object, __: object, text: str | None) -> object:
     return int(text) if text and text.isdecimal() else text
 
@@ -34,62 +38,46 @@ def _class_weight(_: object, __: object, text: str | None) -> object:
         raise click.BadParameter(f"give 'balanced' or CLASS=WEIGHT,...; got {text!r}") from None
 
 
-def _option(flags: str, name: str, text: str, **settings: Any) -> Callable[[Command], Command]:
-    return click.option(*flags.split(), name, help=text, default=None, **settings)
-
-
 _SOLVERS = click.Choice(["auto", "adam", "sgd", "lbfgs", "bfgs", "nlminb"])
-_OPTIONS = [
-    _option(
-        "--hidden --hidden-layer-sizes",
+
+# Each option has the name of a field of Settings. One that is not given is None.
+model_options = grouped(
+    "settings",
+    "rnnport.estimators.settings:Settings",
+    option(
+        "--hidden",
+        "--hidden-layer-sizes",
         "hidden_layer_sizes",
-        "Units in each hidden layer, such as 64,32.",
         callback=_list_of(int, scalar=False),
+        help="Units in each hidden layer, such as 64,32.",
     ),
-    _option(
+    option(
         "--activation",
-        "activation",
-        "relu, leaky_relu, tanh or logistic; or one for each layer.",
         callback=_list_of(str),
+        help="relu, leaky_relu, tanh or logistic; or one for each layer.",
     ),
-    _option(
-        "--output",
-        "output",
-        "The last layer, for classes.",
-        type=click.Choice(["softmax", "logistic"]),
-    ),
-    _option("--solver", "solver", "auto goes by the data's size.", type=_SOLVERS),
-    _option(
-        "--alpha --lambda", "alpha", "The L2 penalty; by default it is searched for.", type=float
-    ),
-    _option(
+    option("--output", type=click.Choice(["softmax", "logistic"]), help="For classes."),
+    option("--solver", type=_SOLVERS, help="auto goes by the data's size."),
+    option("--alpha", "--lambda", callback=_alpha, help="The L2 penalty; auto searches."),
+    option(
         "--keep-prob",
-        "keep_prob",
-        "Dropout's chance of keeping a unit; or one for each layer.",
         callback=_list_of(float),
+        help="Dropout's chance of keeping a unit; or one for each layer.",
     ),
-    _option("--init", "init", "Starting weights.", type=click.Choice(["he", "xavier", "gaussian"])),
-    _option("--batch-size", "batch_size", "Rows in a batch, or 'full'.", callback=_batch),
-    _option("--learning-rate", "learning_rate_init", "For adam and sgd.", type=float),
-    _option("--momentum", "momentum", "For sgd.", type=float),
-    _option("--nesterov/--no-nesterov", "nesterovs_momentum", "For sgd."),
-    _option("--beta-1", "beta_1", "For adam.", type=float),
-    _option("--beta-2", "beta_2", "For adam.", type=float),
-    _option("--epsilon", "epsilon", "For adam.", type=float),
-    _option("--shuffle/--no-shuffle", "shuffle", "Shuffle the batches."),
-    _option("--max-iter --epochs", "max_iter", "Epochs or iterations.", type=int),
-    _option("--early-stopping", "early_stopping", "Keep the best epoch's weights.", is_flag=True),
-    _option("--validation-fraction", "validation_fraction", "Of the training rows.", type=float),
-    _option("--patience", "n_iter_no_change", "Epochs to wait before stopping.", type=int),
-    _option("--tol", "tol", "The least fall in cost that counts.", type=float),
-    _option(
-        "--class-weight", "class_weight", "balanced, or CLASS=WEIGHT,...", callback=_class_weight
-    ),
-    _option("--standardize/--no-standardize", "standardize", "Centre and scale the features."),
-]
-
-
-def model_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    option("--init", type=click.Choice(["he", "xavier", "gaussian"]), help="Starting weights."),
+    option("--batch-size", callback=_batch, help="Rows in a batch, or 'full'."),
+    option("--learning-rate", "learning_rate_init", type=float, help="For adam and sgd."),
+    option("--momentum", type=float, help="For sgd."),
+    option("--nesterov/--no-nesterov", "nesterovs_momentum", default=None, help="For sgd."),
+    option("--beta-1", type=float, help="For adam."),
+    option("--beta-2", type=float, help="For adam."),
+    option("--epsilon", type=float, help="For adam."),
+    option("--shuffle/--no-shuffle", default=None, help="Shuffle the batches."),
+    option("--max-iter", "--epochs", type=int, help="Epochs or iterations."),
+    option("--early-stopping", is_flag=True, help="Keep the best epoch's weights."),
+    option("--validation-fraction", type=float, help="Of the training rows."),
+    option("--patience", "n_iter_no_change", type=int, help="Epochs to wait before stopping."),
+    option("--tol", type=float, help="The least fall in cost that counts."),
+    option("--class-weight", callback=_class_weight, help="balanced, or CLASS=WEIGHT,..."),
+    option("--standardize/--no-standardize", default=None, help="Centre and scale the features."),
+)

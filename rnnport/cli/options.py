@@ -2,18 +2,21 @@
 
 import functools
 import os
+import pkgutil
 import sys
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import click
 
 from rnnport.atomic import is_stream
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 
 class _File(click.Path):
@@ -39,41 +42,51 @@ def _encoding(_: object, __: object, value: str | None) -> str | None:
     return value
 
 
-_READING: dict[str, dict[str, Any]] = {
-    "--sep": {"callback": _separator, "help": "The separator, if it is not found."},
-    "--decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark, if it is unclear."},
-    "--encoding": {"callback": _encoding, "help": "Of text; UTF-8 by default."},
-    "--skip": {"type": click.IntRange(0), "metavar": "N", "help": "Lines above the header."},
-    "--na": {"multiple": True, "metavar": "WORD", "help": "Another word for missing; repeatable."},
-    "--not-na": {"multiple": True, "metavar": "WORD", "help": "A word, such as NA, that is text."},
-    "--date-format": {"metavar": "FORMAT", "help": "Such as %d/%m/%Y, if it is unclear."},
-    "--sheet --object": {"metavar": "NAME", "help": "A workbook's sheet or an RData's object."},
-    "--lib-loc": {
-        "multiple": True,
-        "metavar": "PATH",
-        "help": "An R library, or a package's folder or .tar.gz.",
-    },
-    "--run-r": {"is_flag": True, "help": "Let R make a data set that is R code."},
-    "--download": {"is_flag": True, "help": "Fetch the package from CRAN."},
-}
+def grouped(argument: str, record: str, *options: Decorator) -> Decorator:
+    """Add `options` to a command, which gets them as one `argument`: the dataclass `record`.
+
+    The class is given as "module:name", so that --help does not have to import it.
+    """
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_record(**given: object) -> None:
+            kind = pkgutil.resolve_name(record)
+            values = {field.name: given.pop(field.name, None) for field in fields(kind)}
+            given[argument] = kind(**{name: v for name, v in values.items() if v is not None})
+            command(**given)
+
+        result: Command = with_record
+        for option in reversed(options):
+            result = option(result)
+        return result
+
+    return decorate
 
 
-def reading_options(command: Command) -> Command:
-    """Add the options for reading a table, and pass them on as one argument, `reading`."""
-    names = [flags.split()[0][2:].replace("-", "_") for flags in _READING]
+reading_options = grouped(
+    "reading",
+    "rnnport.tables.options:Options",
+    click.option("--sep", callback=_separator, help="The separator, if it is not found."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if unclear."),
+    click.option("--encoding", callback=_encoding, help="Of text; UTF-8, or as in training."),
+    click.option("--skip", type=click.IntRange(0), metavar="N", help="Lines above the header."),
+    click.option("--na", multiple=True, metavar="WORD", help="A word for missing; repeatable."),
+    click.option("--not-na", multiple=True, metavar="WORD", help="A word, like NA, that is text."),
+    click.option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y, if it is unclear."),
+    click.option("--sheet", "--object", metavar="NAME", help="A sheet, or an RData's object."),
+    click.option(
+        "--lib-loc",
+        multiple=True,
+        metavar="PATH",
+        help="An R library, or a package's folder or .tar.gz.",
+    ),
+    click.option("--run-r", is_flag=True, help="Let R make a data set that is R code."),
+    click.option("--download", is_flag=True, help="Fetch the package from CRAN."),
+)
 
-    @functools.wraps(command)
-    def wrapped(**given: Any) -> None:
-        from rnnport.tables.options import Options
 
-        command(reading=Options(**{name: given.pop(name) for name in names}), **given)
-
-    for name, (flags, settings) in reversed(list(zip(names, _READING.items(), strict=True))):
-        wrapped = click.option(*flags.split(), name, **settings)(wrapped)  # type: ignore[assignment]
-    return wrapped
-
-
-def columns_option(flag: str, text: str) -> Callable[[Command], Command]:
+def columns_option(flag: str, text: str) -> Decorator:
     return click.option(flag, multiple=True, metavar="COLUMN", help=f"{text}; repeatable.")
 
 

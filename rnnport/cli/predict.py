@@ -14,6 +14,7 @@ from rnnport.cli.options import FILE, check_output, raw_option, reading_options
 from rnnport.cli.report import counted, csv_output, show
 
 if TYPE_CHECKING:
+    from rnnport.r.formula import Fault
     from rnnport.tables.options import Options
 
 FAULTS_ON_A_TERMINAL = 20
@@ -58,17 +59,11 @@ def command(
         open_scorer(model, fit, proba, source, reading) as (scorer, table),
         csv_output(out) as write,
     ):
-        places = {name: table.names.find(name) for name in scorer.kinds}
-        for part in table.parts(
-            [k for name, k in places.items() if scorer.kinds[name] == "number"]
-        ):
+        numeric = [table.names.find(name) for name, k in scorer.kinds.items() if k == "number"]
+        for part in table.parts(numeric):
             scored = scorer.score(part, n_rows)
             write(csv_bytes(scored.answers, header=n_rows == 0, raw=raw))
-            lines = [
-                f"row {n_rows + row + 1}{f' (line {part.lines[row]})' if part.lines else ''}"
-                f"{column and f', column {column}'}: {cause}"
-                for row, column, cause in scored.faults
-            ]
+            lines = [_described(fault, n_rows, part.lines) for fault in scored.faults]
             room = max(0, FAULTS_ON_A_TERMINAL - n_faults) if sys.stderr.isatty() else None
             if lines[:room]:
                 show("\n".join(lines[:room]), err=True)
@@ -81,6 +76,9 @@ def command(
             )
     for note in table.notes:
         show(f"Note: {note}", err=True)
+    if n_faults and (encoding := table.reader.options.encoding) != reading.encoding:
+        advice = "if it is in another encoding, give --encoding"
+        show(f"Note: {source} was read as {encoding}, as in training; {advice}", err=True)
     if n_faults > FAULTS_ON_A_TERMINAL and sys.stderr.isatty():
         show(f"... and {n_faults - FAULTS_ON_A_TERMINAL} more; add 2> FILE to see all", err=True)
     if value := scorer.filled_with:
@@ -91,3 +89,9 @@ def command(
             f"{n_unscored} of {n_rows} rows could not be scored; their prediction is empty",
             err=True,
         )
+
+
+def _described(fault: Fault, first_row: int, lines: list[int]) -> str:
+    line = f" (line {lines[fault.row]})" if lines else ""
+    column = f", column {fault.column}" if fault.column else ""
+    return f"row {first_row + fault.row + 1}{line}{column}: {fault.cause}"

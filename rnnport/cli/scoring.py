@@ -134,7 +134,8 @@ def open_scorer(
 
         model = storage.read(path)
         scorer = _from_ours(model, proba)
-        reading = replace(reading, trained=Remembered(**model.reading))  # type: ignore[arg-type]
+        trained = Remembered(**model.reading)  # type: ignore[arg-type]
+        reading = replace(reading, trained=trained, encoding=reading.encoding or trained.encoding)
         with open_table(source, reading, list(scorer.kinds)) as table:
             yield scorer, table
 

@@ -2,19 +2,21 @@
 
 import json
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
 from rnnport.cli.model_options import model_options
-from rnnport.cli.options import FILE, check_output, columns_option, reading_options
+from rnnport.cli.options import FILE, check_output, columns_option, grouped, reading_options
 from rnnport.cli.report import show
 
 if TYPE_CHECKING:
+    from rnnport.estimators.settings import Settings
     from rnnport.tables.options import Options
+    from rnnport.tables.training_set import Choices
 
 INTERRUPTED = 130
 
@@ -22,12 +24,7 @@ INTERRUPTED = 130
 @click.command()
 @click.argument("source", metavar="DATA")
 @click.option("--target", metavar="COLUMN", help="The column to predict: classes or numbers.")
-@click.option("--formula", help="An R formula instead, such as 'sp ~ sex * log(FL)'.")
-@click.option(
-    "--task",
-    type=click.Choice(["classification", "regression"]),
-    help="By default, regression for a measurement.",
-)
+@click.option("--formula", "r_formula", help="An R formula instead, such as 'sp ~ sex * log(FL)'.")
 @click.option("--out", type=FILE, required=True, metavar="MODEL", help="Where to save the model.")
 @click.option("--plot", type=FILE, help="Draw the held-out results in a PNG, PDF or SVG.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
@@ -45,24 +42,34 @@ INTERRUPTED = 130
     help="Score by K-fold cross-validation instead, and save a model of all rows.",
 )
 @click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="For all draws.")
-@columns_option("--drop", "A column to leave out")
-@columns_option("--keep", "A column to use though it looks like an identifier")
-@columns_option("--factor", "A column to read as categories")
-@click.option("--case", type=click.Choice(["merge", "keep"]), help="For levels like Yes and yes.")
+@grouped(
+    "choices",
+    "rnnport.tables.training_set:Choices",
+    click.option(
+        "--task",
+        type=click.Choice(["classification", "regression"]),
+        help="By default, regression for a measurement.",
+    ),
+    columns_option("--drop", "A column to leave out"),
+    columns_option("--keep", "A column to use though it looks like an identifier"),
+    columns_option("--factor", "A column to read as categories"),
+    click.option("--case", type=click.Choice(["merge", "keep"]), help="For levels like Yes, yes."),
+)
 @model_options
 @reading_options
 def command(
     source: str,
     target: str | None,
-    formula: str | None,
+    r_formula: str | None,
     out: Path,
     plot: Path | None,
     as_json: bool,
     test_size: float,
     cv: int | None,
     seed: int,
+    choices: "Choices",
+    settings: "Settings",
     reading: "Options",
-    **options: Any,  # the fields of Choices and Settings, typed by click
 ) -> None:
     """Train a network on a table, judge it on held-out rows, and save it.
 
@@ -72,7 +79,7 @@ def command(
     Example:
       rnnport train iris --target Species --out iris.model --plot iris.png
     """
-    if (target is None) == (formula is None):
+    if (target is None) == (r_formula is None):
         raise click.UsageError("give one of --target and --formula.")
     context = click.get_current_context()
     if cv and context.get_parameter_source("test_size") != ParameterSource.DEFAULT:
@@ -87,20 +94,17 @@ def command(
     from rnnport.cli import train_report
     from rnnport.estimators import storage
     from rnnport.estimators.assessment import Trial
-    from rnnport.estimators.settings import Settings
-    from rnnport.tables.training_set import Choices, read_training_set
+    from rnnport.tables.training_set import read_training_set
 
-    choices = Choices(*(options.pop(name) for name in ("drop", "keep", "factor", "case", "task")))
-    data = read_training_set(source, reading, target, formula, choices)
+    data = read_training_set(source, reading, target, r_formula, choices)
     for note in data.notes:
         show(f"Note: {note}", err=True)
-    given = {name: value for name, value in options.items() if value is not None}
-    settings = Settings(**given, formula=data.formula, random_state=seed)
+    settings = replace(settings, formula=data.formula, random_state=seed)
     trial = Trial(replace(settings, verbose=sys.stderr.isatty()), data.X, data.y, data.task)
     split = trial.hold_out(0 if cv else test_size)
     folds = trial.folds(cv) if cv else []
     model = trial.fit(split, watch=bool(plot))
-    storage.write(replace(model, settings=settings, reading=data.reading), out)
+    storage.write(replace(model, settings=settings, reading=asdict(data.reading)), out)
 
     assessment, interrupted = None, model.run.interrupted
     try:

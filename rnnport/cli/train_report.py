@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rnnport.cli.report import aligned_table, confusion_table, counted, some
@@ -31,21 +32,27 @@ class Report:
     held_out: Assessment | None
     path: Path
 
+    @cached_property
+    def missing(self) -> dict[str, int]:
+        """The number of gaps in each column that has any, the largest first."""
+        gaps = self.data.X.isna().sum().sort_values(ascending=False, kind="stable")
+        return gaps[gaps > 0].to_dict()
+
     def filled(self) -> dict[str, str]:
         features = self.model.features
-        return {name: features.filled_with(name) for name in self.data.missing}
+        return {name: features.filled_with(name) for name in self.missing}
 
     def as_json(self) -> dict[str, object]:
         data, model, held = self.data, self.model, self.held_out
         by_class = held if held and held.classes else None
         return {
-            "target": data.target,
+            "target": data.y.name,
             "task": data.task,
             "task_reason": data.task_reason,
             "classes": list(model.target.names) if data.task == "classification" else None,
             "rows": data.n_rows,
             "rows_dropped": data.n_rows - len(data.y),
-            "missing": data.missing,
+            "missing": self.missing,
             "filled": self.filled(),
             "classes_dropped": [],
             "rows_train": self.rows_train,
@@ -85,11 +92,11 @@ class Report:
 
     def _preparation(self) -> Iterator[str]:
         data, model, run = self.data, self.model, self.model.run
-        yield f"Task: {data.task} of {data.target}, since {data.task_reason}"
+        yield f"Task: {data.task} of {data.y.name}, since {data.task_reason}"
         dropped, held_out = data.n_rows - len(data.y), len(data.y) - self.rows_train
         yield (
             f"Rows: {data.n_rows} read, {dropped} dropped for missing values"
-            f"{f' of {data.target}' if dropped else ''}, {self.rows_train} trained on"
+            f"{f' of {data.y.name}' if dropped else ''}, {self.rows_train} trained on"
             f"{f', {held_out} held out' if held_out else ''}"
         )
         yield f"Columns used: {some(list(model.features.kinds), 20)}"
@@ -99,9 +106,9 @@ class Report:
         for reason, names in reasons.items():
             yield f"Left out: {some(names, 20)} ({reason})"
         if filled := list(self.filled().items()):
-            yield f"Filled in {counted(sum(data.missing.values()), 'missing value')}:"
+            yield f"Filled in {counted(sum(self.missing.values()), 'missing value')}:"
             for name, filling in filled[:MOST_LISTED]:
-                yield f"  {name}: {data.missing[name]} with {filling}"
+                yield f"  {name}: {self.missing[name]} with {filling}"
             if rest := filled[MOST_LISTED:]:
                 yield f"  and others in {some([name for name, _ in rest])}"
         yield (

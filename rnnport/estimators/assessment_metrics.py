@@ -48,10 +48,8 @@ def auc(actual: Array, probabilities: Array) -> float | None:
         return None
     for k in present:
         inside, outside = probabilities[actual == k, k], np.sort(probabilities[actual != k, k])
-        ranks = outside.searchsorted(inside) + outside.searchsorted(
-            inside, "right"
-        )  # a tie is half
-        areas.append(ranks.mean() / (2 * len(outside)))
+        below, up_to = outside.searchsorted(inside), outside.searchsorted(inside, "right")
+        areas.append((below + up_to).mean() / (2 * len(outside)))  # a tie counts as half
     return float(np.mean(areas))
 
 

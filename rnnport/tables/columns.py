@@ -14,7 +14,6 @@ from rnnport.tables import values
 from rnnport.tables.options import folded
 from rnnport.tables.table import Part
 
-Column = Callable[[Part, int], pd.Series]
 _TRUTHS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 _FAMILIES = {"time": "date", "factor": "text"}
 _CODE = re.compile(r"0\d+|\d{16,}")  # as a number, it would lose digits
@@ -65,10 +64,11 @@ def read_column(part: Part, place: int, codes: bool = True) -> pd.Series:
     column, unread = read_as(part, place, kind)
     for row in unread[:1]:
         word = f"{part.words(place)[row]!r:.40}"
+        advice = f"--na {word} if that means missing, --factor {name!r} if these are categories"
+        mend = "Remove the units" if re.search("[$€£%]", word) else "Mend it"
         raise ValueError(
-            f"{part.where(row)}: column {name!r} is mostly {kind}s, but has {word}.\nMend it, or "
-            f"give --na {word} if that means missing, --factor {name!r} if these are categories, "
-            f"or --drop {name!r}."
+            f"{part.where(row)}: column {name!r} is mostly {kind}s, but has {word}.\n"
+            f"{mend}, or give {advice}, or --drop {name!r}."
         )
     if kind == "text":
         return column.astype(object).astype(pd.StringDtype(na_value=np.nan))
@@ -120,7 +120,7 @@ def as_written(part: Part, place: int) -> pd.Series:
 
 
 def read_frame(
-    part: Part, places: Sequence[int], factors: Collection[int], read: Column = read_column
+    part: Part, places: Sequence[int], factors: Collection[int], read: Callable[..., pd.Series]
 ) -> pd.DataFrame:
     if not part.lines:
         return part.frame.iloc[:, list(places)]

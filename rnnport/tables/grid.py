@@ -29,7 +29,7 @@ class Grid:
         top = {line: fields(text, sep) for line, text in islice(filled, reach + SAMPLE_LINES)}
         if not (rows := list(top.values())):
             raise ValueError(f"{name} is empty")
-        at = _header_position(rows, wanted, reach) if o.skip is None else 0
+        at = _header_position(rows, wanted, reach, sep) if o.skip is None else 0
         line, header, rows = list(top)[at], rows[at], rows[at + 1 :]
         if len(header) > MAX_COLUMNS:
             raise ValueError(f"{name} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}")
@@ -89,14 +89,15 @@ class Grid:
         named = max((k + 1 for k, name in enumerate(self.columns) if name), default=0)
         for k in np.flatnonzero(block["width"] != width).tolist():
             if any((row := fields(texts[k], self.sep))[width:]) or (len(row) < named and any(row)):
-                texts[k], ragged[k] = "", f"it has {len(row)} fields, but the header has {width}"
+                texts[k], ragged[k] = "", f"the header has {width} fields, but it has {len(row)}"
         return cells(texts, self.sep, width, numeric, mark), ragged
 
 
-def _header_position(rows: list[list[str]], wanted: Sequence[str], reach: int) -> int:
+def _header_position(rows: list[list[str]], wanted: Sequence[str], reach: int, sep: str) -> int:
     """The first row that has most of the wanted names and is about as full as the data."""
     filled = [sum(map(bool, row)) for row in rows]
     usual = max((count, n) for n, count in Counter(filled).items())[1]
-    enough, keys = max(usual - 1, min(usual, 2)), set(map(name_key, wanted))
+    # write.table's header is one name short. With other separators, a lone cell is a title.
+    enough, keys = max(usual - 1, min(usual, 1 if sep == " " else 2)), set(map(name_key, wanted))
     named = [len(keys.intersection(map(name_key, row))) for row in rows[:reach]]
     return max(range(len(named)), key=lambda k: (named[k], filled[k] >= enough))

@@ -49,7 +49,7 @@ def name_key(name: str) -> str:
 
 
 class Names:
-    """Finds columns by name: exactly if it can, and otherwise by `name_key`."""
+    """Finds columns or sheets by name: exactly if it can, and otherwise by `name_key`."""
 
     def __init__(self, columns: Sequence[str], source: str) -> None:
         self.columns, self.source = list(columns), source
@@ -57,16 +57,16 @@ class Names:
         for place, name in enumerate(columns):
             self.places.setdefault(name_key(name), []).append(place)
 
-    def find(self, name: str) -> int:
+    def find(self, name: str, noun: str = "column") -> int:
         near = self.places.get(name_key(name), [])
         found = [place for place in near if self.columns[place] == name] or near
         if len(found) > 1:
             spellings = " and ".join(repr(self.columns[place]) for place in found)
-            raise ValueError(f"{self.source} has the columns {spellings}; rename one of them")
+            raise ValueError(f"{self.source} has the {noun}s {spellings}; rename one of them")
         if not found:
             listed = ", ".join(self.columns[:12]) + ", ..." * (len(self.columns) > 12)
             hint = suggestion(name, self.columns) or f"; it has {listed}"
-            raise ValueError(f"{self.source} has no column {name!r}{hint}")
+            raise ValueError(f"{self.source} has no {noun} {name!r}{hint}")
         return found[0]
 
     def listed(self, given: Sequence[str]) -> set[int]:

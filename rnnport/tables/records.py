@@ -24,6 +24,9 @@ SAMPLE_LINES = 200
 BLOCK = 2**22  # characters
 MAX_LINE = 2**24
 _DAMAGED: tuple[type[Exception], ...] = (EOFError, OSError, *DECOMPRESSION_ERRORS)
+# write.table's quoted names with a space between, or its one name above a quoted row name.
+_WRITE_TABLE = re.compile(r'"[^"\n]*"( "|\n"[^"\n]*" [^\s,;|])')
+_TEXT_OR_TIME = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(\d{4}-\d\d-\d\d \d\d:\d\d[:.,\d]*)', re.DOTALL)
 csv.field_size_limit(MAX_LINE)
 
 
@@ -50,9 +53,15 @@ def cells(rows: list[str], sep: str, n: int, numeric: Collection[int], mark: str
 def text_records(file: IO[bytes], name: str, given: Options) -> tuple[Iterator[pd.DataFrame], str]:
     """The blocks, and the separator."""
     first = next(pieces := _pieces(file, name, given), "")
-    sample = "\n".join(first.split("\n", n := SAMPLE_LINES + given.trained.skip)[:n])
-    sep = given.sep or max(SEPARATORS + (given.trained.sep or ""), key=partial(_evenness, sample))
-    return _blocks(chain([first], pieces), sep, (given.skip or 0) + 1, name), sep
+    sample = "\n".join(first.split("\n", n := SAMPLE_LINES + given.trained.skip)[:n])[:MAX_LINE]
+    from_r, pieces = _WRITE_TABLE.match(sample), chain([first], pieces)
+    seps = " " if from_r else SEPARATORS + (given.trained.sep or "")
+    sep = given.sep or max(seps, key=partial(_evenness, sample))
+    if from_r and sep == " ":  # R leaves a date and time unquoted, so its rows seem too long
+        head, rows = (block := _split(sample, sep)).iloc[0], block.iloc[1:]
+        if (rows["width"] - rows["text"].str.match(r'"\d+" ') > head["width"]).any():
+            pieces = map(partial(_TEXT_OR_TIME.sub, lambda m: m[1] or f'"{m[2]}"'), pieces)
+    return _blocks(pieces, sep, (given.skip or 0) + 1, name), sep
 
 
 def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
@@ -72,8 +81,7 @@ def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
             piece += more + rest
         yield piece
     except UnicodeError:
-        usual = "cp1252 (Excel's CSV) or --encoding utf-16 (Excel's Unicode Text)"
-        hint = f"name its encoding, as in --encoding {options.trained.encoding or usual}"
+        hint = "name its encoding, as in Excel's --encoding cp1252 or --encoding utf-16"
         raise ValueError(f"{name} is not {options.encoding or 'UTF-8'} text; {hint}") from None
     except _DAMAGED as error:
         raise ValueError(f"cannot read {name}: {error}") from None
@@ -117,7 +125,7 @@ def _blocks(pieces: Iterator[str], sep: str, line: int, name: str) -> Iterator[p
 
 def _evenness(sample: str, sep: str) -> float:
     """How many lines `sep` cuts into one number of fields, if that is most of the table."""
-    rows = [(text, n) for text, n in _split(sample[:MAX_LINE], sep).to_numpy() if text.strip(" ")]
+    rows = [(text, n) for text, n in _split(sample, sep).to_numpy() if text.strip(" ")]
     widths = [n for _, n in rows]
     count, width = max(((widths.count(n), n) for n in widths if n > 1), default=(0, 0))
     if not count or count <= (len(widths) - widths.index(width)) / 2:

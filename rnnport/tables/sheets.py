@@ -1,14 +1,17 @@
 """A spreadsheet's rows as records of tab-separated text."""
 
 import datetime
+import io
 import zipfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
-from rnnport.tables.options import Options, name_key
+from rnnport.tables.grid import MAX_TITLE_ROWS
+from rnnport.tables.options import Names, Options, name_key
 from rnnport.tables.writing import quoted
 
 MAX_WORKBOOK_BYTES = 2**31
@@ -20,8 +23,7 @@ def sheet_records(path: Path, options: Options, wanted: Sequence[str]) -> pd.Dat
             with zipfile.ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                     raise ValueError(f"{path} unpacks to more than {MAX_WORKBOOK_BYTES:,} bytes")
-        with path.open("rb") as file:
-            sheet = _choose(CalamineWorkbook.from_filelike(file), path, options.sheet, wanted)
+        sheet = _choose(path, options.sheet, wanted)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} is damaged or is not a spreadsheet: {error}") from None
     rows = sheet.iter_rows(preserve_errors=True) if sheet.height else ()
@@ -30,21 +32,16 @@ def sheet_records(path: Path, options: Options, wanted: Sequence[str]) -> pd.Dat
     return records.set_axis(records.index + 1).iloc[options.skip :]
 
 
-def _choose(
-    book: CalamineWorkbook, path: Path, chosen: str | None, wanted: Sequence[str]
-) -> CalamineSheet:
-    names = [n for n in book.sheet_names if chosen is None or name_key(n) == name_key(chosen)]
-    if not names:
-        raise ValueError(f"{path} has no sheet {chosen!r}; it has {', '.join(book.sheet_names)}")
-    names = [chosen] if chosen is not None and chosen in names else names
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    sheets = [sheet for sheet in sheets if sheet.height] or sheets[:1]
-    keys = set(map(name_key, wanted))
-    fitting = [
-        sheet
-        for sheet in sheets
-        if any(keys <= {name_key(str(cell)) for cell in row} for row in sheet.to_python(nrows=50))
-    ] or sheets
+def _choose(path: Path, chosen: str | None, wanted: Sequence[str]) -> CalamineSheet:
+    """The sheet that was chosen, or else the only one that has the wanted names."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
+    if chosen is not None:
+        return load(book.sheet_names[Names(book.sheet_names, str(path)).find(chosen, "sheet")])
+    keys, sheets = set(map(name_key, wanted)), [*map(load, book.sheet_names)]
+    tops = [(s, s.to_python(nrows=MAX_TITLE_ROWS)) for s in sheets if s.height]
+    named = [s for s, top in tops if any(keys <= {*map(name_key, map(str, row))} for row in top)]
+    fitting = named or [sheet for sheet, _ in tops] or sheets[:1]
     if len(fitting) > 1:
         listed = ", ".join(sheet.name for sheet in fitting)
         raise ValueError(f"{path} has the sheets {listed}; choose one with --sheet")

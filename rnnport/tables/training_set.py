@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from rnnport.estimators.targets import Task
 from rnnport.r.factors import as_factor
 from rnnport.r.files.labels import labelled
 from rnnport.r.formula.syntax import names_in, parse
 from rnnport.r.formula.values import kind_of
-from rnnport.tables import columns, values
+from rnnport.tables import values
+from rnnport.tables.columns import column_kind, read_column, read_labels, settle_case
 from rnnport.tables.formulas import Formula
 from rnnport.tables.grid import Grid
-from rnnport.tables.options import Options, name_key
+from rnnport.tables.options import Options, Remembered, name_key
 from rnnport.tables.table import Part, open_table
 
 MAX_CLASSES = 1000
@@ -36,17 +37,15 @@ class Choices:
 
 @dataclass
 class TrainingSet:
-    target: str
     task: Task
     task_reason: str
     X: pd.DataFrame
-    y: pd.Series
+    y: pd.Series  # with the target's name
     formula: str
     n_rows: int  # with those that have no target
     left_out: dict[str, str]  # column: reason
-    missing: dict[str, int]  # column: gaps
     notes: list[str]
-    reading: dict[str, object]  # for the model to remember
+    reading: Remembered
 
 
 def read_training_set(
@@ -75,11 +74,10 @@ def read_training_set(
     features, left_out = {}, {}
     for k in sorted(places):
         label = names.columns[k] or f"column {k + 1}"
-        as_found = partial(columns.read_column, codes=not (terms and label in terms.computed))
-        read = columns.read_labels if k in factors else as_found
-        found = "dropped on request" if k in dropped else _feature(part, k, k in kept, read)
+        how = k in kept, k in factors, not (terms and label in terms.computed)
+        found = "dropped on request" if k in dropped else _feature(part, k, *how)
         if not isinstance(found, str):
-            features[label] = columns.settle_case(part, found, label, choices.case)
+            features[label] = settle_case(part, found, label, choices.case)
         elif names.columns[k] or found != "empty":  # a trailing separator is no column
             left_out[label] = found
     if not features:
@@ -88,10 +86,8 @@ def read_training_set(
     # In order of name, so that the model does not depend on the order of the file's columns.
     X = pd.DataFrame({name: features[name] for name in sorted(features, key=name_key)})
     X, y = (data[y.notna()].reset_index(drop=True) for data in (X, y))
-    gaps = X.isna().sum().sort_values(ascending=False, kind="stable")
-    chosen = names.columns[at], task, reason, X, y, terms.features(X.columns) if terms else "~ ."
-    account = len(part.frame), left_out, gaps[gaps > 0].to_dict(), table.notes
-    return TrainingSet(*chosen, *account, asdict(table.reader.remembered()))
+    formula, reading = terms.features(X.columns) if terms else "~ .", table.reader.remembered()
+    return TrainingSet(task, reason, X, y, formula, len(part.frame), left_out, table.notes, reading)
 
 
 def read_target(part: Part, place: int, choices: Choices) -> tuple[pd.Series, Task, str]:
@@ -103,34 +99,37 @@ def read_target(part: Part, place: int, choices: Choices) -> tuple[pd.Series, Ta
     if n < 2:
         raise ValueError(f"the target {name!r} needs at least 2 classes or values; it has {n}")
     reason, measured = "it holds labels", False
-    if columns.column_kind(part, place) == "number":
-        numbers = values.numbers(texts, part.reader.mark or ".")
+    if column_kind(part, place) == "number":
+        numbers = (read := values.numbers(texts, part.reader.mark or "."))[~np.isnan(read)]
         whole = bool((np.trunc(numbers) == numbers).all())
-        # 1.1 beside 1.10 shows labels. A measurement has rare values at its ends.
-        textual = len(np.unique(numbers)) < n or np.isnan(numbers).any()
+        # 1.1 beside 1.10 shows labels, as does a word among whole numbers.
+        textual = len(np.unique(numbers)) < len(numbers) or (len(numbers) < n and whole)
+        # A measurement has rare values at its ends.
         most = 30 if textual or (whole and counts.min() >= 5) else 10 if whole else 5
         if measured := n > most or (n > max(3, rows / 2) and not textual):
             reason = f"it is a measurement with {n:,} different values"
-        elif whole:
+        elif whole and not textual:
             reason = f"it has {n} different whole numbers"
     reason = "it was asked for" if task else reason
     if task == "regression" or (measured and not task):
-        if columns.column_kind(part, place, codes=False) != "number":
+        if column_kind(part, place, codes=False) != "number":
             raise ValueError(f"regression needs numbers, but {name!r} has {texts[0]!r:.40}")
-        y = _finite(part, columns.read_column(part, place, codes=False).astype(float).rename(name))
+        y = _finite(part, read_column(part, place, codes=False).astype(float).rename(name))
         return y, "regression", reason
     if not task and n > max(10, rows / 2):
         advice = "it looks like an identifier, so give --task classification if they are classes"
         raise ValueError(f"the target {name!r} has {n:,} values in {rows:,} rows; {advice}")
     if n > MAX_CLASSES:
         raise ValueError(f"the target {name!r} has {n:,} classes; the limit is {MAX_CLASSES:,}")
-    y = columns.read_labels(part, place).cat.remove_unused_categories()
-    return columns.settle_case(part, y, name, choices.case).rename(name), "classification", reason
+    y = read_labels(part, place).cat.remove_unused_categories()
+    return settle_case(part, y, name, choices.case).rename(name), "classification", reason
 
 
-def _feature(part: Part, place: int, keep: bool, read: columns.Column) -> pd.Series | str:
+def _feature(part: Part, place: int, keep: bool, is_factor: bool, codes: bool) -> pd.Series | str:
     """The column to learn from, or the reason to leave it out."""
-    name, is_factor = part.names.columns[place], read is columns.read_labels
+    name, cells = part.names.columns[place], part.frame.iloc[:, place]
+    if not (keep or part.lines) and cells.dtype == object and not all(map(is_scalar, cells)):
+        return "a list"
     # What its name shows is told before a column is typed, so that an id such as A17 is no error.
     if not (keep or is_factor) and _IDENTIFIER.fullmatch(name):
         if 2 * (words := pd.Series(part.words(place))).nunique() > words.count():
@@ -139,13 +138,13 @@ def _feature(part: Part, place: int, keep: bool, read: columns.Column) -> pd.Ser
         texts = part.words(place).categories
         if len(texts) == len(part.frame) and not (place and any(map(_FRACTION.match, texts))):
             return "row names"
-    column = read(part, place).rename(name)
+    column = read_labels(part, place) if is_factor else read_column(part, place, codes)
     if not keep and (reason := useless(column, name, is_factor)):
         return reason
     if name:
         part.names.find(name)  # refuses two columns of one name
-    is_text = kind_of(column) in ("text", "factor")
-    return pd.Series(as_factor(column)) if is_text else _finite(part, column)
+    is_text = kind_of(column.rename(name)) in ("text", "factor")
+    return pd.Series(as_factor(column)) if is_text else _finite(part, column.rename(name))
 
 
 def _finite(part: Part, column: pd.Series) -> pd.Series:

@@ -1,5 +1,6 @@
 """Where the commands write, and what they refuse to write over."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -37,6 +38,8 @@ def home(tmp_path, monkeypatch):
         ("predict m t.csv --out twin.csv", "uses that file"),
         ("predict ~/m t.csv --out m", "uses that file"),
         ("predict m t.csv --out other", "it is a model"),
+        ("train ~nouser/t.csv --target y --out m", "no file ~nouser/t.csv"),
+        ("predict m t.csv --out ~nouser/p.csv", "no folder ~nouser"),
         ("data ~/t.csv --csv t.csv", "uses that file"),
     ],
 )
@@ -76,6 +79,13 @@ def test_converting_changes_no_code():
     text += "00501,NA,12345678901234567891,1.1,NA\n"
     Path("codes.csv").write_text(text)
     assert CliRunner().invoke(main, "data codes.csv --csv -").stdout == text
+
+
+@pytest.mark.parametrize("line", ["predict m t.csv", "predict m absent.csv"])
+def test_the_garbage_collector_is_left_as_it_was(line):
+    before = gc.get_threshold()
+    CliRunner().invoke(main, line)
+    assert gc.get_threshold() == before != (500_000, *before[1:])
 
 
 def test_a_bug_keeps_its_traceback(monkeypatch):

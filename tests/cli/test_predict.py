@@ -83,7 +83,7 @@ def test_gaps_are_filled_in_and_faults_reported(model):
     assert done.stderr.splitlines()[:5] == [
         "row 2 (line 4), column 'grade': the level '07' was not seen in training",
         "row 3 (line 5), column 'Sepal.Length': 'five' is not a number",
-        "row 4 (line 6): it has 4 fields, but the header has 5",
+        "row 4 (line 6): the header has 5 fields, but it has 4",
         "row 5 (line 7), column 'Petal.Width': '#DIV/0!' is not a number",
         "row 6 (line 8), column 'Sepal.Width': the value is infinite",
     ]
@@ -135,6 +135,17 @@ def test_the_model_remembers_how_its_table_was_read(old, options, new, same):
     model = trained_on(f"{header}\n{rows * 9}", *options.split())
     done, expected = (predict(model, text, "--proba") for text in (new, same))
     assert (done.stdout, done.stderr) == (expected.stdout, expected.stderr)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_the_model_remembers_the_encoding(encoding):
+    Path("old.csv").write_text("x,y\n" + "Zürich,a\nGenève,b\n" * 9, encoding)
+    run("train", "old.csv", "--target", "y", "--out", "m", "--encoding", encoding)
+    done = run("predict", "m", "old.csv")
+    assert (labels(done)[:2], done.stderr) == (["a", "b"], "")
+    assert labels(predict("m", "x\nGenève\n", "--encoding", "utf-8")) == ["b"]
+    other = CliRunner().invoke(main, "predict m new.csv")
+    assert (encoding in other.stderr, "--encoding" in other.stderr) == (True, True)
 
 
 def test_a_decimal_mark_found_in_another_kind_of_file_is_not_assumed():

@@ -111,6 +111,7 @@ def test_a_plot_changes_nothing_else(options):
 
 def test_a_formula_and_the_settings():
     settings = "--hidden 6,5 --activation tanh,relu --keep-prob 0.9 --epochs 4 --no-standardize"
+    settings += " --alpha auto"
     done = train("iris", "--formula", "SPECIES ~ log(petal.width) * Sepal.Width", *settings.split())
     assert "Held-out accuracy" in done.stdout, done.stderr
     model = NetClassifier.load("m")

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rnnport import r
 from rnnport.tables import records
 from rnnport.tables.options import Options
 from rnnport.tables.table import open_table
@@ -79,9 +80,13 @@ def read(tmp_path):
     return read
 
 
+def gaps(data):
+    return {name: n for name, n in data.X.isna().sum().items() if n}
+
+
 def assert_same(data, clean):
     pd.testing.assert_frame_equal(data.X, clean.X)
-    assert (data.y.tolist(), data.missing) == (clean.y.tolist(), clean.missing)
+    assert (data.y.tolist(), gaps(data)) == (clean.y.tolist(), gaps(clean))
 
 
 def test_the_clean_file(read):
@@ -90,7 +95,7 @@ def test_the_clean_file(read):
     assert data.X["town"].tolist() == ["Zürich", "New York", "Zürich", "New York", "Zürich"]
     assert data.X["ok"].tolist() == [True, False, True, True, False]
     assert data.X["day"].iloc[1] == pd.Timestamp(2020, 2, 1)
-    assert (data.y.tolist(), data.missing) == (list("ababa"), {"size": 1})
+    assert (data.y.tolist(), gaps(data)) == (list("ababa"), {"size": 1})
 
 
 @pytest.mark.parametrize("way", SAME)
@@ -144,8 +149,8 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, text, message,
     [
         ("", "is empty"),
         (LINES[0], "no rows"),
-        (CLEAN.replace("2.25,", "2,25,"), "line 3: it has 6 fields"),
-        (CLEAN.replace("2.25,", ""), "line 3: it has 4 fields"),
+        (CLEAN.replace("2.25,", "2,25,"), "line 3: the header has 5 fields, but it has 6"),
+        (CLEAN.replace("2.25,", ""), "line 3: .* but it has 4"),
         (CLEAN.replace(",b\n", ',"b\n', 1), "line 3: a quote is opened"),
         (CLEAN.replace("2.25", "Inf"), "line 3: column 'size' is infinite"),
         (CLEAN.replace("kind", "kinds"), "no column 'kind'; did you mean 'kinds'"),
@@ -153,6 +158,8 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, text, message,
         (CLEAN.replace(",b", ",a"), "at least 2 classes"),
         ("x,kind\n" + "".join(f"{k % 7},c{k}\n" for k in range(30)), "an identifier"),
         ("x,kind\n" + "".join(f"{k % 7},c{k % 1001}\n" for k in range(3003)), "limit is 1,000"),
+        ("x,kind\n$5,a\n$6,b\n", "Remove the units"),
+        ("x,kind\n1,?\n" + "".join(f"{k},{k % 20}.5\n" for k in range(99)), r"--na '\?'"),
         (CLEAN + '1,a,TRUE,2020-01-01,"b', "line 7: a quote is opened"),
     ],
     ids=lambda text: text[-12:],
@@ -213,13 +220,13 @@ def test_the_task(read, labels, choices, task):
 
 def test_only_a_row_without_a_target_is_dropped(read):
     data = read("x,kind\n1,a\n2,b\nNA,c\n4,\n-999.0,a\n", na=["-999"])
-    assert (data.n_rows, data.y.tolist(), data.missing) == (5, list("abca"), {"x": 2})
+    assert (data.n_rows, data.y.tolist(), gaps(data)) == (5, list("abca"), {"x": 2})
 
 
 def test_only_a_bare_na_is_missing(read):
     text = '"x","kind"\n"NA","NA"\n"say ""NA""","US"\nNA,"US"\n"NA",NA\n'
     data = read(text)
-    assert (data.y.tolist(), data.missing) == (["NA", "US", "US"], {"x": 1})
+    assert (data.y.tolist(), gaps(data)) == (["NA", "US", "US"], {"x": 1})
     assert data.X["x"][:2].tolist() == ["NA", 'say "NA"']
     assert read(text, not_na=["NA"]).y.tolist() == ["NA", "US", "US", "NA"]
     assert read(text + '"b","UK"\n', na=["NA"]).y.tolist() == ["US", "US", "UK"]
@@ -230,6 +237,38 @@ def test_write_tables_backslashes(read, sep):
     rows = ['"x"|"kind"', r'"1"|"a \"b\" c"|"a"', r'"2"|"C:\dir"|"b"', r'"3"|"\"q\""|"b"']
     cells = read("\n".join(rows).replace("|", sep)).X["x"].tolist()
     assert cells == ['a "b" c', r"C:\dir", '"q"']
+
+
+@pytest.mark.parametrize("row_names", [True, False])
+def test_write_tables_unquoted_times(read, row_names):
+    rows = ['2020-01-02 10:30:00 "at 2020-01-02 10:30" "a"', '2020-01-03 "\\"x\\"" "b"']
+    lines = [f'"{k + 1}" ' * row_names + row for k, row in enumerate(rows)]
+    assert read("\n".join(['"when" "x" "kind"', *lines])).X.to_numpy().tolist() == [
+        [pd.Timestamp("2020-01-02 10:30"), "at 2020-01-02 10:30"],
+        [pd.Timestamp("2020-01-03"), '"x"'],
+    ]
+
+
+def test_write_tables_date_beside_a_time_of_day(read):
+    text = '"day" "at" "kind"\n"1" 2020-01-02 10:30:00 "a"\n"2" 2020-01-03 11:00:00 "b"\n'
+    assert read(text).X["at"].tolist() == ["10:30:00", "11:00:00"]
+
+
+def test_write_table_with_a_comma_in_every_row(read):
+    text = '"x" "kind"\n"1" "Doe, J" "a"\n"2" "Roe, R" "b"\n"3" "Poe, E" "b"\n'
+    assert read(text).X["x"].tolist() == ["Doe, J", "Roe, R", "Poe, E"]
+
+
+def test_write_table_with_one_column(tmp_path):
+    (path := tmp_path / "t.txt").write_text('"x"\n"1" "a \\"b\\" c"\n"2" "d"\n')
+    with open_table(str(path), Options()) as table:
+        assert list(table.whole().words(table.names.find("x"))) == ['a "b" c', "d"]
+
+
+def test_a_column_of_lists_is_left_out(read, tmp_path):
+    frame = pd.DataFrame({"x": [1, 2], "films": [["p"], ["p", "q"]], "kind": ["a", "b"]})
+    r.write_rds(frame, tmp_path / "t.rds")
+    assert read(None, "t.rds").left_out == {"films": "a list"}
 
 
 def test_a_formula_computes_with_padded_numbers(read):
@@ -262,7 +301,7 @@ def test_a_spreadsheets_errors_are_missing_and_reported(read, tmp_path, name):
     frame = pd.DataFrame({"x": [1.5, "#DIV/0!", 3], "kind": list("aba")})
     (frame.to_csv if name == "t.csv" else frame.to_excel)(tmp_path / name, index=False)
     data = read(None, name)
-    assert data.missing == {"x": 1}
+    assert gaps(data) == {"x": 1}
     assert "line 3: #DIV/0! in column 'x' is missing" in data.notes[0]
 
 
