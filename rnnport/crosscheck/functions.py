@@ -91,14 +91,14 @@ def source(path: PathLike, record: PathLike | None = None, *, replay: bool | Non
     With `record`, R's answers are kept in that file, and come from it on a machine without R or
     rpy2. ``replay=True`` takes them from it in any case, and ``replay=False`` never does.
     """
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(path))
     if not file.is_file():
         raise FileNotFoundError(f"there is no file {file}")
     if record is None:
         if replay:
             raise ValueError("replay=True needs record=, the path of a record")
         return Source(session.Session([file]))
-    kept = Path(record).expanduser()
+    kept = Path(os.path.expanduser(record))
     if replay or (replay is None and session.missing()):
         answers = Replay(kept)
         answers.require_unchanged(file)

@@ -31,7 +31,7 @@ def read_model(
     `name` picks one of several: an object of a workspace, or an entry of a saved list.
     `encoding` is that of text which R did not mark with one.
     """
-    node, is_workspace = parse_file(Path(path).expanduser(), encoding)
+    node, is_workspace = parse_file(Path(os.path.expanduser(path)), encoding)
     held = dict(nodes.pairs(node)) if is_workspace else {"": node}
     if not _classes(node) and (names := nodes.words(node.attributes.get("names"))):
         held = dict(zip(names, node.items, strict=False))
