@@ -8,10 +8,10 @@ import pandas as pd
 
 from rnnport.r import files
 from rnnport.r.factors import level_text
-from rnnport.r.files import periods
+from rnnport.r.files import nodes, periods
 from rnnport.r.files.labels import value_labels
 from rnnport.r.files.matrix_package import is_sparse
-from rnnport.r.files.notes import noted_columns, series_note
+from rnnport.r.files.notes import noted_attribute, noted_columns, series_note
 from rnnport.r.files.time_series import TIME
 from rnnport.r.text import number_text
 
@@ -150,8 +150,7 @@ def _vector(values: pd.Series, shape: str) -> str:
 
 
 def _own_class(values: pd.Series) -> list[str]:
-    noted = series_note(values).get("attributes", {}).get("class", [])
-    names = noted.get("values", []) if isinstance(noted, dict) else noted
+    names = nodes.words(noted_attribute(values, "class"))
     return [f"'{name}'" for name in names[:1] if name not in _EVIDENT]
 
 

@@ -155,7 +155,14 @@ def test_months_intervals_and_time_dates(R, code):
         "as.numeric(as.POSIXct(original$x))" if "timeDate" in code else "as.numeric(original$x)"
     )
     assert in_r(R, frame.iloc[::-1], f"identical(as.numeric(x$x), rev({numbers}))")[0]
+    assert in_r(R, frame.iloc[::-1], "isS4(x$x)")[0] == ("interval" in code)
     assert listed(r.read_rds(in_r(R, frame.iloc[::-1], "path")[0])["x"]) == TIMES[code][::-1]
+
+
+@pytest.mark.parametrize("code", list(TIMES)[:2])
+def test_months_count_years_in_a_formula(R, code):
+    frame = there_and_back(R, f"data.frame(x = {code})")
+    assert list(r.model_matrix("~ x", frame)["x"]) == list(R("model.matrix(~ x, original)[, 2]"))
 
 
 def test_a_series_indexed_by_time_dates(R):
@@ -193,6 +200,16 @@ def test_keys_and_groups_do_not_outlive_their_rows(R, change):
 def test_the_names_of_cells_do_not_outlive_their_order(R, kind):
     frame = there_and_back(R, f"tibble::tibble(x = {kind}(a = 1, b = 2))")
     assert in_r(R, frame.iloc[::-1], "is.null(names(x$x))")[0]
+
+
+@pytest.mark.parametrize("code", ["AirPassengers", "cbind(mdeaths, fdeaths)"])
+def test_a_ts_goes_back_with_the_times_that_it_now_has(R, code):
+    series = there_and_back(R, code)
+    later = "window(original, start(original) + c(1, 0))"
+    assert in_r(R, series.iloc[12:], f"isTRUE(all.equal(x, {later}))")[0]
+    moved = series.set_axis(series.index + 1)
+    assert in_r(R, moved, "identical(start(x), start(original) + c(1, 0))")[0]
+    assert not in_r(R, series.iloc[::-1], "is.ts(x) || !is.null(tsp(x))")[0]
 
 
 def test_bytes_among_text_go_back(R):

@@ -1,9 +1,9 @@
 """R objects as Python ones. docs/r-data.md has the table of forms."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -30,11 +30,11 @@ from rnnport.r.files.nodes import (
     without,
     words,
 )
-from rnnport.r.files.notes import S4, Note, RDict, RList, column_keys, digest, keep, to_notes
+from rnnport.r.files.notes import S4, Note, Notes, RDict, RList, column_keys, digest, keep, to_notes
 from rnnport.r.files.parser import MAX_ITEMS, collector_paused
 from rnnport.r.files.place import Place
 from rnnport.r.files.placeholders import KINDS, RObject
-from rnnport.r.files.time_series import TIME, is_series, read_index
+from rnnport.r.files.time_series import is_series, read_index, ts_index
 
 Holder = TypeVar("Holder", pd.Series, pd.DataFrame, RList, RDict)
 
@@ -125,7 +125,9 @@ def _names(node: Node) -> list[str] | None:
     return names
 
 
-def _list(node: Node, names: Sequence[str] | None, attrs: Note, place: Place) -> Steps[object]:
+def _list(
+    node: Node, names: Sequence[str] | None, attrs: dict[str, Note], place: Place
+) -> Steps[object]:
     items = []
     for k, item in enumerate(node.items):
         if item.type in _QUICK and not item.attributes:
@@ -141,7 +143,7 @@ def _list(node: Node, names: Sequence[str] | None, attrs: Note, place: Place) ->
     return _with_attrs(series, attrs or {"r_vector": {"type": "list", "attributes": {}}})
 
 
-def _slots(node: Node, notes: Note, place: Place) -> Steps[object]:
+def _slots(node: Node, notes: Notes, place: Place) -> Steps[object]:
     slots = without(node.attributes, "class")
     named = yield _list(listed(slots.values()), list(slots), {}, place._replace(in_model=True))
     return _with_attrs(S4(named), {"r_vector": {"type": "S4", "attributes": notes}})  # type: ignore[call-overload]
@@ -151,12 +153,12 @@ def _objects(items: list[object]) -> Array:
     return np.fromiter(items, object, len(items))
 
 
-def _with_attrs(value: Holder, attrs: Note) -> Holder:
-    value.attrs = attrs
+def _with_attrs(value: Holder, attrs: Mapping[str, object]) -> Holder:
+    value.attrs = cast("dict[str, Note]", attrs)
     return value
 
 
-def _attrs(key: str, note: Note, attributes: Attributes) -> Note:
+def _attrs(key: str, note: Note, attributes: Attributes) -> dict[str, Note]:
     """What write_rds could not tell from the values alone."""
     needed = attributes or len(note) > 1 or note["type"] == "raw"
     return {key: note | {"attributes": to_notes(attributes)}} if needed else {}
@@ -164,7 +166,7 @@ def _attrs(key: str, note: Note, attributes: Attributes) -> Note:
 
 def _flat(node: Node, place: Place) -> tuple[Values, Note, Attributes]:
     """A flat array of the values, a note on them, and the attributes that its type leaves over."""
-    note, attributes = {"type": node.type}, dict(node.attributes)
+    note, attributes = Note(type=node.type), dict(node.attributes)
     if node.type != "list" or is_compound_time(node):
         require_read(node)
         return read_vector(node, attributes, place, note), note, attributes
@@ -178,7 +180,7 @@ def _vector(node: Node, place: Place, labelled: bool = False) -> object:
         return _array(values, attributes, note, labelled)
     index = _index(attributes.pop("names", None))
     if "tsp" in attributes and index is None:
-        index = _ts_index(attributes["tsp"], len(values))
+        index = ts_index(attributes["tsp"], len(values))
     attrs = _attrs("r_vector", note, attributes)
     if index is None and not attrs and not labelled and values.dtype.kind not in "mM":
         return values
@@ -214,11 +216,6 @@ def _short_index(names: tuple[Word, ...]) -> pd.Index:
     return pd.Index(atomic(strings(names)))
 
 
-def _ts_index(tsp: Node, n: int) -> pd.Index:
-    start, _, frequency = floats(tsp).tolist()
-    return pd.Index(start + np.arange(n) * 1.0 / (frequency or math.nan), name=TIME)
-
-
 def _shape(dim: Node, n: int) -> list[int]:
     shape = [int(side) for side in dim.values]
     if math.prod(shape) != n or min(shape) < 0:
@@ -231,10 +228,10 @@ def _array(values: Values, attributes: Attributes, note: Note, labelled: bool) -
     axes: list[pd.Index | None] = [None] * len(shape)
     if (dimnames := attributes.pop("dimnames", None)) is not None:
         note["titles"] = list(words(dimnames.attributes.get("names")))
-        titles = note["titles"] or [None] * len(shape)
+        titles = note["titles"] or [""] * len(shape)
         axes = [_index(*pair) for pair in zip(dimnames.items, titles, strict=True)]
     if "tsp" in attributes and axes[0] is None:
-        axes[0] = _ts_index(attributes["tsp"], shape[0])
+        axes[0] = ts_index(attributes["tsp"], shape[0])
     plain = values.dtype.kind not in "mM" and not isinstance(values, pd.Categorical)
     if dimnames is None and not attributes and plain and len(shape) > 1 and not labelled:
         return _reshaped(values, shape)
@@ -249,7 +246,7 @@ def _array(values: Values, attributes: Attributes, note: Note, labelled: bool) -
         return _with_attrs(frame, attrs)
     import xarray
 
-    titles = [getattr(axis, "name", None) for axis in axes]
+    titles = ["" if axis is None else axis.name for axis in axes]
     dims = [t if t and titles.count(t) == 1 else f"dim_{i}" for i, t in enumerate(titles)]
     coords = {d: a.to_numpy(object) for d, a in zip(dims, axes, strict=True) if a is not None}
     return xarray.DataArray(_reshaped(values, shape), coords, dims, attrs=attrs)
@@ -298,7 +295,7 @@ def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFr
     if inherited(attributes) == ["data.frame"]:
         del attributes["class"]
     names, columns, unread_cells = [], [], 0
-    notes: Note = {}
+    notes: dict[str, Note] = {}
     for label, key, column in zip(labels, column_keys(labels), node.items, strict=True):
         try:
             parts, note = _column(column, label, index, place.part(label))
@@ -310,7 +307,7 @@ def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFr
             names.append(part)
             columns.append(values)
         if note:
-            notes[key] = note | ({"label": label} if key != label else {})
+            notes[key] = note if key == label else note | {"label": label}
     frame = _joined(columns, _index(strings(names)), len(index), index)
     rows = row_caches.fingerprint(frame, attributes)
     attrs = {"r_frame": to_notes(attributes), "r_columns": notes, "r_rows": rows}
@@ -340,5 +337,5 @@ def _column(
     given = words(attributes["dimnames"].items[1]) if "dimnames" in attributes else []
     suffixes = given if len(given) == len(columns) else range(1, len(columns) + 1)
     names = [label] if len(columns) == 1 else [f"{label}.{suffix}" for suffix in suffixes]
-    note |= {"parts": names, "attributes": to_notes(attributes)}  # type: ignore[dict-item]
+    note |= {"parts": names, "attributes": to_notes(attributes)}
     return list(zip(names, columns, strict=True)), note

@@ -6,7 +6,7 @@ import pandas as pd
 from rnnport.r.factors import from_codes, level_text
 from rnnport.r.files.bare import atomic
 from rnnport.r.files.nodes import ATOMIC, NA_INTEGER, Attributes, Node, strings, vector, words
-from rnnport.r.files.notes import Note, from_notes, keep_cells, series_note
+from rnnport.r.files.notes import Note, keep_cells, noted_attribute, series_note
 
 MAX_CODES = 1000  # a labelled column with more distinct values is a measurement
 _QUIET_NA = np.uint64(0x7FF80000000007A2).view(np.float64)
@@ -38,8 +38,7 @@ def without_missing_codes(node: Node, attributes: Attributes, note: Note) -> Nod
 
 def value_labels(column: pd.Series) -> dict[float | str, str]:
     """The label of each code, those for missing answers included. Empty if there are none."""
-    note = series_note(column).get("attributes", {}).get("labels")
-    labels = from_notes({"labels": note})["labels"]
+    labels = noted_attribute(column, "labels")
     if labels.type not in ATOMIC:
         return {}
     named = zip(atomic(labels).tolist(), words(labels.attributes.get("names")), strict=False)

@@ -7,7 +7,7 @@ import base64
 import io
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,35 @@ from rnnport.r.files.nodes import (
 from rnnport.r.files.parser import parse_stream
 from rnnport.r.files.unparser import unparse
 
-Note = dict[str, Any]  # JSON
+Notes = dict[str, object]  # JSON, by the name of an attribute or a key of `attrs`
+
+
+class Kept(TypedDict):
+    """An R object, which holds only for as long as the Python values have this digest."""
+
+    serialized: str
+    digest: int
+
+
+class Note(TypedDict, total=False):
+    """What one vector, array, list or column was in R."""
+
+    type: str
+    attributes: Notes  # those that the Python type does not imply
+    cells: Kept  # the rows and values of cells that pandas holds otherwise than R
+    period: Kept  # the fields of lubridate's periods
+    whole: Kept  # the object itself, for a class that is not one number a value
+    slots: Kept  # empty: an S4 vector's slots may hold something for each value
+    index: Kept  # a zoo or xts series' index and names
+    codes: list[float] | list[str]  # those that occur in a labelled column
+    rank: int  # of an array
+    titles: list[str]  # the names of its dimnames
+    label: str  # a column's name, where several have the same
+    parts: list[str]  # the pandas columns that a column was spread over
+    frame: Notes  # the attrs of a column that is itself a frame
+    rows: int  # the order of a column whose cells have names
+    unread: int  # the digest of the frame's index, for a column that is a placeholder
+
 
 MAX_PLAIN, MAX_PLAIN_DEPTH = 10_000, 10  # pandas copies a plain note item by item
 _TYPES = {str: "character", bool: "logical", int: "integer", float: "double"}
@@ -35,24 +63,24 @@ _TYPES = {str: "character", bool: "logical", int: "integer", float: "double"}
 class RList(list[object]):
     """A list that had attributes in R, such as a class."""
 
-    attrs: Note
+    attrs: dict[str, Note]
 
 
 class RDict(dict[str, object]):
     """A named list that had attributes in R, such as a class."""
 
-    attrs: Note
+    attrs: dict[str, Note]
 
 
 class S4(RDict):
     """An S4 object's slots."""
 
 
-def to_notes(attributes: Mapping[str, Node], depth: int = 0) -> Note:
+def to_notes(attributes: Mapping[str, Node], depth: int = 0) -> Notes:
     return {name: _note(node, depth) for name, node in attributes.items()}
 
 
-def from_notes(notes: Note) -> Attributes:
+def from_notes(notes: Notes) -> Attributes:
     return {name: _node(note) for name, note in notes.items()}
 
 
@@ -74,6 +102,10 @@ def series_note(values: pd.Series) -> Note:
     return attrs.get("r_vector") or attrs.get("r_columns", {}).get(values.name, {})
 
 
+def noted_attribute(values: pd.Series, name: str) -> Node:
+    return _node(series_note(values).get("attributes", {}).get(name))
+
+
 def noted_columns(frame: pd.DataFrame) -> Iterator[pd.Series]:
     """Each column with its own note alone. pandas would copy all the notes for every column."""
     notes, keys = frame.attrs.get("r_columns", {}), column_keys(frame.columns)
@@ -82,16 +114,15 @@ def noted_columns(frame: pd.DataFrame) -> Iterator[pd.Series]:
         yield column
 
 
-def keep(node: Node, values: object) -> Note:
-    """A note of `node`, which holds only for as long as `values` are not changed or moved."""
-    return _serialized(node) | {"digest": digest(values)}
+def keep(node: Node, values: object) -> Kept:
+    return {"serialized": _serialized(node), "digest": digest(values)}
 
 
-def kept(note: Note | None, values: object) -> Node | None:
+def kept(note: Kept | None, values: object) -> Node | None:
     return _node(note) if note and note["digest"] == digest(values) else None
 
 
-def keep_cells(node: Node, rows: Array, values: object) -> Note:
+def keep_cells(node: Node, rows: Array, values: object) -> Kept:
     """A note of the cells that `values` do not hold as R had them."""
     if node.type == "character":
         cells = strings(node.words[row] for row in rows)
@@ -108,9 +139,9 @@ def digest(values: object) -> int:
     return zlib.crc32(hashes.to_numpy().tobytes())
 
 
-def _serialized(node: Node) -> Note:
+def _serialized(node: Node) -> str:
     unparse(node, (buffer := io.BytesIO()).write, environments=False)
-    return {"serialized": base64.b64encode(buffer.getvalue()).decode()}
+    return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _plain(node: Node) -> list[object] | None:
@@ -133,7 +164,7 @@ def _note(node: Node, depth: int) -> object:
         if (values := _plain(node)) is not None:
             attributes = to_notes(node.attributes, depth + 1)
             return {"values": values, "attributes": attributes} if attributes else values
-    return _serialized(node)
+    return {"serialized": _serialized(node)}
 
 
 def _node(note: object) -> Node:

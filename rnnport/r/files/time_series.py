@@ -1,5 +1,8 @@
-"""The time index of zoo's and xts's series."""
+"""The time index of R's ts, and of zoo's and xts's series."""
 
+import math
+
+import numpy as np
 import pandas as pd
 
 from rnnport.r import times
@@ -16,12 +19,35 @@ from rnnport.r.files.nodes import (
     length,
     strings,
     vector,
+    without,
     words,
 )
+from rnnport.r.files.notes import Note, from_notes, to_notes
 from rnnport.r.files.place import Place
 from rnnport.r.files.to_vectors import write_vector
 
 TIME = "time"  # the index's name
+
+
+def ts_index(tsp: Node, n: int) -> pd.Index:
+    start, _, frequency = floats(tsp).tolist()
+    return pd.Index(start + np.arange(n) / (frequency or math.nan), name=TIME)
+
+
+def retimed(note: Note, index: pd.Index) -> Note:
+    """The note of a ts, with the times that it now has. If they are irregular it is no ts."""
+    if "tsp" not in note.get("attributes", {}) or index.name != TIME:
+        return note
+    noted = from_notes(note["attributes"])
+    start, end, frequency = floats(noted["tsp"]).tolist()
+    is_whole = len(index) == round((end - start) * frequency) + 1
+    if is_whole and index.equals(ts_index(noted["tsp"], len(index))):
+        return note
+    if len(index) and index.dtype.kind in "if" and np.allclose(np.diff(index) * frequency, 1):
+        noted["tsp"] = vector("double", [index[0], index[-1], frequency])
+    else:
+        noted = without(noted, "tsp", "class")
+    return note | {"attributes": to_notes(noted)}
 
 
 def is_series(node: Node) -> bool:

@@ -31,7 +31,7 @@ from rnnport.r.files.notes import S4, Note, column_keys, digest, from_notes, kep
 from rnnport.r.files.parser import collector_paused
 from rnnport.r.files.place import Place
 from rnnport.r.files.placeholders import RObject
-from rnnport.r.files.time_series import TIME, write_index
+from rnnport.r.files.time_series import TIME, retimed, write_index
 from rnnport.r.files.to_vectors import NotAtomic, plain_vector, restored, write_vector
 
 if TYPE_CHECKING:
@@ -86,7 +86,8 @@ def _object(obj: object, place: Place) -> Node | Steps[Node]:
         return _array(obj.ravel("F"), obj.shape, [], {}, place)
     if isinstance(obj, pd.Series) and attrs.get("r_array", {}).get("rank") == 1:
         return _array(obj, obj.shape, [obj.index], attrs["r_array"], place)
-    node = _vector(_series(obj, place), attrs.get("r_vector", {}), place)
+    values = _series(obj, place)
+    node = _vector(values, retimed(attrs.get("r_vector", {}), values.index), place)
     names = _labels(obj.index, "tsp" in node.attributes) if isinstance(obj, pd.Series) else None
     return altered(node, node.attributes | {"names": names}) if names else node
 
@@ -185,8 +186,8 @@ def _stacked(frame: pd.DataFrame) -> pd.Series:
 
 
 def _matrix(frame: pd.DataFrame, place: Place) -> Node:
-    axes = [frame.index, frame.columns]
-    return _array(_stacked(pd.DataFrame(frame)), frame.shape, axes, frame.attrs["r_array"], place)
+    axes, note = [frame.index, frame.columns], retimed(frame.attrs["r_array"], frame.index)
+    return _array(_stacked(pd.DataFrame(frame)), frame.shape, axes, note, place)
 
 
 def _row_names(index: pd.Index, place: Place) -> Node:

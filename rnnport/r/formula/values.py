@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
+from rnnport.r.files import months
 from rnnport.r.times import SECONDS, counted
 
 TIMES = ("date", "time", "duration")
@@ -27,6 +28,8 @@ def kind_of(values: pd.Series) -> str:
         return "date" if naive and values.equals(values.dt.normalize()) else "time"
     if values.dtype.kind in _DTYPES:
         return _DTYPES[values.dtype.kind]
+    if isinstance(values.dtype, pd.PeriodDtype) and months.class_of(values.dtype):
+        return "number"  # zoo's yearmon and yearqtr count years
     found = pd.api.types.infer_dtype(values, skipna=True)
     if found not in _INFERRED:
         raise ValueError(
@@ -59,6 +62,8 @@ class Value:
             numbers = counted(pd.to_timedelta(column).to_numpy(), unit or "secs")
         elif column.dtype == float:
             numbers = column.to_numpy()
+        elif isinstance(column.dtype, pd.PeriodDtype) and (name := months.class_of(column.dtype)):
+            numbers = months.years(column.array, name)
         else:
             numbers = column.to_numpy(float, na_value=np.nan)
         return cls(kind, numbers, column, unit, integer=column.dtype.kind in "iu")
