@@ -62,7 +62,7 @@ def test_arguments_are_never_changed(args):
     layers = roll(theta, 3, 4, 2)
     assert not any(np.shares_memory(theta, layer) for layer in layers)
     assert predict(*layers, args["X"]).shape == (6,)
-    assert r.optim(theta, costFunction, gradFunction, **args).value < costFunction(theta, **args)
+    assert r.optim(theta, costFunction, **args).value < costFunction(theta, **args)
 
 
 @pytest.mark.parametrize("name", ["vec_thetas", "X", "y"])
@@ -116,7 +116,11 @@ def test_the_optimisers_shortcut_changes_nothing(args):
         calls.append(1)
         return costFunction(*given, **named)
 
-    direct, wrapped = (r.optim(theta, f, gradFunction, **args) for f in (costFunction, counted))
+    with pytest.raises(TypeError, match="missing a required argument: 'n_input'"):
+        r.optim(theta, costFunction, gradFunction, "BFGS")
+    direct, wrapped = (
+        r.optim(theta, f, gradFunction, "BFGS", **args) for f in (costFunction, counted)
+    )
     np.testing.assert_array_equal(direct.par, wrapped.par)
     assert len(calls) == wrapped.counts.function
     assert minimize(Objective(**args), theta, jac=True).fun < costFunction(theta, **args)

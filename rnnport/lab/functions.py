@@ -12,6 +12,7 @@ from rnnport.lab.costs import Cost, recent_cost
 from rnnport.net.activations import logistic
 from rnnport.net.initial import xavier
 from rnnport.net.losses import best_class
+from rnnport.r.optim.problem import CHECKED_ONCE
 from rnnport.r.random import stream
 from rnnport.training.inference import Predictor
 
@@ -72,6 +73,10 @@ def gradFunction(
 ) -> Array:
     """The gradient of `costFunction`, unrolled as `vec_thetas` is."""
     return recent_cost(n_input, n_hidden, n_class, X, y, lambda_).gradient(vec_thetas)
+
+
+CHECKED_ONCE[costFunction] = lambda **data: recent_cost(**data).value
+CHECKED_ONCE[gradFunction] = lambda **data: recent_cost(**data).gradient
 
 
 class Objective:

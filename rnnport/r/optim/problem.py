@@ -1,5 +1,6 @@
 """What the optimisers share: the calls to the user's functions, and what a method returns."""
 
+import inspect
 import math
 import warnings
 from collections.abc import Callable, Mapping
@@ -24,6 +25,10 @@ Start: TypeAlias = ArrayLike | Mapping[str, float]
 Vector: TypeAlias = "Array | pd.Series"
 
 EPS = 2.0**-52
+
+# For a function that checks its further arguments at every call: how to check them once, and get
+# a function of the parameters alone. The lab's cost and gradient enter themselves.
+CHECKED_ONCE: dict[Function, Callable[..., Function]] = {}
 
 _caveats: ContextVar[list[str]] = ContextVar("caveats")
 
@@ -71,7 +76,7 @@ class Problem:
                     f"expected a function of the parameters; got {function!r:.80}. "
                     "Pass further arguments by name"
                 )
-        self.fn, self.gr = partial(fn, **args), gr and partial(gr, **args)
+        self.fn, self.gr = _with_arguments(fn, gr, args)
         self.names, given = _names(start), _numbers(start, name)
         self.labels = () if self.names is None else tuple(self.names)
         self.start, self.shape = given.ravel("F"), given.shape
@@ -131,6 +136,16 @@ class Problem:
         return gradient
 
 
+def _with_arguments(
+    fn: Function, gr: Function | None, args: Mapping[str, object]
+) -> tuple[Function, Function | None]:
+    # Any other function might change the arguments between calls.
+    if all(any(f is known for known in CHECKED_ONCE) for f in (fn, gr or fn)):
+        inspect.signature(fn).bind(None, **args)
+        return CHECKED_ONCE[fn](**args), gr and CHECKED_ONCE[gr](**args)
+    return partial(fn, **args), gr and partial(gr, **args)
+
+
 def one_number(value: object) -> float:
     if isinstance(value, float):
         return float(value)
@@ -159,6 +174,8 @@ def trace_end(f: float, iterations: int, converged: bool) -> None:
 
 
 def _numbers(values: object, name: str) -> Array:
+    if type(values) is np.ndarray and values.dtype == np.float64:
+        return np.array(values, ndmin=1)
     given = list(values.values()) if isinstance(values, Mapping) else values
     require_joined(given, name)
     return np.array(numeric(given, name), ndmin=1)
