@@ -62,7 +62,7 @@ PROBLEMS = {
 
 
 def seeded_problem(rng):
-    """A start, a function and its gradient: smooth, kinked, wavy or stepped, in 1 to 9 variables."""
+    """A start, a function and its gradient: smooth, kinked, wavy or stepped; 1 to 9 variables."""
     n = int(rng.integers(1, 9))
     X, y = rng.normal(size=(30, n)), rng.random(30) < 0.5
     families = [
