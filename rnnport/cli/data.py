@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from rnnport.cli import printable
-from rnnport.cli.options import FILE, check_output, columns_option, raw_option, reading_options
-from rnnport.cli.report import aligned_table, csv_output, show
+from rnnport.cli.options import FILE, columns_option, raw_option, reading_options
+from rnnport.cli.outputs import check_output, csv_output
+from rnnport.cli.report import aligned_table, show
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -118,7 +118,7 @@ def _prepare(
         if column.dtype.kind == "O" and len(as_factor(column).categories) == 1:
             single.append(name)
             show(f"{name} has one level, which R's model.matrix refuses, so it is left out")
-        elif useless(column, name) in ("an identifier", "row numbers"):
+        elif useless(column) in ("an identifier", "row numbers"):
             show(
                 f"Note: {name} looks like an identifier; leave it out with --drop {name}", err=True
             )

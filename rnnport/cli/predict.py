@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import click
 
 from rnnport.cli import Failure
-from rnnport.cli.options import FILE, check_output, raw_option, reading_options
-from rnnport.cli.report import counted, csv_output, show
+from rnnport.cli.options import FILE, raw_option, reading_options
+from rnnport.cli.outputs import check_output, csv_output
+from rnnport.cli.report import counted, show
 
 if TYPE_CHECKING:
     from rnnport.r.formula import Fault

@@ -1,13 +1,9 @@
 """Printing for people."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
 import click
 
-from rnnport.atomic import atomic_write
 from rnnport.cli import printable
 
 
@@ -44,16 +40,3 @@ def counted(n: int, noun: str) -> str:
 def some(names: Sequence[object], most: int = 5) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + more
-
-
-@contextmanager
-def csv_output(path: Path | None) -> Iterator[Callable[[bytes], object]]:
-    """A function that writes to `path`, whole or not at all, or else to standard output."""
-    if path is not None and str(path) != "-":
-        with atomic_write(path) as file:
-            yield file.write
-    elif sys.stdout.isatty():
-        yield lambda data: click.echo(printable(data.decode()), nl=False)
-    else:
-        yield sys.stdout.buffer.write
-        sys.stdout.buffer.flush()

@@ -10,7 +10,8 @@ import click
 from click.core import ParameterSource
 
 from rnnport.cli.model_options import model_options
-from rnnport.cli.options import FILE, check_output, columns_option, grouped, reading_options
+from rnnport.cli.options import FILE, columns_option, grouped, reading_options
+from rnnport.cli.outputs import check_output
 from rnnport.cli.report import show
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -68,7 +68,7 @@ def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
     """The text, cut at line ends outside quotes. The last piece is long enough to show a footer."""
     try:
         text, piece = io.TextIOWrapper(decompressed(file), options.encoding or "utf-8"), ""
-        all(islice(iter(partial(text.readline, MAX_LINE), ""), options.skip or 0))
+        all(text.readline(MAX_LINE) for _ in range(options.skip or 0))  # stops at the end
         while more := text.read(BLOCK).removeprefix("\ufeff"):
             is_closed = piece.count('"') % 2 == 0 or len(piece) > 2 * MAX_LINE  # or a stray quote
             if piece and is_closed and len(more) == BLOCK:

@@ -50,7 +50,7 @@ class Table:
 
 
 class Part:
-    """Some rows of a table. Columns from R have their types; most of those from text have none."""
+    """Some rows of a table. Only those from text have `lines`; only R's are sure to have types."""
 
     def __init__(self, table: Table, rows: pd.DataFrame, numeric: Collection[int] = ()) -> None:
         self.names, self.reader, self.notes = table.names, table.reader, table.notes
@@ -62,9 +62,8 @@ class Part:
             self.lines = rows.index.tolist()
 
     def where(self, row: int) -> str:
-        return self.names.source + (
-            f", line {self.lines[row]}" if self.lines else f", row {row + 1}"
-        )
+        place = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+        return f"{self.names.source}, {place}"
 
     def typed(self, place: int) -> pd.Series | None:
         column = self.frame.iloc[:, place].reset_index(drop=True).rename(self.names.columns[place])

@@ -21,6 +21,7 @@ from rnnport.tables.options import Options, Remembered, name_key
 from rnnport.tables.table import Part, open_table
 
 MAX_CLASSES = 1000
+_DROPPED = "dropped on request"
 _ROW_NAMES = re.compile(r"|Unnamed: 0|\.\.\.1|row[._ ]?names?", re.IGNORECASE)
 _FRACTION = re.compile(r"-?\d*[.,]\d")
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid)([\W_].*)?)|.*[a-z](Id|ID)")
@@ -67,15 +68,15 @@ def read_training_set(
         part = table.whole({k for k, text in samples if {*".,"} & {*text}} - factors - {at})
     y, task, reason = read_target(part, at, choices)
     places = {*range(len(names.columns))} - {at}
-    if terms:
+    if terms:  # a column that it names is kept, unless it is named only to be subtracted
         kept |= {*map(names.find, terms.named & terms.used)}
         dropped |= {*map(names.find, terms.named - terms.used - {"."})}
         places = places if "." in terms.named else {*map(names.find, terms.used)}
     features, left_out = {}, {}
     for k in sorted(places):
         label = names.columns[k] or f"column {k + 1}"
-        how = k in kept, k in factors, not (terms and label in terms.computed)
-        found = "dropped on request" if k in dropped else _feature(part, k, *how)
+        codes = not (terms and label in terms.computed)
+        found = _DROPPED if k in dropped else _feature(part, k, k in kept, k in factors, codes)
         if not isinstance(found, str):
             features[label] = settle_case(part, found, label, choices.case)
         elif names.columns[k] or found != "empty":  # a trailing separator is no column
@@ -139,12 +140,13 @@ def _feature(part: Part, place: int, keep: bool, is_factor: bool, codes: bool) -
         if len(texts) == len(part.frame) and not (place and any(map(_FRACTION.match, texts))):
             return "row names"
     column = read_labels(part, place) if is_factor else read_column(part, place, codes)
-    if not keep and (reason := useless(column, name, is_factor)):
+    column = column.rename(name)
+    if not keep and (reason := useless(column, is_factor)):
         return reason
     if name:
         part.names.find(name)  # refuses two columns of one name
-    is_text = kind_of(column.rename(name)) in ("text", "factor")
-    return pd.Series(as_factor(column)) if is_text else _finite(part, column.rename(name))
+    is_text = kind_of(column) in ("text", "factor")
+    return pd.Series(as_factor(column)) if is_text else _finite(part, column)
 
 
 def _finite(part: Part, column: pd.Series) -> pd.Series:
@@ -153,19 +155,18 @@ def _finite(part: Part, column: pd.Series) -> pd.Series:
     return column
 
 
-def useless(column: pd.Series, name: str, is_factor: bool = False) -> str | None:
+def useless(column: pd.Series, is_factor: bool = False) -> str | None:
     n_levels, n_known = column.nunique(), column.count()
     if n_levels < 2 and n_known in (0, len(column)):  # one value and gaps are a yes and a no
         return "constant" if n_levels else "empty"
-    kind = kind_of(column.rename(name))
     mostly_unique = n_levels == n_known >= 10 or n_levels > max(20, n_known / 2)
-    if kind in ("text", "factor") and mostly_unique and not is_factor:
+    if kind_of(column) in ("text", "factor") and mostly_unique and not is_factor:
         return "an identifier"
-    if kind == "number" and n_levels == len(column) >= 10:
+    if column.dtype.kind in "iuf" and n_levels == len(column) >= 10:
         numbers = column.to_numpy(float)
-        counts_rows = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+        if numbers[0] in (0, 1) and (np.diff(numbers) == 1).all():
+            return "row numbers"
         # write.csv's row names, once read and written again, are called X, and may have gaps.
-        renamed = name == "X" and (numbers % 1 == 0).all() and column.is_monotonic_increasing
-        if counts_rows or renamed:
+        if column.name == "X" and (numbers % 1 == 0).all() and column.is_monotonic_increasing:
             return "row numbers"
     return None

@@ -271,6 +271,12 @@ def test_a_column_of_lists_is_left_out(read, tmp_path):
     assert read(None, "t.rds").left_out == {"films": "a list"}
 
 
+def test_a_column_of_months_is_kept(read, tmp_path):
+    months = pd.period_range("2020-01", periods=12, freq="M")
+    r.write_rds(pd.DataFrame({"x": months, "kind": list("ab") * 6}), tmp_path / "t.rds")
+    assert read(None, "t.rds").X["x"].tolist() == months.tolist()
+
+
 def test_a_formula_computes_with_padded_numbers(read):
     data = read("hour,zip,kind\n07,01234,a\n11,01235,b\n", formula="kind ~ sin(hour) + zip")
     assert data.X.to_numpy().tolist() == [[7, "01234"], [11, "01235"]]
