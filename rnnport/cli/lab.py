@@ -97,7 +97,7 @@ def _read(
     # A column without a name holds write.csv's row names. R reads a code such as 007 as a number.
     used = [k for k, name in enumerate(names.columns) if name and k not in dropped]
     frame = read_frame(part, used, [at], partial(read_column, codes=False))
-    frame.attrs = table.attrs
+    frame.attrs = getattr(table.source, "attrs", {})  # those of a frame from R
     for note in table.notes:
         show(f"Note: {note}", err=True)
     return frame, names.columns[at]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.collation import collated
-from rnnport.r.factors import factor, from_codes, recoded
+from rnnport.r.factors import factor
 from rnnport.r.formula.values import kind_of
 from rnnport.tables import values
 from rnnport.tables.options import folded
@@ -82,12 +82,12 @@ def read_column(part: Part, place: int, codes: bool = True) -> pd.Series:
 def read_labels(part: Part, place: int) -> pd.Series:
     """A factor spelled as in the file. Labels that are all numbers are in the order of numbers."""
     words = part.words(place)
-    if not part.lines:
-        return pd.Series(words)
-    levels = collated(texts := words.categories.tolist())
-    if not np.isnan(numbers := values.numbers(levels, part.reader.mark or ".")).any():
-        levels = [levels[k] for k in np.argsort(numbers, kind="stable")]
-    return pd.Series(from_codes(recoded(words.codes, texts, levels), levels))
+    if part.lines:
+        levels = np.array(collated(words.categories.tolist()), object)
+        if not np.isnan(numbers := values.numbers([*levels], part.reader.mark or ".")).any():
+            levels = levels[np.argsort(numbers, kind="stable")]
+        words = words.reorder_categories(levels)
+    return pd.Series(words)
 
 
 def settle_case(part: Part, column: pd.Series, name: str, policy: str | None) -> pd.Series:

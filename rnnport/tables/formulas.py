@@ -24,7 +24,7 @@ class Formula:
             case _:
                 raise ValueError(f"the formula needs one column on the left; got {text!r:.80}")
         known = {*names.columns, "."}
-        self.named = known.intersection(names_in(x))
+        self.named = known.intersection(names_in(x))  # even if only to be subtracted
         if target in self.named:
             raise ValueError(f"the target {target!r} is on both sides of the formula")
         terms = Terms("~ " + deparse(x), [n for n in names.columns if n and n != target])

@@ -27,7 +27,6 @@ class Table:
         self.source, self.reader = source, reader
         self.names = Names([str(column) for column in source.columns], name)
         self.notes = source.notes if isinstance(source, Grid) else []
-        self.attrs = {} if isinstance(source, Grid) else source.attrs
 
     def parts(self, numeric: Collection[int]) -> Iterator["Part"]:
         """Every row in its place, an empty or ragged one too. `numeric` is a hint, for speed."""

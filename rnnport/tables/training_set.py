@@ -162,11 +162,10 @@ def useless(column: pd.Series, is_factor: bool = False) -> str | None:
     mostly_unique = n_levels == n_known >= 10 or n_levels > max(20, n_known / 2)
     if kind_of(column) in ("text", "factor") and mostly_unique and not is_factor:
         return "an identifier"
-    if column.dtype.kind in "iuf" and n_levels == len(column) >= 10:
-        numbers = column.to_numpy(float)
-        if numbers[0] in (0, 1) and (np.diff(numbers) == 1).all():
-            return "row numbers"
-        # write.csv's row names, once read and written again, are called X, and may have gaps.
-        if column.name == "X" and (numbers % 1 == 0).all() and column.is_monotonic_increasing:
-            return "row numbers"
-    return None
+    if column.dtype.kind not in "iuf" or not n_levels == len(column) >= 10:
+        return None
+    numbers = column.to_numpy(float)
+    counts_rows = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+    # write.csv's row names, once read and written again, are called X, and may have gaps.
+    renamed = column.name == "X" and (numbers % 1 == 0).all() and column.is_monotonic_increasing
+    return "row numbers" if counts_rows or renamed else None
