@@ -38,7 +38,7 @@ def csv_bytes(
             codes, found = distinct(column)
             return np.array([*map(cell, found), missing], object)[codes].tolist()
         values = column if column.dtype in (float, int) else column.astype(str)
-        return [*map(str, np.where(column.isna(), missing, values.to_numpy(object)))]
+        return [*map(str, np.where(column.isna(), missing, values.to_numpy(object)).tolist())]
 
     rows = zip(*(texts(column) for _, column in pd.DataFrame(frame).items()), strict=True)
     lines = [",".join(cell(str(name)) for name in frame.columns)] * header + [*map(",".join, rows)]
