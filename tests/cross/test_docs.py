@@ -50,5 +50,9 @@ def test_both_columns_of_the_guide(R, source, capsys):
 
 @pytest.mark.parametrize("name", sorted(PAGES))
 def test_links(name):
-    for target in re.findall(r"\]\(([^)#]+)", PAGES[name].read_text()):
-        assert (PAGES[name].parent / target).exists()
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", PAGES[name].read_text()):
+        page = PAGES[name].parent / (target or name)
+        assert page.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
