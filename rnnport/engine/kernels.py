@@ -212,7 +212,8 @@ def find_values(code: Code, row: Grid, bounds: Grid, indices: Grid, set_bits: Gr
     emit, eight, size = code.emit, ir.VectorType(I32, 8), min(8, code.lanes)
     count, offset = Cell(bounds.one(0)), Cell(Value(code, eight(0)))
     for j in code.loop(0, row.shape[1], code.lanes):
-        bits = emit.zext(emit.bitcast((row[0, j] != 0).llvm, ir.IntType(code.lanes)), I64)
+        wanted = (row[0, j] != 0) & row.within(j)
+        bits = emit.zext(emit.bitcast(wanted.llvm, ir.IntType(code.lanes)), I64)
         for shift in range(0, code.lanes, size):
             byte = Value(code, emit.lshr(bits, I64(shift))) & 255
             found = emit.load(set_bits.address((byte, 0), 8), align=4)

@@ -17,6 +17,7 @@ from rnnport.net import operations
 from rnnport.net.layout import Layer
 
 CACHE_LINE = 64
+LANES = 16  # the most that a vector has
 # So many rows of a product's right side, one tile wide, fit in the fastest cache.
 DEPTH = 128
 # Past this width of the first layer, it pays to sort a block's sparse values by column.
@@ -43,7 +44,8 @@ class Input(NamedTuple):
     sparse: Sparse
     flipped: Sparse  # the transpose of `sparse`, if the layer is wide
     shift: Array  # a row, or none
-    later: Array  # if it has rows, `delta` is left here and the weights' gradient is put off
+    early: Array  # if it has rows, their sum is the layer's result, flat
+    later: Array  # if it has columns, `delta` is left here and the weights' gradient is put off
 
 
 @register_jitable
@@ -108,32 +110,60 @@ def transposed(a: Sparse, columns: int) -> Sparse:
 
 
 @compiled
-def product(a: Array, b: Array) -> Array:
-    out, flipped = empty(len(a), b.shape[1], a), empty(len(b) + VECTOR_BYTES // 4, b.shape[1], a)
-    kernels.transpose(flipped, b.T)  # the passes give a transposed b, with broken rows
-    multiply(out, a, flipped[: len(b)], out[:0])
-    return out
+def compress(out: Sparse, a: Array) -> None:
+    """Append the values that are not 0. `out` has room for eight more."""
+    bounds, indices, values = out
+    for i in range(len(a)):
+        kernels.find_values(a[i:], bounds[i:], indices, kernels.SET_BITS)
+        for p in range(uintp(bounds[i]), uintp(bounds[i + 1])):
+            values[p] = a[i, uintp(indices[p])]
 
 
 @compiled
+def flip(a: Array) -> Array:
+    out = empty(a.shape[1] + LANES, len(a), a)
+    kernels.transpose(out, a)
+    return out[: a.shape[1]]
+
+
+@inlined
+def product(a: Array, b: Array) -> Array:
+    out = empty(len(a), b.shape[1], a)
+    multiply(out, a, flip(b.T), out[:0])  # the passes give a transposed b, with broken rows
+    return out
+
+
 def dense_affine(x: Array, layer: Layer) -> Array:
     z = empty(len(x), layer.weights.shape[1], x)
     multiply(z, x, layer.weights, layer.bias)
     return z
 
 
-def input_affine(x: Input, layer: Layer) -> Array:
+@compiled
+def input_forward(z: Array, x: Input, layer: Layer) -> None:
     if len(x.dense):
-        return dense_affine(x.dense, layer)
-    z = empty(len(x.sparse.bounds) - 1, layer.weights.shape[1], x.dense)
-    start = dense_affine(x.shift, layer) if len(x.shift) else layer.bias
-    if len(x.flipped.values) > 2 * len(layer.weights) and z.strides[0] > WIDE_BYTES:
-        # Each row of weights serves several values, so fetch it once.
+        multiply(z, x.dense, layer.weights, layer.bias)
+        return
+    start = layer.bias
+    if len(x.shift):
+        start = empty(len(x.shift), z.shape[1], z)
+        multiply(start, x.shift, layer.weights, layer.bias)
+    few = len(x.flipped.values) <= 2 * len(layer.weights) or z.strides[0] <= WIDE_BYTES
+    if few and len(x.sparse.bounds) > len(z):  # a piece has only the transpose
+        multiply_sparse(z, x.sparse, layer.weights, start)
+    else:  # each row of weights serves several values, so fetch it once
         copy(z, start)
         scatter(z, x.flipped, layer.weights)
+
+
+def input_affine(x: Input, layer: Layer) -> Array:
+    units = layer.weights.shape[1]
+    z = padded(max(len(x.dense), len(x.sparse.bounds) - 1, len(x.later)), units, x.dense)
+    if len(x.early):
+        kernels.column_sums(z.reshape((1, z.size)), x.early, x.early[:0])
     else:
-        multiply_sparse(z, x.sparse, layer.weights, start)
-    return z
+        input_forward(z[:, :units], x, layer)
+    return z[:, :units]
 
 
 def dense_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
@@ -145,7 +175,7 @@ def dense_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> Non
 def input_gradient(x: Input, delta: Array, gradient: Layer, adding: bool) -> None:
     bias, weights = gradient
     kernels.column_sums(bias, delta, bias if adding else bias[:0])
-    if len(x.later):
+    if x.later.shape[1]:
         copy(x.later, delta)
     else:
         input_product(weights, x, np.intp(0), delta, weights if adding else weights[:0])
@@ -172,7 +202,7 @@ def input_product(out: Array, x: Input, first: int, delta: Array, start: Array) 
 
 @overload(operations.affine, strict=False)
 def affine(x: types.Type, layer: types.Type) -> Callable:
-    return dense_affine.py_func if isinstance(x, types.Array) else input_affine
+    return dense_affine if isinstance(x, types.Array) else input_affine
 
 
 @overload(operations.affine_gradient, strict=False)
@@ -199,7 +229,7 @@ def times(a: Array, b: Array) -> Array:
 
 @compiled
 def total(a: Array) -> float:
-    sums, result = empty(1, a.shape[1], a), 0.0
+    sums, result = empty(np.intp(1), a.shape[1], a), 0.0
     kernels.column_sums(sums, a, sums[:0])
     for j in range(a.shape[1]):
         result += sums[0, j]

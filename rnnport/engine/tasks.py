@@ -12,20 +12,24 @@ from pathlib import Path
 from types import FunctionType
 from typing import NamedTuple
 
-from numba import uintp
+import numpy as np
 from numba.extending import register_jitable
 
 from rnnport.arrays import Array
 from rnnport.engine import kernels, operations
 from rnnport.engine.caching import cached
+from rnnport.engine.crew import Crew, add, meet
 from rnnport.engine.kernels import GRADIENTS, THETA
 from rnnport.engine.operations import (
+    LANES,
     WIDE_BYTES,
     Input,
     Sparse,
     compiled,
     empty,
+    flip,
     inlined,
+    input_forward,
     input_product,
     pitch,
     transposed,
@@ -36,10 +40,10 @@ from rnnport.net.layout import Layer
 from rnnport.net.propagation import Formulas
 
 # A task is (kind, start, stop, k, step), for a run of rows. The first three kinds propagate them
-# into part k of the gradient. The last moves piece k of the weights by those rows' gradient.
-LOSS, SET_GRADIENT, ADD_GRADIENT, UPDATE = range(4)
-# So many weights' gradient stays in the fastest cache until it is used.
-TILE = 4096
+# into part k of the gradient. UPDATE moves piece k of the weights by those rows' gradient.
+LOSS, SET_GRADIENT, ADD_GRADIENT, UPDATE, IDLE = range(5)
+# So many weights' gradient stays in this core's cache until it is used.
+TILE = 2**15
 
 
 def _with_compiled_operations() -> Callable:
@@ -56,6 +60,16 @@ def _with_compiled_operations() -> Callable:
 propagate = _with_compiled_operations()
 
 
+class FirstLayer(NamedTuple):
+    """A large first layer is left to the update, so that each piece stays with one thread."""
+
+    inputs: int
+    units: int
+    early: Array  # each piece's share of the batch's result, flat; or none, if X is sparse
+    later: Array  # the batch's deltas; or none, if the layer is not large
+    columns: Sparse  # room for the batch's transpose, if X is dense but mostly zeros
+
+
 class Model(NamedTuple):
     sizes: Array
     formulas: tuple[Array, Array, int, int, bool]  # `Formulas`, by their positions in FORMULAS
@@ -63,7 +77,7 @@ class Model(NamedTuple):
     totals: Array  # each part's loss and right answers
     score: bool  # whether to count the right answers
     block: int  # about so many rows to propagate at once
-    later: Array  # a batch's deltas in the first layer, if its gradient is left to the update
+    first: FirstLayer
     decay: Array  # of biases and of weights
     pieces: int = 1  # of an update
     rule: int = 0
@@ -99,15 +113,34 @@ def layers(sizes: Array, flat: Array) -> list[Layer]:
 
 
 @compiled
-def read_input(model: Model, feed: Feed, start: int, stop: int) -> Input:
-    inputs, units, (bounds, indices, values) = model.sizes[0], model.sizes[1], feed.sparse
-    dense = feed.X[start % max(1, len(feed.X)) :][: stop - start, :inputs]
-    later = model.later[start % max(1, len(model.later)) :]
+def share_of(rows: int, piece: int, pieces: int) -> tuple[int, int]:
+    """A piece's run of a layer's inputs: whole vectors of them, if there are enough."""
+    unit = LANES if rows >= LANES * pieces else 1
+    whole = -(-rows // unit)
+    return whole * piece // pieces * unit, min(rows, whole * (piece + 1) // pieces * unit)
+
+
+@compiled
+def read_input(feed: Feed, layer: FirstLayer, start: int, stop: int, low: int, high: int) -> Input:
+    """Some rows, for the inputs from `low` to `high`."""
+    (inputs, units, early, later, columns), (bounds, indices, values) = layer, feed.sparse
+    dense = feed.X[start % max(1, len(feed.X)) :][: stop - start, low:high]
     sparse = Sparse(bounds[:1] if len(feed.X) else bounds[start : stop + 1], indices, values)
     flipped = Sparse(bounds, indices, values[:0])
-    if len(sparse.bounds) > 1 and (len(later) or units * values.itemsize > WIDE_BYTES):
+    if len(columns.values):
+        dense, flipped = dense[:0], columns
+    elif len(sparse.bounds) > 1 and (len(later) or units * values.itemsize > WIDE_BYTES):
         flipped = transposed(sparse, inputs)
-    return Input(dense, sparse, flipped, feed.shift[:, :inputs], later[: stop - start, :units])
+    # In `columns`, neighbouring pieces cannot share a bound.
+    at, first = start % max(1, len(later)), low * (2 if len(columns.values) else 1)
+    return Input(
+        dense,
+        sparse,
+        Sparse(flipped.bounds[first:], flipped.indices, flipped.values),
+        feed.shift[:, low:high],
+        early[:, at * later.shape[1] :],
+        later[at : at + stop - start, :units],
+    )
 
 
 @compiled
@@ -140,9 +173,10 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
         if len(feed.weights):
             row_weights.append(empty(stop - start, sizes[-1], like))
             kernels.read_weights(row_weights[0], feed.weights[start:])
-        X, adding = read_input(model, feed, start, stop), kind == ADD_GRADIENT or b > 0
+        X = read_input(feed, model.first, start, stop, np.intp(0), sizes[0])
+        adding = kind == ADD_GRADIENT or b > 0
         unread, order, scaling = feed.source
-        if len(order):
+        if len(order) and not len(X.early):
             kernels.read_rows(X.dense, unread, order[start:], scaling)
         loss, z = propagate(f, weights, X, targets, row_weights, masks, gradient, adding)
         model.totals[part, 0] += loss
@@ -154,13 +188,14 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
 def update(model: Model, feed: Feed, first: int, last: int, piece: int, step: Array) -> None:
     """Move one piece of every layer, by the gradient of the rows from `first` to `last`."""
     sizes, memory, stop = model.sizes, model.memory, 0
-    x = read_input(model, feed, first, last if len(model.later) else first)
+    low, high = share_of(sizes[0], piece, model.pieces)
+    x = read_input(feed, model.first, first, last if len(model.first.later) else first, low, high)
     for k in range(2 * len(sizes) - 2):  # biases, weights, biases, weights...
         rows, units = sizes[k // 2] if k % 2 else 1, sizes[k // 2 + 1]
         width = pitch(units, step.itemsize)
         start, stop = stop, stop + rows * width
-        low, high = rows * piece // model.pieces, rows * (piece + 1) // model.pieces
-        late = k == 1 and len(model.later) > 0
+        low, high = share_of(rows, piece, model.pieces)
+        late = k == 1 and len(x.later) > 0
         tile = max(1, TILE // width // 24) * 24 if late else rows
         for row in range(low, high, tile):
             size, at = min(tile, high - row), start + row * width
@@ -168,9 +203,26 @@ def update(model: Model, feed: Feed, first: int, last: int, piece: int, step: Ar
             if late:
                 flat = memory[GRADIENTS, start + low * width :][: size * width]
                 out, parts = flat.reshape((size, width))[:, :units], flat.reshape((1, len(flat)))
-                input_product(out, x, row, x.later, out[:0])
+                input_product(out, x, row - low, x.later, out[:0])
             weights = memory[:, at : at + size * width]
             kernels.update(weights, parts, model.rule, step, model.decay[k % 2 :])
+
+
+@inlined
+def begin_batch(model: Model, feed: Feed, first: int, piece: int) -> None:
+    """Send a batch through one piece of the first layer, which is still in this core's cache."""
+    bias, weights = layers(model.sizes, model.memory[THETA])[0]
+    (unread, order, scaling), (size, width) = feed.source, model.first.later.shape
+    low, high = share_of(len(weights), piece, model.pieces)
+    x = read_input(feed, model.first, first, min(first + size, len(order)), low, high)
+    dense = feed.X[: len(x.later), low:high]
+    kernels.read_rows(dense, unread[:, low:high], order[first:], scaling[:, low:])
+    if len(x.flipped.values):
+        x.flipped.bounds[0] = low * (size + 1)  # which leaves each piece room to spare
+        operations.compress(x.flipped, flip(dense))
+    z = model.first.early[piece].reshape((size, width))[: len(dense), : weights.shape[1]]
+    # The last piece has the biases.
+    input_forward(z, x, Layer(bias[: int(high == len(weights))], weights[low:high]))
 
 
 def _entry_points() -> list[Callable]:
@@ -188,22 +240,30 @@ def _entry_points() -> list[Callable]:
         """As `gather`, but only the values that are not 0. `out` has room for eight more."""
         _ = version
         (bounds, indices, values), X, order, scaling = borrowed((out, X, order, scaling))
-        row = empty(1, X.shape[1], values)
+        row = empty(np.intp(1), X.shape[1], scaling[:, :0])
         for i in range(len(order)):
             kernels.read_rows(row, X, order[i:], scaling)
-            kernels.find_values(row, bounds[i:], indices, kernels.SET_BITS)
-            for p in range(uintp(bounds[i]), uintp(bounds[i + 1])):
-                values[p] = row[0, uintp(indices[p])]
+            operations.compress(Sparse(bounds[i:], indices, values), row)
 
-    def run(model: Model, feed: Feed, steps: Array, tasks: Array) -> None:
+    def run(model: Model, feed: Feed, steps: Array, crew: Crew, me: int) -> None:
         _ = version
-        model, feed = borrowed((model, feed))
-        for t in range(len(tasks)):
-            kind, start, stop, k = tasks[t, 0], tasks[t, 1], tasks[t, 2], tasks[t, 3]
-            if kind == UPDATE:
-                update(model, feed, start, stop, k, steps[tasks[t, 4]])
-            else:
-                add_rows(model, feed, kind, start, stop, k)
+        model, feed, (tasks, board, beds) = borrowed((model, feed, crew))
+        for phase in range(len(tasks)):
+            if phase and len(beds) > 1:
+                meet(board[phase - 1], beds, me)
+            for turn in range(len(beds)):  # its own task, then any that a late thread has left
+                t = (me + turn) % len(beds)
+                if add(board[phase], t, 1):
+                    continue
+                task = tasks[phase, t]
+                kind, start, stop, k = task[0], task[1], task[2], task[3]
+                if kind < UPDATE:
+                    add_rows(model, feed, kind, start, stop, k)
+                if kind == UPDATE and start < stop:
+                    update(model, feed, start, stop, k, steps[task[4]])
+                if kind == UPDATE and len(model.first.early) and stop < len(feed.y):
+                    begin_batch(model, feed, stop, k)
+                add(board[phase], len(beds), 1)
 
     return [*map(cached, (gather, compress, run))]
 

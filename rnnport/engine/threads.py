@@ -72,12 +72,11 @@ def _helpers(process: int) -> SimpleQueue[Task]:
     return requests
 
 
-class _Crew:
-    """Hands out tasks in order. Whichever thread ends a phase begins the next."""
+class _Shared:
+    """Hands out tasks in order."""
 
-    def __init__(self, phases: Sequence[Sequence[Task]]) -> None:
-        self.phases, self.change = list(phases)[::-1], threading.Condition(threading.Lock())
-        self.waiting: list[tuple[int, Task]] = []
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.waiting, self.change = [*enumerate(tasks)], threading.Condition(threading.Lock())
         self.running: set[int] = set()  # of threads
         self.errors: list[tuple[int, BaseException]] = []  # with the numbers of their tasks
 
@@ -86,17 +85,14 @@ class _Crew:
             self.running.discard(threading.get_ident())
             if self.errors:
                 first = min(number for number, _ in self.errors)
-                self.phases, self.waiting = [], [pair for pair in self.waiting if pair[0] < first]
-            while self.running and not self.waiting and (self.phases or caller):
-                self.change.wait()
-            if not (self.running or self.waiting):
-                self.waiting = [*enumerate(self.phases.pop())] if self.phases else []
-                self.change.notify_all()
-            if not self.waiting:
-                return None
-            self.running.add(threading.get_ident())
-            # From opposite ends, so that in each phase a thread meets what its cache holds.
-            return self.waiting.pop(0 if caller else -1)
+                self.waiting = [pair for pair in self.waiting if pair[0] < first]
+            if self.waiting:
+                self.running.add(threading.get_ident())
+                # From opposite ends, so that in each call a thread meets what its cache holds.
+                return self.waiting.pop(0 if caller else -1)
+            self.change.notify()
+            self.change.wait_for(lambda: not (caller and self.running))
+            return None
 
     def work(self, caller: bool = False) -> None:
         """The caller stays to the end, even after an error, so that no task outlives the call."""
@@ -111,17 +107,14 @@ class _Crew:
                 self.errors.append((number if isinstance(error, Exception) else -1, error))
 
 
-def share(*phases: Sequence[Task]) -> None:
-    """Run every task of one phase, on any threads, before any of the next.
-
-    Of several errors, Ctrl-C is raised, or else that of the earliest task.
-    """
-    crew, width = _Crew(phases), max(map(len, phases))
-    for _ in range(min(width, allowed_threads(), CORES) - 1 if width > 1 else 0):
-        _helpers(os.getpid()).put(crew.work)
-    crew.work(caller=True)
-    if crew.errors:
-        raise min(crew.errors, key=lambda pair: pair[0])[1]
+def share(tasks: Sequence[Task]) -> None:
+    """Run the tasks on any threads. Of several errors, Ctrl-C is raised, or else the earliest."""
+    shared, n = _Shared(tasks), len(tasks)
+    for _ in range(min(n, allowed_threads(), CORES) - 1 if n > 1 else 0):
+        _helpers(os.getpid()).put(shared.work)
+    shared.work(caller=True)
+    if shared.errors:
+        raise min(shared.errors, key=lambda pair: pair[0])[1]
 
 
 def read_ahead(items: Iterator[Item], use: Callable[[Item], None]) -> None:

@@ -7,29 +7,29 @@ from itertools import chain, pairwise
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.engine import tasks
+from rnnport.engine import crew, tasks
 from rnnport.engine.kernels import FIRST, FORMULAS, GRADIENTS, SECOND, THETA
-from rnnport.engine.operations import padded, pitch
-from rnnport.engine.tasks import ADD_GRADIENT, LOSS, SET_GRADIENT, UPDATE
-from rnnport.engine.threads import CORES, read_ahead, share
+from rnnport.engine.operations import LANES, padded, pitch
+from rnnport.engine.tasks import ADD_GRADIENT, IDLE, LOSS, SET_GRADIENT, UPDATE
+from rnnport.engine.threads import CORES, read_ahead
 from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas
 from rnnport.net.updates import RULES, Descent
-from rnnport.training.batches import CHUNK_WORK, UPDATE_ROWS, Chunk, row_work
+from rnnport.training.batches import CHUNK_WORK, UPDATE_ROWS, Chunk, row_work, step_work
 from rnnport.training.blocks import KEEP_BYTES, Mover, Sums
 from rnnport.training.feeding import Feeder
 from rnnport.training.rows import Rows, spans
 
-# The least work that is worth a thread: in a sum, and in a step, whose weights must cross cores.
-SUM_WORK, STEP_WORK = 2 * 10**6, 4 * 10**6
+# The least work that is worth a thread: in a sum, which Python hands out, and in a step.
+SUM_WORK, STEP_WORK = 2 * 10**6, 10**6
 BLOCK_BYTES = 2**18
 MIN_BLOCK_ROWS = 216
 SUMMED_VALUES = 2**23
-# A first layer this large has its gradient found a tile at a time, just as the update needs it.
-LATE_WEIGHTS = 2**16
+# A first layer this large is left to the update, if each weight meets so few values in a batch.
+LATE_WEIGHTS, LATE_VALUES = 2**16, 100
 
-# Rows, the constants of their steps, and each step's tasks: rounds of parts, then the update.
+# Rows, the constants of their steps, and a table of tasks.
 Work = tuple[tasks.Feed, Array, Array]
 
 
@@ -66,7 +66,9 @@ class _Job:
             totals=np.zeros((self.parts, 2)),
             score=score and rows.y.ndim == 1,
             block=max(block, MIN_BLOCK_ROWS, sizes[0] // rows.row_values),
-            later=self.none,
+            first=tasks.FirstLayer(
+                sizes[0], sizes[1], self.none, self.none, self.feeder.room(0, 0)
+            ),
             decay=np.zeros(2, rows.dtype),
         )
 
@@ -77,15 +79,9 @@ class _Job:
 
     def perform(self, work: Work) -> None:
         feed, steps, table = work
-        if self.parts == self.model.pieces == self.rounds == 1:
-            tasks.run(self.model, feed, steps, table.reshape(-1, 5))
-            return
-        run, phases = partial(tasks.run, self.model, feed, steps), []
-        for row in table:
-            calls = [partial(run, task) for task in row[:, None]]
-            phases += [calls[k * self.parts :][: self.parts] for k in range(self.rounds)]
-            phases += [calls[self.rounds * self.parts :]] * (len(steps) > 0)
-        share(*phases)
+        # A huge batch goes a phase at a time, so that Ctrl-C is felt.
+        for phases in table[:, None] if self.rounds > 1 else [table]:
+            crew.perform(partial(tasks.run, self.model, feed, steps), phases)
 
 
 class CompiledSum(_Job):
@@ -145,11 +141,21 @@ class CompiledSteps(_Job):
         self.size, (inputs, units) = size, network.sizes[:2]
         # A huge batch takes several rounds, so that Ctrl-C is felt between them.
         self.rounds = size * row_work(network, rows) // CHUNK_WORK + 1
-        late = inputs * units >= LATE_WEIGHTS and self.rounds == 1
-        shared = self.parts > 1 or UPDATE_ROWS * network.n_weights > 2 * STEP_WORK
+        pieces = max(self.parts, min(CORES, step_work(network, rows, size) // self.least_work))
+        zeros = self.feeder.mostly_zeros
+        few = size * self.feeder.density <= LATE_VALUES
+        late = few and inputs * units >= LATE_WEIGHTS and self.rounds == 1
+        early = late and isinstance(rows.X, np.ndarray) and inputs >= LANES * pieces
+        later = padded(size * late, units * late, self.none)
+        results = padded(pieces * early * size, units, self.none).reshape(
+            pieces * early, later.size
+        )
+        columns = self.feeder.room(2 * inputs, (size + 1) * (inputs + LANES) * (early and zeros))
+        # Where the steps keep every core busy, reading ahead would only hold one of them up.
+        self.lazy = early or (self.parts > 1 and not zeros)
         self.model = self.model._replace(
-            later=padded(size * late, units, self.none),
-            pieces=CORES if shared else 1,
+            first=tasks.FirstLayer(inputs, units, results, later, columns),
+            pieces=pieces,
             rule=[*RULES].index(plan.rule),
             decay=np.array([0, plan.decay], rows.dtype),
         )
@@ -165,9 +171,13 @@ class CompiledSteps(_Job):
         passes = _tasks(ADD_GRADIENT, starts, stops, self.rounds * self.parts)
         passes[..., 3] %= self.parts
         passes[:, : self.parts, 0] = SET_GRADIENT
-        table = np.hstack([passes, _tasks(UPDATE, starts, stops, self.model.pieces)])
-        # Where the steps keep every core busy, reading ahead would only hold one of them up.
-        feed = self.feeder.dropping(self.feeder(order, self.size * (self.parts > 1)), dropout)
+        pieces, none = self.model.pieces, np.zeros(1, int)
+        table = np.full((len(starts), self.rounds + 1, pieces, 5), IDLE)
+        table[:, :-1, : self.parts] = passes.reshape(-1, self.rounds, self.parts, 5)
+        table[:, -1] = _tasks(UPDATE, starts, stops, pieces)
+        # An update of no rows just begins the first batch.
+        table = np.vstack([_tasks(UPDATE, none, none, pieces), table.reshape(-1, pieces, 5)])
+        feed = self.feeder.dropping(self.feeder(order, self.size * self.lazy), dropout)
         return feed, steps, table
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:

@@ -24,9 +24,11 @@ class Feeder:
         mean, scale = rows.scaling or (np.zeros(n), np.ones(n))
         # Centring would fill the zeros in, so where it costs no digits it is left to `shift`.
         centre = np.where(dense & (abs(mean) > scale), mean, 0)
-        self.mostly_zeros = dense and n >= SPARSE_COLUMNS
-        if self.mostly_zeros:
-            self.mostly_zeros = bool(np.mean(X[:: len(X) // 64 + 1] != centre) < SPARSE_SHARE)
+        self.density = rows.row_values / n
+        if dense and n >= SPARSE_COLUMNS:
+            share = float(np.mean(X[:: len(X) // 64 + 1] != centre))
+            self.density = share if share < SPARSE_SHARE else 1
+        self.mostly_zeros = dense and self.density < 1
         centre = mean if dense and not self.mostly_zeros else centre
         shift = ((centre - mean) / scale).astype(self.dtype)
         self.shift = shift[None] if shift.any() else np.empty((0, n), self.dtype)
@@ -57,6 +59,12 @@ class Feeder:
         draws = dropout.draws(slice(start, start + len(feed.y) + CACHE_LINE), self.units)
         return feed._replace(draws=draws, keep=np.array(dropout.keep, self.dtype))
 
+    def room(self, bounds: int, values: int) -> Sparse:
+        """Pages that are never written take no memory."""
+        return self._sparse(
+            np.zeros(bounds), np.empty(values, np.int32), np.empty(values, self.dtype)
+        )
+
     def _features(self, where: Array, batch: int) -> tuple[Source, Array, Sparse]:
         X, n, none = self.rows.X, len(where), np.empty((0, 0), self.dtype)
         if not self.in_place:
@@ -66,13 +74,12 @@ class Feeder:
             X = X.sparse if isinstance(X, Centred) else X
             return done, none, self._sparse(X.indptr, X.indices, X.data)
         source, no_values = self._source(X, where), self._sparse([0], [], [])
-        if not self.mostly_zeros:
+        if batch or not self.mostly_zeros:
             dense = padded(batch or n, X.shape[1], none)
             if not batch:
                 tasks.gather(dense, *source)
             return source if batch else done, dense, no_values
-        room = n * X.shape[1] + 8  # pages that are never written take no memory
-        sparse = self._sparse(np.zeros(n + 1), np.empty(room, np.int32), np.empty(room, self.dtype))
+        sparse = self.room(n + 1, n * X.shape[1] + 8)
         tasks.compress(sparse, *source)
         return done, none, sparse
 

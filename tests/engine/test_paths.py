@@ -1,5 +1,6 @@
 """The compiled path against NumPy's, for every activation, output and rule that net/ names."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -120,18 +121,86 @@ def train(network, rows, theta, plan, size, passes):
         ((400, 200, 3), 128, 1),
         ((400, 200, 3), 128, 0.1),
         ((300, 200, 3), 128, 0.1),
+        ((401, 170, 3), 33, 1),
+        ((9000, 8, 2), 50, 0.05),
+        ((9, 7300, 2), 7, 1),
         ((9000, 40, 2), 64, 0),
     ],
 )
 def test_every_rule(solver, nesterov, sizes, size, share, monkeypatch):
     monkeypatch.setattr(compiled, "CORES", 3)
-    monkeypatch.setattr(compiled.CompiledSteps, "least_work", 10**6)
     network, rows, theta = problem(sizes, 257, share=share or 0.01)  # the last batch has one row
     rows = rows if share else replace(rows, X=csr_array(rows.X))
     plan = Descent(solver, 0.01, 0.01, (0.8,), True, 0.9, nesterov, epsilon=1e-3)
     fast = train(network, rows, theta, plan, size, LONG)
     for found, expected in zip(fast, train(network, rows, theta, plan, size, 0), strict=True):
         assert_close(found, expected, rows.dtype)
+
+
+def stored_oddly(X, folder):
+    """The same whole numbers, in each of the ways that a caller may hold them."""
+    np.save(folder / "X.npy", X)
+    yield np.load(folder / "X.npy", mmap_mode="r")
+    yield np.asfortranarray(X)
+    yield np.repeat(X[::-1], 2, axis=1)[::-1, ::2]
+    yield np.frombuffer(b" " + X.tobytes(), X.dtype, offset=1).reshape(X.shape)
+    yield from (X.astype(kind) for kind in (np.uint8, np.int64, np.float16, ">f8"))
+    # Each value in two halves, with unsorted int64 indices.
+    i, j = np.repeat(np.nonzero(X[:, ::-1]), 2, axis=1)
+    j, bounds = X.shape[1] - 1 - j, np.searchsorted(i, np.arange(len(X) + 1))
+    yield csr_array((X[i, j] / 2, j, bounds), X.shape)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 1])
+@pytest.mark.parametrize(
+    ("sizes", "n", "size"),
+    [
+        ((1, 1, 1), 1, 1),
+        ((1, 2), 3, 2),
+        ((67, 33, 1, 17), 41, 20),
+        ((263, 251, 5), 3, 1),
+        ((263, 251, 5), 41, 13),
+        ((263, 251, 5), 251, 125),
+    ],
+)
+def test_awkward_input(sizes, n, size, share, tmp_path):
+    network, rows, theta = problem(sizes, n, output="logistic", share=share)
+    X = np.abs(rows.X * 2).round()
+    X[1::3], rows.weights[1:27] = 0, 0
+    mean, scale = np.random.default_rng(0).uniform(0.5, 2, (2, sizes[0]))
+    rows = replace(rows, X=X, scaling=Scaling(mean - 0.5, scale + 1))
+    plan = Descent("sgd", 0.01, 0.01, (0.8,) * (len(sizes) - 2), True, 0.9)
+    expected = train(network, rows, theta, plan, size, 0)
+    for stored in (X, *stored_oddly(X, tmp_path)):
+        found = train(network, replace(rows, X=stored), theta, plan, size, LONG)
+        for a, b in zip(found, expected, strict=True):
+            assert_close(a, b, rows.dtype)
+
+
+@each_type
+@pytest.mark.parametrize("size", [32, 300])
+def test_divergence_is_reported(size, dtype):
+    network, rows, theta = problem((400, 200, 3), 300, "relu", "linear", dtype, 0.1)
+    with pytest.raises(ValueError, match="diverged"):
+        train(network, rows, theta, Descent("sgd", 1e30, 0, (1,)), size, LONG)
+
+
+def test_a_task_that_runs_out_of_memory_leaves_no_thread_asleep(monkeypatch):
+    network, rows, theta = problem((300, 200, 3), 300)
+    run, failed = tasks.run, []
+
+    def failing(model, feed, steps, crew, me):
+        if me == 0 and not failed:
+            failed.append(me)
+            crew.board[-2, 0] = 1  # taken, and never to be done
+            time.sleep(0.05)
+            raise MemoryError
+        run(model, feed, steps, crew, me)
+
+    monkeypatch.setattr(tasks, "run", failing)
+    monkeypatch.setattr(compiled, "CORES", 2)
+    with threadpool_limits(2), pytest.raises(MemoryError):
+        train(network, rows, theta, Descent("sgd", 0.1, 0, (1,)), 128, LONG)
 
 
 def test_a_huge_batch_takes_several_rounds(monkeypatch):
@@ -143,9 +212,9 @@ def test_a_huge_batch_takes_several_rounds(monkeypatch):
     assert_close(fast, plain, rows.dtype)
 
 
-@pytest.mark.parametrize("size", [128, 2000])
+@pytest.mark.parametrize("size", [32, 128, 2000])
 def test_the_same_call_gives_the_same_bits_on_any_number_of_threads(size):
-    network, rows, theta = problem((300, 200, 3), 2000, dtype=np.float32)
+    network, rows, theta = problem((400, 200, 3), 2000, dtype=np.float32)
     results = []
     for threads in (1, 2, 2, 4):
         with threadpool_limits(threads):

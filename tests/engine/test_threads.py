@@ -16,18 +16,6 @@ def _two_threads():
 
 
 @pytest.mark.usefixtures("_two_threads")
-def test_each_phase_ends_before_the_next_begins():
-    log = []
-
-    def task(phase):
-        time.sleep(0.001)
-        log.append(phase)
-
-    share(*([partial(task, phase)] * 3 for phase in range(20)))
-    assert log == sorted([*range(20)] * 3)
-
-
-@pytest.mark.usefixtures("_two_threads")
 def test_the_earliest_error_is_raised_and_no_task_outlives_it():
     running = []
 
@@ -39,7 +27,7 @@ def test_the_earliest_error_is_raised_and_no_task_outlives_it():
             raise ValueError(k)
 
     with pytest.raises(ValueError, match="4"):
-        share([partial(task, k) for k in range(10)], [partial(running.append, "late")])
+        share([partial(task, k) for k in range(10)])
     assert not running
 
 
