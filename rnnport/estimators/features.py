@@ -9,6 +9,7 @@ import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.estimators.gaps import filled
+from rnnport.estimators.tails import Tails
 from rnnport.lab.arguments import as_floats
 from rnnport.r.factors import as_factor
 from rnnport.r.formula import Encoding, Fault
@@ -40,6 +41,8 @@ class Features:
     logicals: list[str] = field(default_factory=list)  # without an encoding: which those are
     means: Array | None = None  # of the design's columns; None if gaps are refused
     gap_counts: dict[int, int] = field(default_factory=dict)  # variable: training rows without it
+    tails: Tails | None = None
+    unmet: dict[str, list[str]] = field(default_factory=dict)  # levels with room but no row so far
 
     @classmethod
     def of(cls, X: Table, formula: str | None, rows: Array | None = None) -> "Features":
@@ -67,7 +70,27 @@ class Features:
             else v
             for v in self.encoding.variables
         ]
-        return replace(self, encoding=replace(self.encoding, variables=variables))
+        roomy = replace(self, encoding=replace(self.encoding, variables=variables))
+        factors = [name for name, kind in self.kinds.items() if kind == "factor"]
+        declared = {name: levels for name, levels in roomy.levels.items() if name in factors}
+        return replace(roomy, unmet=declared).meeting(X)
+
+    def meeting(self, X: Table) -> "Features":
+        """Once the rows of X are trained on, their levels are no longer unseen."""
+        if not isinstance(X, pd.DataFrame):
+            return self
+        unmet = {}
+        for name, levels in self.unmet.items():
+            met = set(as_factor(_column(X, name)).unique()) if name in map(str, X.columns) else ()
+            unmet[name] = [level for level in levels if level not in met]
+        return replace(self, unmet={name: levels for name, levels in unmet.items() if levels})
+
+    def _without_unmet(self, frame: pd.DataFrame) -> pd.DataFrame:
+        for at, name in enumerate(map(str, frame.columns)) if self.unmet else ():
+            if name in self.unmet:
+                frame, column = frame.copy(deep=False), frame.iloc[:, at]
+                frame.isetitem(at, column.mask(as_factor(column).isin(self.unmet[name])))
+        return frame
 
     def filling(self, design: Design, means: Array, gaps: Array, used: Array | None) -> "Features":
         """`means` and `gaps` are those of the design's columns, in the rows that `used` marks."""
@@ -100,7 +123,7 @@ class Features:
                 "this model was fitted on a DataFrame with the columns "
                 f"{list(encoding.inputs)}, and needs one; got a {type(X).__name__}"
             )
-        matrix, gaps = encoding.design_and_gaps(X)
+        matrix, gaps = encoding.design_and_gaps(self._without_unmet(X))
         # Infinity that a formula computes, as in log(0), is a gap; in a column it is a mistake.
         for variable, at in zip(encoding.variables, gaps, strict=True):
             if len(at) and variable.levels is None and isinstance(variable.node, Name):
@@ -111,10 +134,11 @@ class Features:
         return Design(matrix.astype(np.float32) if single else matrix, gaps)
 
     def complete(self, design: Design) -> Matrix:
-        """The design with its gaps filled, and then the marks."""
+        """The design with its gaps filled and its tails drawn in, and then the marks."""
         if self.means is None:
             return design.matrix
-        return filled(design.matrix, self.means, list(self.gap_counts), design.gaps)
+        matrix = filled(design.matrix, self.means, list(self.gap_counts), design.gaps)
+        return matrix if self.tails is None else self.tails.draw_in(matrix)
 
     def matrix(self, X: Table, first_row: int = 0) -> Matrix:
         """The inputs for each row of X, before they are standardised."""
@@ -197,7 +221,8 @@ class Features:
 
     def faults(self, frame: pd.DataFrame) -> list[Fault]:
         """Every missing value, unseen level and infinite value, by row."""
-        return self._described.faults(frame.astype(dict.fromkeys(self.logicals, "Float64")))
+        frame = frame.astype(dict.fromkeys(self.logicals, "Float64"))
+        return self._described.faults(self._without_unmet(frame))
 
 
 def _column(frame: pd.DataFrame, name: str) -> pd.Series:

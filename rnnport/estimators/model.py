@@ -81,7 +81,7 @@ class Model:
         return np.diff(OUTPUTS[self.network.output].log_scores(logits))[:, 0]
 
     def inputs(self, X: pd.DataFrame | Array) -> Array:
-        """What the first layer is given: encoded, filled and standardised."""
+        """What the first layer is given: encoded, filled, drawn in and standardised."""
         return read_features(self.features.matrix(X), slice(None), self.theta.dtype, self.scaling)
 
     def apply(self, X: Table, answer: Answer) -> Array:
@@ -94,13 +94,12 @@ class Model:
             return X.map_blocks(self.apply, answer, meta=sample[:0], chunks=chunks, drop_axis=lost)
         if features.encoding is None:
             X = features.design(X).matrix
-            if not features.gap_counts:
+            if not features.gap_counts and features.tails is None:
                 # The predictor refuses a gap, so rows without one need no search for it.
                 with suppress(ValueError):
                     return self._predictor(X, answer)
-        rows, width = (
-            (X.iloc, features.width) if isinstance(X, pd.DataFrame) else (X, row_values(X))
-        )
+        rows = X.iloc if isinstance(X, pd.DataFrame) else X
+        width = features.width if isinstance(X, pd.DataFrame) or features.tails else row_values(X)
         parts = [
             self._predictor(features.matrix(rows[at], at.start), answer, at.start)
             for at in spans(X.shape[0], max(1, PART_CELLS // width)) or [slice(0, 0)]

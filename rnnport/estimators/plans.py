@@ -40,6 +40,8 @@ FALLING_RATE = 0.01
 FALLING_STEPS = 3_000
 FALLING_EPOCHS = (30, 400)
 
+MOST_DRAWN_IN = 2**21  # rows times inputs
+
 # A trial of one alpha gets this share of a whole fit's iterations.
 TRIAL_SHARE = 0.3
 
@@ -88,6 +90,12 @@ def network(settings: Settings, n_rows: int, n_inputs: int, n_outputs: int, outp
             f"layers of {result.sizes} units pass the limit of {MAX_WEIGHTS:,} weights"
         )
     return result
+
+
+def draws_in_tails(settings: Settings, n_values: int) -> bool:
+    """Only for the default network, and for a table that is small enough to copy."""
+    default = is_auto(settings.hidden_layer_sizes) and listed(settings.activation) == ["relu"]
+    return default and is_auto(settings.standardize) and n_values <= MOST_DRAWN_IN
 
 
 def plan(settings: Settings, network: Network, n_rows: int, distributed: bool = False) -> Plan:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from rnnport.arrays import Array
-from rnnport.estimators import plans, statistics
+from rnnport.estimators import plans, statistics, tails
 from rnnport.estimators.features import Features, Matrix, Table
 from rnnport.estimators.model import Model
 from rnnport.estimators.settings import DESCENTS, Settings, check, choice, is_auto
@@ -70,7 +70,12 @@ def begin(
     features = features.filling(design, means, gaps, used)
     if not features.width:
         raise ValueError("X gives no feature to learn from")
-    matrix = features.complete(design) if any_gap or features.gap_counts else design.matrix
+    matrix = design.matrix
+    if isinstance(matrix, np.ndarray) and plans.draws_in_tails(settings, matrix.size):
+        found = tails.learn(matrix, used, features.from_factors, isinstance(target, Classes))
+        features = replace(features, tails=found)
+    if any_gap or features.gap_counts or features.tails:
+        matrix = features.complete(design)
 
     n_rows = len(known) if used is None else int(np.count_nonzero(used))
     output = settings.output if isinstance(target, Classes) else "linear"

@@ -14,6 +14,7 @@ from rnnport.atomic import atomic_write
 from rnnport.estimators.features import Features
 from rnnport.estimators.model import Model, Run
 from rnnport.estimators.settings import Settings
+from rnnport.estimators.tails import Tails
 from rnnport.estimators.targets import Classes, Numbers, Target
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.layout import Network
@@ -53,6 +54,8 @@ def write(model: Model, path: PathLike) -> None:
             "logicals": features.logicals,
             "fills": features.fills,
             "gap_counts": list(features.gap_counts.items()),
+            "tails": features.tails and [part.tolist() for part in features.tails],
+            "unmet": features.unmet,
         },
         "target": _target_json(model.target),
         "run": vars(run) | {"search": list(run.search.items())},
@@ -142,6 +145,8 @@ def _from_format_1(old: Json) -> Json:
             "logicals": [],
             "fills": False,
             "gap_counts": [],
+            "tails": None,
+            "unmet": {},
         },
         "target": {"labels": old["classes"], "dtype": old["class_dtype"]},
         "run": {
@@ -173,6 +178,8 @@ def _model(header: Json, archive: zipfile.ZipFile) -> Model:
         stored["logicals"],
         array("fill", n_inputs - len(stored["gap_counts"]), "float64") if stored["fills"] else None,
         dict(stored["gap_counts"]),
+        stored["tails"] and Tails(*map(np.array, stored["tails"])),
+        dict(stored["unmet"]),
     )
     if not (
         len(network.activations) == len(network.sizes) - 2

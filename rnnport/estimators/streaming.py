@@ -49,6 +49,7 @@ def partial_fit(
         model, plan, data = begin(stepping, features, target, X, answers, answers.weights, rng)
     else:
         rng = deepcopy(model.memory.rng) if model.memory else generator(settings.random_state or 0)
+        model = replace(model, features=model.features.meeting(X))
         data = more_rows(model, X, answers)
         plan = plans.plan(stepping, model.network, len(data), is_dask(X))
     before = model.run

@@ -68,7 +68,7 @@ def test_rare_columns_are_not_blown_up():
     y = np.arange(100) % 2
 
     def scaling(X, **settings):
-        return NetClassifier(alpha=1, max_iter=1, **settings).fit(X, y).scaling_
+        return NetClassifier(4, alpha=1, max_iter=1, **settings).fit(X, y).scaling_
 
     np.testing.assert_allclose(scaling(X), [X.mean(0), [X[:, 0].std(), 1, 0.2, 500]])
     np.testing.assert_allclose(scaling(X, standardize=True), [X.mean(0), X.std(0)])

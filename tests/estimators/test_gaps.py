@@ -96,6 +96,18 @@ def test_partial_fit_learns_a_level_that_comes_later():
     assert model.score(X, y) == 1
 
 
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("levels", ["abz", "zab"])
+def test_in_partial_fit_a_level_is_unseen_until_it_comes(levels, ordered, tmp_path):
+    X = pd.DataFrame({"g": pd.Categorical(list("ab" * 10), list(levels), ordered)})
+    net().partial_fit(X, X["g"] == "a", [False, True]).save(tmp_path / "m")
+    model, new = NetClassifier.load(tmp_path / "m"), pd.DataFrame({"g": ["z", "new", "a"]})
+    declared, unseen, seen = model.predict_proba(new)[:, 0]
+    assert declared == pytest.approx(unseen, abs=1e-15) != seen
+    declared, unseen, _ = model.partial_fit(new[:1], [True]).predict_proba(new)[:, 0]
+    assert declared != pytest.approx(unseen)
+
+
 def test_infinity_is_a_mistake_in_a_column_and_a_gap_in_a_formula(mixed):
     X, y = mixed
     model = net(formula="~ log(Petal.Width - 0.1) + text").fit(X, y)

@@ -41,6 +41,7 @@ def test_models_of_format_2_open_whole(holed):
     assert (model.predict(X).tolist(), model.alpha_) == (expected["classes"], expected["alpha"])
     assert (model.model_.reading["na"], model.n_iter_) == (["-999"], 20)
     assert len(model.alpha_losses_) > 2
+    assert model.model_.features.tails is not None
     regressor = NetRegressor.load(FIXTURES / "format-2.regressor.model")
     found = regressor.predict(X.drop(columns=regressor.model_.target.names))
     np.testing.assert_allclose(found, expected["numbers"], rtol=1e-13)
