@@ -4,7 +4,7 @@ They sleep on the plain locks of Python's C API, which are the same on every sys
 """
 
 # Numba's stubs have gaps.
-# mypy: disable-error-code="call-overload"
+# mypy: disable-error-code="call-overload, return-value"
 
 from collections.abc import Callable
 from ctypes import PYFUNCTYPE, c_int, c_ssize_t, pythonapi
@@ -19,7 +19,7 @@ from numba.extending import intrinsic
 
 from rnnport.arrays import Array
 from rnnport.engine.operations import compiled
-from rnnport.engine.threads import share
+from rnnport.engine.threads import CORES, share
 
 _new_lock = PYFUNCTYPE(c_ssize_t)(("PyThread_allocate_lock", pythonapi))
 _hold = PYFUNCTYPE(c_int, c_ssize_t, c_int)(("PyThread_acquire_lock", pythonapi))
@@ -67,7 +67,7 @@ def meet(marks: Array, beds: Array, me: int) -> None:
 
 
 def perform(run: Callable[[Crew, int], None], tasks: Array) -> None:
-    """Call run(crew, k) for each column k of the table, on any threads."""
+    """Call run(crew, k) on each thread, where column k of the table has its own tasks."""
     phases, n, _ = tasks.shape
     crew = Crew(tasks, np.zeros((phases, n + 1), np.int64), np.zeros((n, 2), np.int64))
     if n == 1:
@@ -82,12 +82,12 @@ def perform(run: Callable[[Crew, int], None], tasks: Array) -> None:
             run(crew, me)
             raise
 
-    locks = [_new_lock() for _ in range(n)]
-    for bed, lock in zip(crew.beds, locks, strict=True):
-        bed[1] = lock
+    columns = range(0, n, -(-n // CORES))
+    for me in columns:
+        crew.beds[me, 1] = lock = _new_lock()
         _hold(lock, 1)
     try:
-        share([partial(serve, me) for me in range(n)])
+        share([partial(serve, me) for me in columns])
     finally:
-        for lock in locks:
-            _free(lock)
+        for me in columns:
+            _free(int(crew.beds[me, 1]))

@@ -64,6 +64,7 @@ def dense_product(code: Code, out: Grid, a: Grid, b: Grid, start: Grid) -> None:
             places = [(i, j) for i in rows for j in columns]
             sums = _starting(code, start, places)
             for k in code.loop(0, a.shape[1]):
+                a.prefetch(top + 2 * height + (k & 7), k)  # a later tile's rows, in turn
                 right, cells = [b[k, j] for j in columns], iter(sums)
                 for left in (a.one(i, k) for i in rows):
                     for vector in right:

@@ -1,5 +1,6 @@
 """The engine's way through a long job. It mirrors `blocks`, and agrees with it to rounding."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, pairwise
@@ -138,23 +139,13 @@ class CompiledSteps(_Job):
 
     def __init__(self, network: Network, rows: Rows, size: int, move: Mover, plan: Descent) -> None:
         super().__init__(network, rows, size, CORES, True)
-        self.size, (inputs, units) = size, network.sizes[:2]
         # A huge batch takes several rounds, so that Ctrl-C is felt between them.
-        self.rounds = size * row_work(network, rows) // CHUNK_WORK + 1
-        pieces = max(self.parts, min(CORES, step_work(network, rows, size) // self.least_work))
-        zeros = self.feeder.mostly_zeros
-        few = size * self.feeder.density <= LATE_VALUES
-        late = few and inputs * units >= LATE_WEIGHTS and self.rounds == 1
-        early = late and isinstance(rows.X, np.ndarray) and inputs >= LANES * pieces
-        later = padded(size * late, units * late, self.none)
-        results = padded(pieces * early * size, units, self.none).reshape(
-            pieces * early, later.size
-        )
-        columns = self.feeder.room(2 * inputs, (size + 1) * (inputs + LANES) * (early and zeros))
-        # Where the steps keep every core busy, reading ahead would only hold one of them up.
-        self.lazy = early or (self.parts > 1 and not zeros)
+        self.size, self.rounds = size, size * row_work(network, rows) // CHUNK_WORK + 1
+        # Threads are woken one by one, so the best number grows only as the root of the work.
+        worth = math.isqrt(2 * step_work(network, rows, size) // STEP_WORK)
+        pieces = max(self.parts, min(CORES, worth))
         self.model = self.model._replace(
-            first=tasks.FirstLayer(inputs, units, results, later, columns),
+            first=self._first_layer(pieces),
             pieces=pieces,
             rule=[*RULES].index(plan.rule),
             decay=np.array([0, plan.decay], rows.dtype),
@@ -163,6 +154,20 @@ class CompiledSteps(_Job):
         self.views = [pair for row, flat in flats.items() for pair in self.twins(row, flat)]
         for ours, theirs in self.views:
             ours[:] = theirs
+
+    def _first_layer(self, pieces: int) -> tasks.FirstLayer:
+        first, size, feeder = self.model.first, self.size, self.feeder
+        small = first.inputs * first.units < LATE_WEIGHTS
+        if small or size * feeder.density > LATE_VALUES or self.rounds > 1:
+            return first
+        first = first._replace(later=padded(size, first.units, self.none))
+        if not isinstance(feeder.rows.X, np.ndarray) or first.inputs < LANES * pieces:
+            return first
+        room = (size + 1) * (first.inputs + LANES) * feeder.mostly_zeros
+        return first._replace(
+            early=padded(pieces * size, first.units, self.none).reshape(pieces, -1),
+            columns=feeder.room(2 * first.inputs, room),
+        )
 
     def _prepare(self, chunk: Chunk) -> Work:
         order, steps, dropout = chunk
@@ -177,7 +182,9 @@ class CompiledSteps(_Job):
         table[:, -1] = _tasks(UPDATE, starts, stops, pieces)
         # An update of no rows just begins the first batch.
         table = np.vstack([_tasks(UPDATE, none, none, pieces), table.reshape(-1, pieces, 5)])
-        feed = self.feeder.dropping(self.feeder(order, self.size * self.lazy), dropout)
+        # Where the steps keep every core busy, reading ahead would only hold one of them up.
+        lazy = len(self.model.first.early) > 0 or (self.parts > 1 and not self.feeder.mostly_zeros)
+        feed = self.feeder.dropping(self.feeder(order, self.size * lazy), dropout)
         return feed, steps, table
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:
