@@ -16,20 +16,24 @@ import numpy as np
 
 HERE = Path(__file__).parent
 STORED = HERE / "accuracy_peers.json"
+AS_SHIPPED = "LogisticRegressionCV()"  # it chooses its penalty by accuracy
 PEERS = {
-    "classes": ("MLPClassifier", "LogisticRegressionCV", "nnet"),
+    "classes": ("MLPClassifier", "LogisticRegressionCV", "nnet", AS_SHIPPED),
     "numbers": ("MLPRegressor", "RidgeCV", "nnet"),
 }
 # The size and decay that do best on a quarter of the training rows, refitted on all of them.
+# nnet is slow, so the search sees up to 2,000 rows, and a network has up to about 1,000 weights.
 NNET = """function(x, y, new, classes) {
     set.seed(1)
     fit <- function(rows, size, decay) nnet::nnet(x[rows, ], y[rows, , drop = FALSE], size = size,
         decay = decay, softmax = classes, linout = !classes, maxit = 200, MaxNWts = 1e4,
         trace = FALSE)
-    held <- sample(nrow(x), nrow(x) / 4)
-    grid <- expand.grid(size = c(3, 10), decay = c(0.03, 0.3, 3))
+    rows <- sample(nrow(x), min(nrow(x), 2000))
+    held <- head(rows, length(rows) / 4)
+    sizes <- unique(pmin(c(3, 10), max(1, 1000 %/% ncol(x))))
+    grid <- expand.grid(size = sizes, decay = c(0.03, 0.3, 3))
     losses <- mapply(function(size, decay) {
-        p <- predict(fit(-held, size, decay), x[held, ])
+        p <- predict(fit(setdiff(rows, held), size, decay), x[held, ])
         if (classes) -sum(y[held, ] * log(p + 1e-15)) else sum((y[held, ] - p)^2)
     }, grid$size, grid$decay)
     best <- grid[which.min(losses), ]
@@ -76,6 +80,8 @@ def peer(name: str):
             model = neural_network.MLPClassifier(random_state=0)
             if name == "LogisticRegressionCV":
                 model = linear_model.LogisticRegressionCV(scoring="neg_log_loss")
+            elif name == AS_SHIPPED:
+                model = linear_model.LogisticRegressionCV()
             return model.fit(X, y).predict_proba(new)
         scaled = (y - y.mean()) / y.std()
         if name == "nnet":
@@ -117,16 +123,18 @@ def score(answer, X, y, n_folds: int) -> dict[str, float]:
 
 def tables(group: str, kind: str) -> list[str]:
     entries = tomllib.loads((HERE / "accuracy_tables.toml").read_text())[group][kind]
-    names, lines, ratios, accuracies = ("rnnport", *PEERS[kind]), [], [], []
+    names, lines, ratios, shipped, accuracies = ("rnnport", *PEERS[kind]), [], [], [], []
     for entry in entries:
-        name, X, y = load(entry, kind, complete=group == "tuning")
-        n_folds = 5 if group == "tuning" or len(y) < 3000 else 2
+        name, X, y = load(entry, kind, complete=group == "floor")
+        n_folds = 5 if group == "floor" or len(y) < 3000 else 2
         runs = [score(rnnport, X, y, n_folds)]
         runs += [stored(entry, p, X, y, n_folds) for p in PEERS[kind] if group == "report"]
         losses = [run["loss"] for run in runs]
         cells = [name, f"{len(y):,}", *(f"{float(f'{loss:.4g}'):g}" for loss in losses)]
         if group == "report":
             ratios.append(np.array(losses) / min(losses[1:3]))
+            if kind == "classes":
+                shipped.append(np.array(losses) / min(losses[1], losses[-1]))
             cells.append(f"{ratios[-1][0]:.3f}")
         if kind == "classes":
             accuracies.append([run["accuracy"] for run in runs])
@@ -135,8 +143,9 @@ def tables(group: str, kind: str) -> list[str]:
         print(*cells, f"{runs[0]['seconds']:.2f} s", flush=True)
     header = ["table", "rows", *names[: len(runs)]] + ["ratio"] * bool(ratios)
     header += ["accuracy"] * bool(accuracies)
-    for label, summary in (("mean", np.mean), ("highest", np.max)) if ratios else ():
-        lines.append([f"**{label} ratio**", "", *(f"{x:.3f}" for x in summary(ratios, axis=0))])
+    for what, found in (("ratio", ratios), ("ratio, as shipped", shipped)):
+        for label, summary in (("mean", np.mean), ("highest", np.max)) if found else ():
+            lines.append([f"**{label} {what}**", "", *(f"{x:.3f}" for x in summary(found, axis=0))])
     if accuracies:
         lines.append(["**mean accuracy**", "", *(f"{100 * x:.1f}" for x in np.mean(accuracies, 0))])
     return markdown(header, lines)
@@ -202,10 +211,11 @@ def main() -> None:
         "classes": lambda: tables("report", "classes"),
         "numbers": lambda: tables("report", "numbers"),
         "images": lambda: images(args.fashion),
+        "floor": lambda: tables("floor", "classes"),
         "tuning": lambda: [*tables("tuning", "classes"), "", *tables("tuning", "numbers")],
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all but tuning if none")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; the first three if none")
     folder = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
     parser.add_argument("--fashion", type=Path, default=folder, help="the folder of its IDX files")
     parser.add_argument("--write", action="store_true", help="update docs/accuracy.md")
