@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, cycle, pairwise
 
 import numpy as np
 
@@ -106,11 +106,14 @@ class CompiledSum(_Job):
         self.tasks[1][0, ..., 0] = SET_GRADIENT
         self.kept: list[tasks.Feed] = []
         if n * (8 + rows.row_values) * self.theta.itemsize <= KEEP_BYTES:
-            self.kept = [work[0] for work in self._chunks(False, None)]
+            self.kept = [self._read(span, i) for i, span in enumerate(self.spans)]
+
+    def _read(self, span: slice, buffer: int) -> tasks.Feed:
+        return self.feeder(np.arange(span.start, span.stop), buffer)
 
     def _chunks(self, slope: bool, dropout: Dropout | None) -> Iterator[Work]:
         for i, span in enumerate(self.spans):
-            feed = self.kept[i] if self.kept else self.feeder(np.arange(span.start, span.stop))
+            feed = self.kept[i] if self.kept else self._read(span, i % 2)
             yield self.feeder.dropping(feed, dropout, span.start), self.none, self.tasks[slope][i]
 
     def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
@@ -169,7 +172,7 @@ class CompiledSteps(_Job):
             columns=feeder.room(2 * first.inputs, room),
         )
 
-    def _prepare(self, chunk: Chunk) -> Work:
+    def _prepare(self, chunk: Chunk, buffer: int) -> Work:
         order, steps, dropout = chunk
         starts = np.arange(0, len(order), self.size)
         stops = np.minimum(starts + self.size, len(order))
@@ -184,13 +187,13 @@ class CompiledSteps(_Job):
         table = np.vstack([_tasks(UPDATE, none, none, pieces), table.reshape(-1, pieces, 5)])
         # Where the steps keep every core busy, reading ahead would only hold one of them up.
         lazy = len(self.model.first.early) > 0 or (self.parts > 1 and not self.feeder.mostly_zeros)
-        feed = self.feeder.dropping(self.feeder(order, self.size * lazy), dropout)
+        feed = self.feeder.dropping(self.feeder(order, buffer, self.size * lazy), dropout)
         return feed, steps, table
 
     def __call__(self, chunks: Iterator[Chunk]) -> Array:
         self.model.totals.fill(0)
         try:
-            read_ahead(map(self._prepare, chunks), self.perform)
+            read_ahead(map(self._prepare, chunks, cycle((0, 1))), self.perform)
         finally:
             for ours, theirs in self.views:
                 theirs[:] = ours

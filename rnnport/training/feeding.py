@@ -38,12 +38,17 @@ class Feeder:
         self.scaling = np.zeros((2, n + CACHE_LINE), self.dtype)
         self.scaling[:, :n] = (centre, 1 / scale) if exact else [[0], [1]]
         self.in_place = exact and X.dtype == self.dtype and X.flags.c_contiguous and X.flags.aligned
+        self.dense: dict[int, Array] = {}
+        self.compressed: dict[int, Sparse] = {}
 
-    def __call__(self, positions: Array, batch: int = 0) -> tasks.Feed:
-        """With a `batch` size, dense rows are left for the tasks to read."""
+    def __call__(self, positions: Array, buffer: int, batch: int = 0) -> tasks.Feed:
+        """With a `batch` size, dense rows are left for the tasks to read.
+
+        Fresh memory is slow, so each `buffer` is used again, for no more rows than at first.
+        """
         rows, dtype, where = self.rows, self.dtype, np.asarray(self.rows.locate(positions))
         return tasks.Feed(
-            *self._features(where, batch),
+            *self._features(where, buffer, batch),
             shift=self.shift,
             y=rows.y[where].astype(dtype, "C").reshape(len(where), -1),
             classes=rows.y.ndim == 1,
@@ -65,7 +70,7 @@ class Feeder:
             np.zeros(bounds), np.empty(values, np.int32), np.empty(values, self.dtype)
         )
 
-    def _features(self, where: Array, batch: int) -> tuple[Source, Array, Sparse]:
+    def _features(self, where: Array, buffer: int, batch: int) -> tuple[Source, Array, Sparse]:
         X, n, none = self.rows.X, len(where), np.empty((0, 0), self.dtype)
         if not self.in_place:
             X, where = read_features(X, where, self.dtype, self.early), np.arange(n)
@@ -75,13 +80,16 @@ class Feeder:
             return done, none, self._sparse(X.indptr, X.indices, X.data)
         source, no_values = self._source(X, where), self._sparse([0], [], [])
         if batch or not self.mostly_zeros:
-            dense = padded(batch or n, X.shape[1], none)
+            if buffer not in self.dense:
+                self.dense[buffer] = padded(batch or n, X.shape[1], none)
+            dense = self.dense[buffer][: batch or n]
             if not batch:
                 tasks.gather(dense, *source)
             return source if batch else done, dense, no_values
-        sparse = self.room(n + 1, n * X.shape[1] + 8)
-        tasks.compress(sparse, *source)
-        return done, none, sparse
+        if buffer not in self.compressed:
+            self.compressed[buffer] = self.room(n + 1, n * X.shape[1] + 8)
+        tasks.compress(self.compressed[buffer], *source)
+        return done, none, self.compressed[buffer]
 
     def _source(self, X: Array, order: Array) -> Source:
         # Numba compiles anew for a read-only array, so the caller's is always made so.

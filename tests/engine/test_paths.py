@@ -17,7 +17,7 @@ from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS
 from rnnport.net.updates import Descent, State
-from rnnport.training import blocks, compiled
+from rnnport.training import blocks, compiled, descent
 from rnnport.training.descent import epochs
 from rnnport.training.objective import summer
 from rnnport.training.rows import Rows, Scaling
@@ -135,6 +135,16 @@ def test_every_rule(solver, nesterov, sizes, size, share, monkeypatch):
     fast = train(network, rows, theta, plan, size, LONG)
     for found, expected in zip(fast, train(network, rows, theta, plan, size, 0), strict=True):
         assert_close(found, expected, rows.dtype)
+
+
+@pytest.mark.parametrize("share", [0.1, 1])
+@pytest.mark.parametrize("sizes", [(80, 9, 3), (400, 200, 3)])
+def test_steps_through_many_chunks(sizes, share, monkeypatch):
+    monkeypatch.setattr(descent, "chunk_rows", lambda *_: 64)
+    network, rows, theta = problem(sizes, 300, share=share)
+    plan = Descent("sgd", 0.01, 0, (0.8,))
+    fast, plain = (train(network, rows, theta, plan, 32, n)[0] for n in (LONG, 0))
+    assert_close(fast, plain, rows.dtype)
 
 
 def stored_oddly(X, folder):
