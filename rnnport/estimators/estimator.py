@@ -114,7 +114,11 @@ class _Net(BaseEstimator):
         table = self._table(X)
         by_name = self.model_.settings.formula or not isinstance(table, pd.DataFrame)
         if not (features.encoding and by_name):
-            validate_data(self, table, reset=False, skip_check_array=True)
+            checked = table
+            if isinstance(table, pd.DataFrame) and not all(isinstance(c, str) for c in table):
+                # scikit-learn refuses a mix of text and other names, which fit takes.
+                checked = table.set_axis(range(table.shape[1]), axis=1)
+            validate_data(self, checked, reset=False, skip_check_array=True)
         return table
 
     def _target(self, y: ArrayLike) -> ArrayLike:

@@ -123,3 +123,11 @@ def test_bad_settings_leave_the_fitted_model_as_it_was(iris, settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         model.set_params(**settings).fit(*iris)
     np.testing.assert_array_equal(model.predict_proba(iris[0]), before)
+
+
+def test_column_names_that_fit_takes_are_taken_by_predict(mixed):
+    X, y = mixed
+    renamed = X.rename(columns={"Sepal.Length": 0})
+    model = NetClassifier(4, alpha=1, max_iter=5, random_state=0)
+    expected = model.fit(X, y).predict_proba(X)
+    np.testing.assert_array_equal(model.fit(renamed, y).predict_proba(renamed), expected)
