@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -269,7 +269,8 @@ def training(name: str, job: Job) -> Work:
         "PyTorch": torch_fitting,
         "JAX": jax_fitting,
     }
-    if job.keep < 1:
+    # scikit-learn has no dropout, and is too far behind to be worth its time on every table.
+    if job.keep < 1 or job.source in (fashion, None):
         del runners["scikit-learn"]
     if job.source is reviews:
         del runners["PyTorch"], runners["JAX"]
@@ -341,7 +342,7 @@ WORKS = [
     training("A, Fashion-MNIST", A(fashion)),
     training("B, Fashion-MNIST", B(fashion)),
     training("C, Fashion-MNIST", C(fashion)),
-    training("B, digits, with dropout", B(digits, keep=0.8)),
+    training("B, digits, with dropout", replace(B(digits), keep=0.8, epochs=2)),
     work("C, digits, standardised", C(digits, standardize=True), {"rnnport": our_fitting}, 4),
     work("C, digits, never yet compiled", C(digits), {"rnnport": with_nothing_cached}, 4),
     work(
