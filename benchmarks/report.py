@@ -66,7 +66,6 @@ def chart(results: dict) -> None:
     axes.set(xlim=(1 / 16, 128), ylim=(len(ratios) - 0.4, -0.6))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.axvline(1, color="black", linewidth=1)
-    axes.axvline(2, color="grey", linestyle=":", zorder=0)
     axes.set_xlabel("the fastest peer's time over rnnport's: left of 1 is a loss")
     figure.savefig(ROOT / "docs" / "performance.png", dpi=100)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rnnport.arrays import Array, require_finite, whole_number
+from rnnport.engine.threads import serial_blas
 from rnnport.estimators.settings import (
     AUTO,
     Settings,
@@ -153,5 +154,6 @@ def start(settings: Settings, network: Network, rng: np.random.Generator) -> Arr
             f"init has the shape {theta.shape}, but layers of {network.sizes} units need a flat "
             f"vector of {network.n_weights}"
         )
-    require_finite(theta, "init")
+    with serial_blas():  # BLAS's threads, once woken, would spin against the fit
+        require_finite(theta, "init")
     return theta
