@@ -9,10 +9,11 @@ from pathlib import Path
 from benchmarks.work import LAB_SOURCE, ROOT, Work
 
 R_LAB = """
-a <- commandArgs(TRUE); harness <- eval(parse(a[1])); lab <- harness$read_source(a[2])
+for (file in commandArgs(TRUE)) source(file)
+run <- function(d, target, o) { set.seed(1); .experiment(d, target, 10, 1, o, 100)$cost }
 data(BreastCancer, package = "mlbench")
-for (o in c("optim", "nlminb")) harness$experiment(lab, BreastCancer, "Class", "Id", 1, 10, 1, o)
-harness$experiment(lab, iris, "Species", NULL, 1, 10, 1, "optim")$cost
+for (o in c("optim", "nlminb")) run(BreastCancer[-1], "Class", o)
+run(iris, "Species", "optim")
 """
 R_TRAIN = """
 d <- read.csv("{0}.csv", stringsAsFactors = TRUE); rows <- sample(nrow(d), 0.8 * nrow(d))
@@ -101,14 +102,14 @@ def predict(model: str, name: str, rows: str) -> Work:
     return Work(f"rnnport predict, {rows}", runners, prepare=write_tables)
 
 
-HARNESS = ROOT / "rnnport" / "crosscheck" / "harness.R"
+EXPERIMENT = ROOT / "rnnport" / "crosscheck" / "experiment.R"
 WORKS = [
     Work("rnnport --help", {"rnnport": ours("--help")}),
     Work(
         "rnnport lab",
         {
             "rnnport": ours("lab"),
-            "R": partial(process, "Rscript", "-e", R_LAB.strip(), HARNESS, LAB_SOURCE),
+            "R": partial(process, "Rscript", "-e", R_LAB.strip(), EXPERIMENT, LAB_SOURCE),
         },
     ),
     Work("rnnport validate", {"rnnport": partial(ours("validate"), LAB_SOURCE)}),

@@ -1,7 +1,7 @@
 """The lab's problem: BreastCancer, 546 x 80, 10 hidden units, lambda 1, in doubles."""
 
 import warnings
-from functools import partial
+from functools import cache, partial
 from itertools import cycle
 
 import numpy as np
@@ -52,8 +52,8 @@ def our_pair():
 
 def our_objective(calls: int, *size: int):
     start, *args = problem(*size)
-    objective = rnnport.Objective(*args)
-    return repeated(lambda: objective(start)[0], calls)
+    objective = cache(lambda: rnnport.Objective(*args))  # so that the first run holds Numba's start
+    return repeated(lambda: objective()(start)[0], calls)
 
 
 def jax_objective(calls: int, *size: int):

@@ -28,6 +28,7 @@ class Session:
     def __init__(self, paths: Sequence[Path]) -> None:
         if reason := missing():
             raise CannotRun(reason)
+        libraries = os.environ.get("LD_LIBRARY_PATH")
         try:
             from rpy2 import rinterface
 
@@ -36,6 +37,10 @@ class Session:
             raise CannotRun(
                 f"rpy2 could not start R (before R 4.5, use rpy2==3.5.17): {error}"
             ) from None
+        # rpy2 puts R's libraries first, and a child process could then load another libpython.
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        if libraries is not None:
+            os.environ["LD_LIBRARY_PATH"] = libraries
         code = Path(__file__).with_suffix(".R").read_text("utf-8")
         start = cast(rinterface.SexpClosure, rinterface.evalr(code))
         names = rinterface.StrSexpVector([str(path.resolve()) for path in paths])
