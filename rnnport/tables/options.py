@@ -20,6 +20,7 @@ class Remembered:
     skip: int = 0
     na: Sequence[str] = ()
     not_na: Sequence[str] = ()
+    zones: Mapping[str, str] = field(default_factory=dict)  # of an R table's times, by `name_key`
 
 
 @dataclass(frozen=True)

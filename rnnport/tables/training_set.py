@@ -87,7 +87,7 @@ def read_training_set(
     # In order of name, so that the model does not depend on the order of the file's columns.
     X = pd.DataFrame({name: features[name] for name in sorted(features, key=name_key)})
     X, y = (data[y.notna()].reset_index(drop=True) for data in (X, y))
-    formula, reading = terms.features(X.columns) if terms else "~ .", table.reader.remembered()
+    formula, reading = terms.features(X.columns) if terms else "~ .", table.reader.remembered(X)
     return TrainingSet(task, reason, X, y, formula, len(part.frame), left_out, table.notes, reading)
 
 

@@ -18,6 +18,7 @@ DATE_FORMATS = (
     *("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y"),
     *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
+ZONED = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[-+]\d)")
 ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 LIKE_A_DATE = re.compile(
     r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)"  # 1.2.10 is a version
@@ -78,9 +79,10 @@ class Reader:
         self.doubts_points = sep == ";" or trained.mark == ","
         self.date_formats: dict[str, Sequence[str]] = {}
 
-    def remembered(self) -> Remembered:
+    def remembered(self, X: pd.DataFrame) -> Remembered:
         o, found = self.options, (self.sep, self.mark, self.date_formats)
-        return Remembered(*found, o.decimal, o.encoding, o.skip or 0, list(o.na), list(o.not_na))
+        zones = {name_key(name): str(t.tz) for name, t in X.dtypes.items() if hasattr(t, "tz")}
+        return Remembered(*found, o.decimal, o.encoding, o.skip or 0, [*o.na], [*o.not_na], zones)
 
     def mark_of(self, words: Sequence[str], name: str) -> str:
         """The file's decimal mark, unless the other one reads more of this column."""
@@ -101,6 +103,14 @@ class Reader:
         return other if gain > 0 else usual
 
     def dates(self, texts: Sequence[str], name: str) -> pd.Series:
+        """In UTC. A time that names no zone is in the one that its column had in training."""
+        dates = self._as_if_utc(texts, name)
+        if zone := self.options.trained.zones.get(name_key(name)):
+            local = dates.dt.tz_localize(zone, "NaT", "NaT").dt.tz_convert(None)
+            dates = dates.where([bool(ZONED.search(word)) for word in texts], local)
+        return dates
+
+    def _as_if_utc(self, texts: Sequence[str], name: str) -> pd.Series:
         # Year-first dates are read alone, since a spreadsheet's own dates arrive so.
         words, key, given = pd.Series(texts, dtype=object), name_key(name), self.options.date_format
         result = _dates(words.where([bool(ISO_DATE.match(word)) for word in texts]), "ISO8601")

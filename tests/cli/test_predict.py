@@ -227,3 +227,17 @@ def test_a_model_of_format_1_predicts_as_it_did():
     assert labels(done) == [*expected["classes"], ""]
     np.testing.assert_allclose(answers(done).iloc[:150, 2:], expected["probabilities"], atol=1e-13)
     assert "row 151 (line 152), column 'Petal.Width': the value is missing" in done.stderr
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "UTC-03:00"])
+def test_times_without_a_zone_are_in_that_of_training(cli, tmp_path, zone):
+    times = pd.Series(pd.date_range("2021-03-01", periods=60, freq="h", tz=zone))
+    r.write_rds(pd.DataFrame({"at": times, "hours": np.arange(60) + 0.5}), tmp_path / "t.rds")
+    times.dt.tz_localize(None).to_frame("at").to_csv(tmp_path / "local.csv", index=False)
+    times.dt.tz_convert("UTC").to_frame("at").to_csv(tmp_path / "utc.csv", index=False)
+    assert cli("train", "t.rds", "--target", "hours", "--out", "m", cwd=tmp_path).returncode == 0
+    answers = [
+        cli("predict", "m", name, cwd=tmp_path) for name in ("t.rds", "local.csv", "utc.csv")
+    ]
+    assert [done.stdout for done in answers] == [answers[0].stdout] * 3
+    assert answers[0].stdout.count("\n") == 61
