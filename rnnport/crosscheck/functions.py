@@ -11,10 +11,10 @@ from rnnport.crosscheck.answers import CannotRun, Oracle, RError
 from rnnport.crosscheck.parts import python_name
 from rnnport.crosscheck.record import Recorder, Replay
 from rnnport.r import files
+from rnnport.r.files import PathLike
 from rnnport.r.random import SHARED
+from rnnport.r.random.stream import KIND_CODES
 
-PathLike = str | os.PathLike[str]
-KINDS = (10403, 403)  # how .Random.seed starts for R's default generator, since 3.6 and before
 LIST_HINT = "\nA Python list arrives as an R list. For a vector, pass an array."
 
 
@@ -34,7 +34,7 @@ class RFunction:
         answer = self.oracle.call(self.name, files.serialize(packed), SHARED.state)
         if answer.stream:
             after = np.frombuffer(answer.stream, "<i4")
-            if after[0] not in KINDS:
+            if after[0] not in KIND_CODES.values():
                 raise CannotRun(f"{self.name} draws from another generator than R's default")
             SHARED.state = after
         hint = LIST_HINT if any(isinstance(value, list | tuple) for value in values) else ""

@@ -1,7 +1,5 @@
 """rnnport data, train and predict on the files that R users send."""
 
-from unittest import mock
-
 import pytest
 from click.testing import CliRunner
 
@@ -38,9 +36,7 @@ def workspace(R, tmp_path_factory):
 
 
 def rnnport(*arguments):
-    # main all but stops the garbage collector, and rpy2 takes minutes to free what then piles up.
-    with mock.patch("gc.set_threshold"):
-        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_everything_is_described(workspace):
