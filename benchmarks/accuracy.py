@@ -1,6 +1,6 @@
 """Held-out error on real tables and images: python -m benchmarks.accuracy [PART...] [--write]
 
-The tables need the R packages AER, carData, ISLR, kernlab, MASS, mlbench, modeldata and rpart.
+The tables need the R packages that accuracy_tables.toml names; `make accuracy` installs them.
 The images need mlxtend and Fashion-MNIST. The peers' scores are read from accuracy_peers.json;
 any that are not there are computed and added, which takes minutes and needs rpy2 and nnet.
 """
