@@ -9,6 +9,8 @@ import numpy as np
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
+PIECE = 10_000  # OpenBLAS shares out a longer dot product
+
 
 def whole_number(value: object, name: str, least: int = 1) -> int:
     """Return `value` as an int. 10.0 passes, since R writes whole numbers as doubles."""
@@ -21,10 +23,17 @@ def whole_number(value: object, name: str, least: int = 1) -> int:
     raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
 
 
+def inner(a: Array, b: Array) -> float:
+    """A dot product, in pieces too short to wake BLAS's threads, which would spin against ours."""
+    if len(a) <= PIECE:
+        return float(np.vdot(a, b))
+    return sum(inner(a[k : k + PIECE], b[k : k + PIECE]) for k in range(0, len(a), PIECE))
+
+
 def surely_finite(values: Array) -> bool:
     """A quick test by one dot product. It also fails for values whose squares overflow."""
     flat = values.ravel("K")
-    return math.isfinite(np.vdot(flat, flat))
+    return math.isfinite(inner(flat, flat))
 
 
 def require_finite(

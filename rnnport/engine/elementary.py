@@ -17,8 +17,11 @@ LOG_2_HEAD, LOG_2_TAIL = 0.693359375, -2.121944400546905827679e-4
 
 
 def _polynomial(x: "Value", coefficients: Sequence[float]) -> "Operand":
+    """A long one has its even and odd terms apart, so that neither waits for the other."""
     first, *rest = coefficients
-    return first + x * _polynomial(x, rest) if rest else first
+    if len(rest) < 5:  # further powers of a small x would be denormal, and slow
+        return first + x * _polynomial(x, rest) if rest else first
+    return _polynomial(x * x, coefficients[::2]) + x * _polynomial(x * x, coefficients[1::2])
 
 
 def _reduced(x: "Value") -> tuple["Value", "Value"]:

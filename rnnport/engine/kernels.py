@@ -120,7 +120,7 @@ def transpose(code: Code, out: Grid, a: Grid) -> None:
             for _ in range(n.bit_length() - 1):
                 rows = [rows[r].shuffle(rows[r + n // 2], h) for r in range(n // 2) for h in halves]
             for r in range(n):
-                out[j + r, i] = rows[r]
+                out[j + r, i] = np.where(out.within(i), rows[r], 0)
 
 
 @kernel
@@ -145,15 +145,14 @@ def elementwise(code: Code, out: Grid, which: Value, a: Grid, b: Grid) -> None:
 
 @kernel
 def log_normalise(code: Code, out: Grid, z: Grid) -> None:
-    """In short loops over the rows, so that the processor can work on several rows at once."""
-    last = (z.shape[1] - 1) // code.lanes * code.lanes
+    """In short loops, so that the processor can work on several at once."""
     for reduce, formula, then in ((np.maximum, np.positive, np.positive), (np.add, np.exp, np.log)):
-        for i in code.loop(0, z.shape[0]):
-            found = Cell(formula(np.where(z.within(last), z[i, last], -np.inf)))
-            for j in code.loop(0, last, code.lanes):
+        for j in code.loop(0, z.shape[1], code.lanes):
+            found = Cell(formula(z[0, j]))
+            for i in code.loop(1, z.shape[0]):
                 found.value = reduce(found.value, formula(z[i, j]))
-            shift = then(found.value.across(reduce))
-            for j in code.loop(0, z.shape[1], code.lanes):
+            shift = then(found.value)
+            for i in code.loop(0, z.shape[0]):
                 out[i, j] = z[i, j] - shift
         z = out
 
@@ -176,28 +175,24 @@ def update(code: Code, memory: Grid, parts: Grid, rule: Value, step: Grid, decay
 @kernel
 def read_rows(code: Code, out: Grid, X: Grid, order: Grid, scaling: Grid) -> None:
     """(X[order] - scaling[0]) * scaling[1]. X alone is not padded."""
-    whole = X.shape[1] // code.lanes * code.lanes
+    whole, ahead = X.shape[1] // code.lanes * code.lanes, 4 + 512 // (X.shape[1] + 1)
     for i in code.loop(0, out.shape[0]):
-        row, coming = order.one(i), order.one(np.minimum(i + 4, order.shape[0] - 1))
+        row, coming = order.one(i), order.one(np.minimum(i + ahead, order.shape[0] - 1))
         for j in code.loop(0, whole, code.lanes):
             X.prefetch(coming, j)
             out[i, j] = (X[row, j] - scaling[0, j]) * scaling[1, j]
         with code.when(whole < X.shape[1]):
+            X.prefetch(coming, whole)
+            X.prefetch(coming, X.shape[1] - 1)
             out[i, whole] = (X.ending(row, whole) - scaling[0, whole]) * scaling[1, whole]
 
 
 @kernel
-def read_answers(code: Code, targets: Grid, y: Grid, hot: Value) -> None:
-    """`y` is a column of classes if `hot`, and otherwise numbers."""
-    for classes in code.cases(hot, (0, 1)):
-        for i, j in _vectors(code, targets):
-            targets[i, j] = code.lane_numbers + j == y.one(i, 0) if classes else y.ending(i, j)
-
-
-@kernel
-def read_weights(code: Code, out: Grid, weights: Grid) -> None:
+def read_answers(code: Code, out: Grid, y: Grid, hot: Value) -> None:
+    """`y` has a row for each of out's, or one for all. If `hot`, it holds classes."""
     for i, j in _vectors(code, out):
-        out[i, j] = weights.one(i)
+        given = y.ending(np.minimum(i, y.shape[0] - 1), j)
+        out[i, j] = np.where(hot > 0, given == i, given)
 
 
 @kernel

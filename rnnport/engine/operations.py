@@ -120,7 +120,7 @@ def compress(out: Sparse, a: Array) -> None:
 
 
 @compiled
-def flip(a: Array) -> Array:
+def turned(a: Array) -> Array:
     out = empty(a.shape[1] + LANES, len(a), a)
     kernels.transpose(out, a)
     return out[: a.shape[1]]
@@ -129,7 +129,7 @@ def flip(a: Array) -> Array:
 @inlined
 def product(a: Array, b: Array) -> Array:
     out = empty(len(a), b.shape[1], a)
-    multiply(out, a, flip(b.T), out[:0])  # the passes give a transposed b, with broken rows
+    multiply(out, a, turned(b.T), out[:0])  # the passes give a transposed b, with broken rows
     return out
 
 

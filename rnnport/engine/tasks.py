@@ -27,12 +27,12 @@ from rnnport.engine.operations import (
     Sparse,
     compiled,
     empty,
-    flip,
     inlined,
     input_forward,
     input_product,
     pitch,
     transposed,
+    turned,
 )
 from rnnport.engine.vectors import borrowed
 from rnnport.net import propagation
@@ -49,7 +49,7 @@ TILE = 2**15
 def _with_compiled_operations() -> Callable:
     """The source of `propagation`, with the name of each operation bound to its compiled twin."""
     names = vars(propagation).copy()
-    for name in ("each", "log_normalised", "product", "times", "total"):
+    for name in ("each", "log_normalised", "product", "times", "total", "turned"):
         names[name] = getattr(operations, name)
     for name, value in vars(propagation).items():
         if isinstance(value, FunctionType) and value.__module__ == propagation.__name__:
@@ -93,23 +93,27 @@ class Feed(NamedTuple):
     X: Array
     sparse: Sparse
     shift: Array
-    y: Array
+    y: Array  # (outputs, rows), or one row of classes
     classes: bool
-    weights: Array
+    weights: Array  # one row, or none
     draws: Array
     keep: Array
 
 
 @register_jitable
-def layers(sizes: Array, flat: Array) -> list[Layer]:
+def matrices(sizes: Array, flat: Array) -> list[Array]:
     """Views of a row of a model's memory."""
     views, stop = [], 0
     for i in range(len(sizes) - 1):
         width = pitch(sizes[i + 1], flat.itemsize)
         start, stop = stop, stop + (1 + sizes[i]) * width
-        matrix = flat[start:stop].reshape((1 + sizes[i], width))[:, : sizes[i + 1]]
-        views.append(Layer(matrix[:1], matrix[1:]))
+        views.append(flat[start:stop].reshape((1 + sizes[i], width))[:, : sizes[i + 1]])
     return views
+
+
+@compiled
+def layers(sizes: Array, flat: Array) -> list[Layer]:
+    return [Layer(matrix[:1], matrix[1:]) for matrix in matrices(sizes, flat)]
 
 
 @compiled
@@ -144,13 +148,20 @@ def read_input(feed: Feed, layer: FirstLayer, start: int, stop: int, low: int, h
 
 
 @compiled
+def read_answers(y: Array, outputs: int, classes: bool) -> Array:
+    out = empty(outputs, y.shape[1], y)
+    kernels.read_answers(out, y, classes)
+    return out
+
+
+@compiled
 def count_correct(logits: Array, y: Array, weights: Array) -> float:
     correct = 0.0
     for i in range(len(logits)):
         best, top = 0, logits[i, 0]
         for j in range(1, logits.shape[1]):
             best, top = (j if logits[i, j] > top else best), max(top, logits[i, j])
-        correct += (weights[i] if len(weights) else 1) * (best == y[i, 0])
+        correct += (weights[0, i] if len(weights) else 1) * (best == y[0, i])
     return correct
 
 
@@ -168,11 +179,10 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
             masks.append(empty(stop - start, sizes[i + 1], like))
             kernels.read_mask(masks[i], feed.draws[start:, unit:], feed.keep[i:])
             unit += sizes[i + 1]
-        targets, row_weights = empty(stop - start, sizes[-1], like), masks[:0]
-        kernels.read_answers(targets, feed.y[start:], feed.classes)
-        if len(feed.weights):
-            row_weights.append(empty(stop - start, sizes[-1], like))
-            kernels.read_weights(row_weights[0], feed.weights[start:])
+        y, cases, row_weights = feed.y[:, start:stop], feed.weights[:, start:stop], masks[:0]
+        targets = read_answers(y, sizes[-1], feed.classes)
+        if len(cases):
+            row_weights.append(read_answers(cases, sizes[-1], np.bool_(False)))
         X = read_input(feed, model.first, start, stop, np.intp(0), sizes[0])
         adding = kind == ADD_GRADIENT or b > 0
         unread, order, scaling = feed.source
@@ -181,7 +191,7 @@ def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: i
         loss, z = propagate(f, weights, X, targets, row_weights, masks, gradient, adding)
         model.totals[part, 0] += loss
         if model.score:
-            model.totals[part, 1] += count_correct(z, feed.y[start:], feed.weights[start:])
+            model.totals[part, 1] += count_correct(z, y, cases)
 
 
 @inlined
@@ -219,7 +229,7 @@ def begin_batch(model: Model, feed: Feed, first: int, piece: int) -> None:
     kernels.read_rows(dense, unread[:, low:high], order[first:], scaling[:, low:])
     if len(x.flipped.values):
         x.flipped.bounds[0] = low * (size + 1)  # which leaves each piece room to spare
-        operations.compress(x.flipped, flip(dense))
+        operations.compress(x.flipped, turned(dense))
     z = model.first.early[piece].reshape((size, width))[: len(dense), : weights.shape[1]]
     # The last piece has the biases.
     input_forward(z, x, Layer(bias[: int(high == len(weights))], weights[low:high]))
@@ -261,7 +271,7 @@ def _entry_points() -> list[Callable]:
                     add_rows(model, feed, kind, start, stop, k)
                 if kind == UPDATE and start < stop:
                     update(model, feed, start, stop, k, steps[task[4]])
-                if kind == UPDATE and len(model.first.early) and stop < len(feed.y):
+                if kind == UPDATE and len(model.first.early) and stop < feed.y.shape[1]:
                     begin_batch(model, feed, stop, k)
                 add(board[phase], len(beds), 1)
 

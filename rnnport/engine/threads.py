@@ -117,8 +117,10 @@ def share(tasks: Sequence[Task]) -> None:
         raise min(shared.errors, key=lambda pair: pair[0])[1]
 
 
-def read_ahead(items: Iterator[Item], use: Callable[[Item], None]) -> None:
-    """Use each item while another thread draws the next."""
-    ready = [*islice(items, 1)]
-    while ready:
+def read_ahead(
+    items: Iterator[Item], use: Callable[[Item], None], ready: list[Item], count: int
+) -> None:
+    """Use so many items, each while another thread draws the next. That one is left in `ready`."""
+    ready += islice(items, 1 - len(ready))
+    for _ in range(count):
         share([partial(use, ready.pop()), lambda: ready.extend(islice(items, 1))])

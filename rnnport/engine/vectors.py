@@ -71,13 +71,6 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
         picks = ir.Constant(ir.VectorType(I32, self.code.lanes), [int(k) for k in lanes])
         return Value(self.code, self.code.emit.shuffle_vector(self.llvm, other.llvm, picks))
 
-    def across(self, ufunc: np.ufunc) -> "Value":
-        """The sum or maximum of all the lanes, in every lane."""
-        x, lanes = self, np.arange(self.code.lanes)
-        for bit in range(self.code.lanes.bit_length() - 1):
-            x = ufunc(x, x.shuffle(x, lanes ^ 1 << bit))
-        return x
-
     def power_of_two(self) -> "Value":
         """2 to this whole number: 0 just below the exponent's range, and inf just above it."""
         code, info = self.code, np.finfo(self.dtype)

@@ -1,7 +1,6 @@
 """A fitted model: all that prediction needs, and the record of how it was trained."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -96,8 +95,10 @@ class Model:
             X = features.design(X).matrix
             if not features.gap_counts and features.tails is None:
                 # The predictor refuses a gap, so rows without one need no search for it.
-                with suppress(ValueError):
+                try:
                     return self._predictor(X, answer)
+                except ValueError:
+                    pass
         rows = X.iloc if isinstance(X, pd.DataFrame) else X
         width = features.width if isinstance(X, pd.DataFrame) or features.tails else row_values(X)
         parts = [

@@ -91,9 +91,9 @@ def _minimise(
     if not math.isfinite(objective.cost(start)):
         raise ValueError("the cost overflows at the starting weights; standardise X")
     if plan.solver == "bfgs":
-        from rnnport.r.optim import optim
+        from rnnport.r.optim.bfgs import bfgs
 
-        theta[:] = optim(start, objective.cost, arrive, "BFGS", {"maxit": n}).par
+        theta[:] = bfgs(objective.cost, arrive, start, n).x
     elif plan.solver == "nlminb":
         from rnnport.r.optim import nlminb
 

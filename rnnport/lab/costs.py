@@ -61,7 +61,10 @@ class Cost:
         return self.objective(theta, not self.once)[0]
 
     def gradient(self, vec_thetas: ArrayLike) -> Array:
-        return self.objective.gradient(arguments.flat_weights(vec_thetas, self.network)).copy()
+        theta = arguments.as_floats(vec_thetas, "vec_thetas")
+        if theta.ndim != 1 or not self.objective.is_at(theta):
+            self.objective(arguments.flat_weights(theta, self.network))
+        return self.objective.slope.copy()
 
     def _saturates(self, theta: Array) -> bool:
         _, n_hidden, n_class = self.network.sizes

@@ -25,15 +25,15 @@ class Activation(NamedTuple):
 
 def logistic(z: Array) -> Array:
     # exp overflows to inf below -709, which rightly gives 0. Callers silence the warning.
-    return 1 / (1 + np.exp(-z))
+    return 1.0 / (1.0 + np.exp(-z))
 
 
 def logistic_slope(a: Array) -> Array:
-    return a * (1 - a)
+    return a * (1.0 - a)
 
 
 def relu(z: Array) -> Array:
-    return z.clip(0, np.inf)  # four times as fast as np.maximum(z, 0)
+    return z.clip(0.0, np.inf)  # four times as fast as np.maximum(z, 0)
 
 
 def relu_slope(a: Array) -> Array:

@@ -9,7 +9,7 @@ from rnnport.arrays import Array
 
 
 class Layer(NamedTuple):
-    bias: Array  # (1, units)
+    bias: Array  # (1, units); or no row, if the biases are the weights of an input that is 1
     weights: Array  # (inputs, units)
 
 

@@ -1,6 +1,6 @@
 """Output layers. Each loss stands beside its derivative in the logits z; t is the target.
 
-Both are taken one output at a time, so z and t are (rows, outputs) and so are the results.
+Both are taken one output at a time, so z, t and the results have one shape.
 """
 
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def categorical_delta(log_p: Array, t: Array) -> Array:
 
 def binary_entropy(z: Array, t: Array) -> Array:
     """-t log(p) - (1 - t) log(1 - p) with p = logistic(z), in a form that cannot overflow."""
-    return np.maximum(z, 0) - z * t + np.log1p(np.exp(-abs(z)))
+    return np.maximum(z, 0.0) - z * t + np.log1p(np.exp(-abs(z)))
 
 
 def binary_delta(z: Array, t: Array) -> Array:
@@ -61,7 +61,7 @@ CLASS_OUTPUTS = ("logistic", "softmax")
 
 
 def probabilities(log_scores: Array) -> Array:
-    return np.exp(log_normalised(log_scores))
+    return np.exp(log_normalised(log_scores.T)).T
 
 
 def best_class(logits: Array) -> Array:

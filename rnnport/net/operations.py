@@ -15,21 +15,24 @@ NARROW = 16
 
 
 def product(a: Array, b: Array) -> Array:
-    if b.shape[1] < NARROW and isinstance(a, np.ndarray):
+    if b.shape[1] < NARROW and isinstance(a, np.ndarray) and len(a) > 1:
         return b.T.dot(a.T).T
     return a.dot(b)
 
 
 def affine(x: Array, layer: Layer) -> Array:
     z = product(x, layer.weights)
-    z += layer.bias
+    if len(layer.bias):
+        z += layer.bias
     return z
 
 
 def affine_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
     """Given `delta`, the derivative in affine(x, layer), set or add to that in the layer."""
-    bias, weights = np.add.reduce(delta), x.T.dot(delta)
-    gradient.bias[:] = gradient.bias + bias if adding else bias
+    if len(gradient.bias):
+        bias = np.add.reduce(delta)
+        gradient.bias[:] = gradient.bias + bias if adding else bias
+    weights = x.T.dot(delta)
     gradient.weights[:] = gradient.weights + weights if adding else weights
 
 
@@ -46,7 +49,11 @@ def total(a: Array) -> float:
     return float(np.add.reduce(a, None))
 
 
+def turned(a: Array) -> Array:
+    return a.T
+
+
 def log_normalised(z: Array) -> Array:
-    """Each row shifted so that its exponentials sum to 1."""
-    z = z - np.maximum.reduce(z, 1, keepdims=True)
-    return z - np.log(np.add.reduce(np.exp(z), 1, keepdims=True))
+    """Each column shifted so that its exponentials sum to 1."""
+    z = z - np.maximum.reduce(z)
+    return z - np.log(np.add.reduce(np.exp(z)))

@@ -6,13 +6,13 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rnnport.arrays import Array
+from rnnport.arrays import Array, inner
 from rnnport.net.layout import Network
 
 
 def mean_cost(summed: float, theta: Array, share: float, decay: Array) -> float:
     """`share` turns a sum over rows into a mean."""
-    return summed * share + float(np.add.reduce(theta * decay * theta)) / 2
+    return summed * share + inner(theta * decay, theta) / 2
 
 
 def mean_gradient(summed: Array, theta: Array, share: Array | float, decay: Array) -> Array:

@@ -1,7 +1,6 @@
 """The forward pass and the backward pass, on a block of rows. Every matrix is (rows, units).
 
-`masks` has a matrix for each hidden layer under dropout, and `row_weights` has one column if
-the rows are weighted. Otherwise they are empty.
+`masks` has a matrix for each hidden layer under dropout, and is otherwise empty.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,6 +18,7 @@ from rnnport.net.operations import (
     product,
     times,
     total,
+    turned,
 )
 
 
@@ -85,10 +85,15 @@ def propagate(
     gradient: Sequence[Layer],
     adding: bool,
 ) -> tuple[float, Array]:
-    """The block's summed, unpenalised loss and its logits. An empty `gradient` is not wanted."""
+    """The block's summed, unpenalised loss and its logits. An empty `gradient` is not wanted.
+
+    Outputs are few and rows are many, so the loss is quicker on matrices of (outputs, rows), as
+    `targets` is. `row_weights` has one such matrix, or none.
+    """
     values, logits = forward(f, layers, X, masks)
-    z = log_normalised(logits) if f.normalised else logits
+    z = turned(logits)
+    z = log_normalised(z) if f.normalised else z
     if len(gradient):
-        delta = scaled(each(f.delta, z, targets), row_weights, 0)
+        delta = turned(scaled(each(f.delta, z, targets), row_weights, 0))
         backward(f, layers, X, values, delta, gradient, masks, adding)
     return total(scaled(each(f.loss, z, targets), row_weights, 0)), logits

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,19 +34,19 @@ class Sums(NamedTuple):
 class Block(NamedTuple):
     X: Features
     y: Array
-    targets: Array  # numbers as they are, and classes one-hot
-    weights: list[Array]  # a column, or none
+    targets: Array  # (outputs, rows): numbers as they are, and classes one-hot
+    weights: list[Array]  # a vector, or none
 
 
 def read_block(rows: Rows, where: slice | Array) -> Block:
     where = rows.locate(where)
     y = rows.y[where]
-    targets = y if y.ndim == 2 else (np.arange(rows.n_outputs)[:, None] == y).T
+    targets = y.T if y.ndim == 2 else np.arange(rows.n_outputs)[:, None] == y
     return Block(
         read_features(rows.X, where, rows.dtype, rows.scaling),
         y,
-        targets.astype(rows.dtype, "F" if rows.n_outputs < NARROW else "C"),
-        [] if rows.weights is None else [rows.weights[where, None].astype(rows.dtype)],
+        targets.astype(rows.dtype, "C" if rows.n_outputs < NARROW else "F"),
+        [] if rows.weights is None else [rows.weights[where].astype(rows.dtype)],
     )
 
 
@@ -79,7 +79,7 @@ class _Passes:
         if not self.score:
             return loss, 0.0
         right = best_class(logits) == y
-        return loss, float(right @ weights[0][:, 0] if weights else np.count_nonzero(right))
+        return loss, float(right @ weights[0] if weights else np.count_nonzero(right))
 
 
 class BlockSum(_Passes):
@@ -93,44 +93,52 @@ class BlockSum(_Passes):
         step = block_rows((rows.row_values + 3 * hidden) * itemsize)
         self.spans = spans(len(rows), max(step, network.sizes[0] // rows.row_values))
         keep &= len(rows) * (rows.row_values + rows.n_outputs) * itemsize <= KEEP_BYTES
+        # A narrow first layer's products are so quick that its bias is worth a column of ones.
+        self.narrow = keep and isinstance(rows.X, np.ndarray) and network.sizes[1] < NARROW
         self.kept = [*map(self._to_keep, self.spans)] if keep else None
         # Each part has its own run of blocks and its own gradient, so that sums are repeatable.
         n, parts = len(self.spans), min(CORES, len(self.spans) // 2) or 1
         self.parts = [range(n * k // parts, n * (k + 1) // parts) for k in range(parts)]
         self.theta = np.zeros(network.n_weights, rows.dtype)
-        self.gradients = np.zeros((len(self.parts), network.n_weights), rows.dtype)
-        self.layers, self.slopes = (
-            network.layers(self.theta),
-            [*map(network.layers, self.gradients)],
-        )
-        self.totals = [(0.0, 0.0)] * len(self.spans)
+        self.gradients = np.zeros((parts, network.n_weights), rows.dtype)
+        self.layers, *self.slopes = map(self._layers, (self.theta, *self.gradients))
 
     def _to_keep(self, span: slice) -> Block:
-        """A narrow first layer is stored by column, and is a third faster on features that are."""
         block = read_block(self.rows, span)
-        if isinstance(block.X, np.ndarray) and self.network.sizes[1] < NARROW:
-            return block._replace(X=np.asfortranarray(block.X))
-        return block
+        if not self.narrow:
+            return block
+        # By column, as the layer's result is, which is a third faster.
+        X = np.ones((len(block.y), 1 + self.network.sizes[0]), self.dtype, "F")
+        X[:, 1:] = block.X
+        return block._replace(X=X)
+
+    def _layers(self, flat: Array) -> list[Layer]:
+        first, layers = self.network.matrices(flat)[0], self.network.layers(flat)
+        return [Layer(first[:0], first), *layers[1:]] if self.narrow else layers
 
     def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
         self.theta[:] = theta
         if len(self.parts) == 1:
-            self._add_part(0, slope, dropout)
-            gradient = self.gradients[0]
-        else:
-            with serial_blas():
-                share([partial(self._add_part, k, slope, dropout) for k in range(len(self.parts))])
-            gradient = self.gradients.sum(axis=0)
-        loss, correct = map(sum, zip(*self.totals, strict=True))
-        return Sums(loss, correct, gradient)
+            return self._add_part(slope, dropout, 0)
+        found: dict[int, Sums] = {}
+
+        def add(k: int) -> None:
+            found[k] = self._add_part(slope, dropout, k)
+
+        with serial_blas():
+            share([partial(add, k) for k in range(len(self.parts))])
+        losses, rights, _ = zip(*(found[k] for k in sorted(found)), strict=True)
+        return Sums(sum(losses), sum(rights), np.add.reduce(self.gradients))
 
     @np.errstate(all="ignore")  # overflow is either harmless or shows in the cost
-    def _add_part(self, k: int, slope: bool, dropout: Dropout | None) -> None:
-        gradient = self.slopes[k] if slope else []
+    def _add_part(self, slope: bool, dropout: Dropout | None, k: int) -> Sums:
+        gradient, loss, correct = self.slopes[k] if slope else [], 0.0, 0.0
         for n, i in enumerate(self.parts[k]):
             block = self.kept[i] if self.kept else read_block(self.rows, self.spans[i])
             masks = self.masks(dropout, self.spans[i])
-            self.totals[i] = self.add(self.layers, block, masks, gradient, n > 0)
+            more, right = self.add(self.layers, block, masks, gradient, n > 0)
+            loss, correct = loss + more, correct + right
+        return Sums(loss, correct, self.gradients[k])
 
 
 class Mover:
@@ -159,12 +167,13 @@ class BlockSteps(_Passes):
         self.size, self.move, self.gradient = size, move, np.zeros_like(move.theta)
         self.layers, self.slopes = network.layers(move.theta), network.layers(self.gradient)
 
-    def __call__(self, chunks: Iterator[Chunk]) -> Array:
-        """Step through the chunks, and return their loss and right answers."""
-        totals = np.zeros(2)
-        for order, steps, dropout in chunks:
-            for span, step in zip(spans(len(order), self.size), steps, strict=True):
-                block, masks = read_block(self.rows, order[span]), self.masks(dropout, span)
-                totals += self.add(self.layers, block, masks, self.slopes)
-                self.move(self.gradient, step)
-        return totals
+    def __call__(self, chunks: Iterator[Chunk], in_epoch: int) -> Iterator[Array]:
+        """Step through so many chunks at a time, and yield their loss and right answers."""
+        while True:
+            totals = np.zeros(2)
+            for order, steps, dropout in islice(chunks, in_epoch):
+                for span, step in zip(spans(len(order), self.size), steps, strict=True):
+                    block, masks = read_block(self.rows, order[span]), self.masks(dropout, span)
+                    totals += self.add(self.layers, block, masks, self.slopes)
+                    self.move(self.gradient, step)
+            yield totals

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, cycle, pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 
@@ -75,8 +75,8 @@ class _Job:
 
     def twins(self, row: int, flat: Array) -> list[tuple[Array, Array]]:
         """Views of the same weights: in a row of the engine's memory, and in a flat vector."""
-        layers = tasks.layers(self.model.sizes, self.memory[row]), self.network.layers(flat)
-        return [*zip(chain(*layers[0]), chain(*layers[1]), strict=True)]
+        ours = tasks.matrices(self.model.sizes, self.memory[row])
+        return [*zip(ours, self.network.matrices(flat), strict=True)]
 
     def perform(self, work: Work) -> None:
         feed, steps, table = work
@@ -125,7 +125,7 @@ class CompiledSum(_Job):
             for work in self._chunks(slope, None):
                 self.perform(work)
         else:
-            read_ahead(self._chunks(slope, dropout), self.perform)
+            read_ahead(self._chunks(slope, dropout), self.perform, [], len(self.spans))
         if slope:
             for part in range(1, self.parts):
                 self.memory[GRADIENTS] += self.memory[GRADIENTS + part]
@@ -190,11 +190,13 @@ class CompiledSteps(_Job):
         feed = self.feeder.dropping(self.feeder(order, buffer, self.size * lazy), dropout)
         return feed, steps, table
 
-    def __call__(self, chunks: Iterator[Chunk]) -> Array:
-        self.model.totals.fill(0)
-        try:
-            read_ahead(map(self._prepare, chunks, cycle((0, 1))), self.perform)
-        finally:
-            for ours, theirs in self.views:
-                theirs[:] = ours
-        return self.model.totals.sum(axis=0)
+    def __call__(self, chunks: Iterator[Chunk], in_epoch: int) -> Iterator[Array]:
+        works, ready = map(self._prepare, chunks, cycle((0, 1))), list[Work]()
+        while True:
+            self.model.totals.fill(0)
+            try:
+                read_ahead(works, self.perform, ready, in_epoch)
+            finally:
+                for ours, theirs in self.views:
+                    theirs[:] = ours
+            yield self.model.totals.sum(axis=0)

@@ -1,8 +1,9 @@
 """Gradient descent, an epoch at a time: on the full batch, or on mini-batches."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import count
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from rnnport.training.rows import Rows
 # A cost this many times the first one has diverged, though it has yet to overflow.
 EXPLOSION = 1e4
 
-Epoch = Callable[[int], tuple[float, float]]  # from its number to its cost and accuracy
+Scores = Iterator[tuple[float, float]]  # each epoch's cost and accuracy, trained as it is drawn
 
 
 def epochs(
@@ -33,7 +34,7 @@ def epochs(
     n_epochs: int,
     rng: np.random.Generator,
     passes: int | None = None,
-) -> Generator[tuple[float, float], None, None]:
+) -> Scores:
     """Move `theta` and `state` in place, and yield the cost and accuracy met in each epoch.
 
     `passes` is as for `summer`, where the job is longer than these epochs.
@@ -41,7 +42,7 @@ def epochs(
     move, passes = Mover(network, theta, state, plan), n_epochs if passes is None else passes
     sample, start = data, theta.copy()
     if isinstance(data, Rows) and batch_size < len(data):
-        run = _mini_batches(network, data, move, plan, batch_size, rng, passes)
+        run = _mini_batches(network, data, move, plan, batch_size, n_epochs, rng, passes)
         sample = replace(data, subset=np.asarray(data.locate(np.arange(batch_size))))
     else:
         run = _full_batch(network, data, move, plan, rng, passes)
@@ -51,9 +52,9 @@ def epochs(
         rows = sample if sample.total_weight() else data
         return Objective(summer(network, rows, 0), plan.decay)(start, False)[0]
 
-    for epoch in range(n_epochs):
+    for _ in range(n_epochs):
         with np.errstate(all="ignore"):
-            cost, accuracy = run(epoch)
+            cost, accuracy = next(run)
             stable = cost <= EXPLOSION or cost <= EXPLOSION * (1 + first_cost())
         if not (stable and np.isfinite(theta).all()):
             raise ValueError(
@@ -69,17 +70,14 @@ def _dropout(plan: Descent, rng: np.random.Generator) -> Dropout | None:
 
 def _full_batch(
     network: Network, data: Data, move: Mover, plan: Descent, rng: np.random.Generator, passes: int
-) -> Epoch:
+) -> Scores:
     total = summer(network, data, passes)
     share = 1 / total.total_weight
-
-    def run(epoch: int) -> tuple[float, float]:
+    for epoch in count():
         sums = total(move.theta, True, _dropout(plan, rng))
         cost = mean_cost(sums.loss, move.theta, share, move.decay)
         move(sums.gradient, plan.schedule(move.state, epoch, np.array([share]))[0])
-        return cost, sums.correct * share
-
-    return run
+        yield cost, sums.correct * share
 
 
 def _mini_batches(
@@ -88,10 +86,11 @@ def _mini_batches(
     move: Mover,
     plan: Descent,
     size: int,
+    n_epochs: int,
     rng: np.random.Generator,
     passes: int,
-) -> Epoch:
-    train: Callable[[Iterator[Chunk]], Array]
+) -> Scores:
+    train: Callable[[Iterator[Chunk], int], Iterator[Array]]
     if is_long(network, rows, passes, size):
         from rnnport.training.compiled import CompiledSteps
 
@@ -100,14 +99,13 @@ def _mini_batches(
         train = BlockSteps(network, rows, size, move)
     share, chunk = 1 / rows.total_weight(), chunk_rows(network, rows, size)
 
-    def planned(epoch: int) -> Iterator[Chunk]:
-        for order in chunks(len(rows), chunk, rng if plan.shuffle else None):
-            # Dividing by the weight expected of a batch, not by its own, is unbiased.
-            shares = len(rows) * share / np.minimum(size, np.arange(len(order), 0, -size))
-            yield Chunk(order, plan.schedule(move.state, epoch, shares), _dropout(plan, rng))
+    def planned() -> Iterator[Chunk]:
+        for epoch in range(n_epochs):
+            for order in chunks(len(rows), chunk, rng if plan.shuffle else None):
+                # Dividing by the weight expected of a batch, not by its own, is unbiased.
+                shares = len(rows) * share / np.minimum(size, np.arange(len(order), 0, -size))
+                yield Chunk(order, plan.schedule(move.state, epoch, shares), _dropout(plan, rng))
 
-    def run(epoch: int) -> tuple[float, float]:
-        loss, correct = train(planned(epoch)).tolist()
-        return mean_cost(loss, move.theta, share, move.decay), correct * share
-
-    return run
+    for totals in train(planned(), -(-len(rows) // chunk)):
+        loss, correct = totals.tolist()
+        yield mean_cost(loss, move.theta, share, move.decay), correct * share

@@ -50,9 +50,11 @@ class Feeder:
         return tasks.Feed(
             *self._features(where, buffer, batch),
             shift=self.shift,
-            y=rows.y[where].astype(dtype, "C").reshape(len(where), -1),
+            y=np.array(rows.y[where].T, dtype, order="C", ndmin=2),
             classes=rows.y.ndim == 1,
-            weights=np.array([] if rows.weights is None else rows.weights[where], dtype),
+            weights=np.array(
+                np.empty((0, 0)) if rows.weights is None else [rows.weights[where]], dtype
+            ),
             draws=np.empty((0, 0), np.uint16),
             keep=np.empty(0, dtype),
         )
@@ -61,7 +63,7 @@ class Feeder:
         if dropout is None:
             return feed
         # The spare rows are there for the last vector to overhang into.
-        draws = dropout.draws(slice(start, start + len(feed.y) + CACHE_LINE), self.units)
+        draws = dropout.draws(slice(start, start + feed.y.shape[1] + CACHE_LINE), self.units)
         return feed._replace(draws=draws, keep=np.array(dropout.keep, self.dtype))
 
     def room(self, bounds: int, values: int) -> Sparse:

@@ -55,20 +55,25 @@ class Objective:
         self.summer, self.decay = summer, decay_vector(summer.network, decay, np.float64)
         # From the last call.
         self.value = self.accuracy = 0.0
-        self._point, self._gradient = b"", np.empty(0)
+        self.slope = np.empty(0)
+        self._point: bytes | None = None
 
     def __call__(self, theta: Array, slope: bool = True) -> tuple[float, Array]:
         sums, share = self.summer(theta, slope), 1 / self.summer.total_weight
         self.accuracy = sums.correct * share
         self.value = mean_cost(sums.loss, theta, share, self.decay)
         if slope:
-            self._gradient = mean_gradient(sums.gradient, theta, share, self.decay)
-        self._point = theta.tobytes() if slope else b""
-        return self.value, self._gradient
+            self.slope = mean_gradient(sums.gradient, theta, share, self.decay)
+        self._point = theta.tobytes() if slope else None
+        return self.value, self.slope
 
     def cost(self, theta: Array) -> float:
         """For optimisers that ask for the cost and then, nearly always, the gradient there."""
         return self(theta)[0]
 
+    def is_at(self, theta: Array) -> bool:
+        """Whether `slope` is the gradient there."""
+        return theta.tobytes() == self._point
+
     def gradient(self, theta: Array) -> Array:
-        return self._gradient if theta.tobytes() == self._point else self(theta)[1]
+        return self.slope if self.is_at(theta) else self(theta)[1]

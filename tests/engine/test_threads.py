@@ -33,8 +33,10 @@ def test_the_earliest_error_is_raised_and_no_task_outlives_it():
 
 @pytest.mark.usefixtures("_two_threads")
 def test_reading_ahead_keeps_the_order():
-    used = []
-    read_ahead(iter(range(50)), lambda k: share([partial(used.append, k)] * 2))
+    used, items, ready = [], iter(range(50)), []
+    for count, left in ((20, [20]), (30, [])):
+        read_ahead(items, lambda k: share([partial(used.append, k)] * 2), ready, count)
+        assert ready == left
     assert used == sorted([*range(50)] * 2)
 
 

@@ -22,7 +22,8 @@ def backtrack(
         point = x + direction if t == 1 else x + t * direction
         if 10 + point[0] == 10 + x[0] and np.array_equal(10 + point, 10 + x):
             return point, t, tried, True
-        require_finite(point, "the point that optim reached")
+        if not tried:  # the later points lie between this one and x
+            require_finite(point, "the point that optim reached")
         tried.append(value(point))
         if math.isfinite(tried[-1]) and tried[-1] <= f + slope * t * 1e-4:
             return point, t, tried, False
