@@ -4,6 +4,7 @@ Results are kept in build/benchmarks.json, so the works may be run a few at a ti
 """
 
 import argparse
+import compileall
 import json
 import os
 import re
@@ -52,6 +53,8 @@ def main() -> None:
     args = parser.parse_args()
     saved, failures = json.loads(SAVED.read_text()) if SAVED.exists() else {}, []
     names = [n for n in WORKS if re.search(args.pattern, n) and not (args.missing and n in saved)]
+    # As pip does on installing. Under PYTHONDONTWRITEBYTECODE each process would compile again.
+    compileall.compile_dir(ROOT / "rnnport", quiet=1)
     print(report.HEADER)
     with tempfile.TemporaryDirectory() as os.environ["BENCHMARK_SCRATCH"]:
         for name in names if args.rounds else ():
