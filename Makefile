@@ -36,7 +36,8 @@ bench: .renv/ready
 # Debian has no ISLR, so this needs the environment from conda-forge.
 accuracy: .renv/ready
 	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv AER carData catdata dslabs faraway \
-	  gamlss.data gclus ISLR kernlab KMsurv modeldata pscl rrcov survival TH.data
+	  gamlss.data gclus ggplot2 ipred ISLR kernlab KMsurv mclust modeldata mosaicData pscl psych \
+	  rrcov survival TH.data
 	$(IN_R) python -m pip install -q mlxtend
 	$(IN_R) python -m benchmarks.accuracy $(ARGS)
 
