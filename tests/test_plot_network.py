@@ -31,6 +31,8 @@ def drawn(figure):
         (lambda: multinom("Species == 'setosa' ~ . - 1", IRIS), ['Species == "setosa" = TRUE'], 4),
         (lambda: neuralnet("Species ~ .", IRIS, hidden=(2, 1), threshold=9), SPECIES, 19),
         (lambda: NetClassifier(**SMALL).fit(IRIS[INPUTS], IRIS["Species"]), SPECIES, 19),
+        # A blend has 1,107 weights, of which 12 are 0.
+        (lambda: NetClassifier(random_state=0).fit(IRIS[INPUTS], IRIS["Species"]), SPECIES, 1095),
         (lambda: NetRegressor(**SMALL).fit(IRIS[INPUTS], np.arange(150.0)), ["y"], 13),
     ],
 )

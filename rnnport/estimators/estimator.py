@@ -232,7 +232,8 @@ class NetClassifier(ClassifierMixin, _Net, Settings):
 
     Parameters
     ----------
-    hidden_layer_sizes : the units in each hidden layer. "auto" is one layer of 32 or 100.
+    hidden_layer_sizes : the units in each hidden layer. "auto" is one layer of 32 or 100; on a
+        small table, with the other settings at their defaults, it is a blend of three fits.
     activation : "relu", "leaky_relu", "tanh", "logistic" or "identity"; or one for each layer.
     output : "softmax", or "logistic" for the lab's independent sigmoids.
     solver : "adam", "sgd", R's "bfgs" or "nlminb", or SciPy's "lbfgs". "auto" goes by size.

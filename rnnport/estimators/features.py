@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = "Array | csr_array | Lazy"  # each of Dask's chunks holds whole rows
 Table: TypeAlias = "pd.DataFrame | Matrix"
 
+FEW_LEVELS = 50  # among more, the first hardly matters
+
 
 class Design(NamedTuple):
     matrix: Matrix  # NaN in the gaps
@@ -59,6 +61,16 @@ class Features:
             raise ValueError(f"formula must be one-sided, like '~ a + log(b)'; got {formula!r}")
         known = X if rows is None else X.iloc[rows]
         return cls(X.shape[1], names, Encoding.fit(formula or "~ .", known, strict=False))
+
+    def with_first_levels(self) -> "Features":
+        """Give a factor's first level an input too, or the penalty would pull the others to it."""
+        if self.encoding is None:
+            return self
+        variables = [replace(v) for v in self.encoding.variables]
+        for v in variables:
+            if v.levels and 2 < len(v.levels) <= FEW_LEVELS and not (v.ordered or v.contrasts):
+                v.set_contrasts(pd.DataFrame(np.eye(len(v.levels)), columns=v.suffixes(False)))
+        return replace(self, encoding=replace(self.encoding, variables=variables))
 
     def with_declared_levels(self, X: Table) -> "Features":
         """Make room for each level of a Categorical, which later rows may bring."""

@@ -1,6 +1,7 @@
 """Training a Model from fresh weights: hold rows out, choose alpha, and run a solver."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.estimators import search, splits
+from rnnport.estimators import blending, plans, search, splits
 from rnnport.estimators.features import Features, Table
 from rnnport.estimators.model import Model, Run
 from rnnport.estimators.preparing import begin, check_task, encoded, more_rows
@@ -48,6 +49,8 @@ def fit(
         answers = encoded(settings, target, X, y, weights)
     used = _only(answers.weights, train, X.shape[0])
     features = Features.of(X, settings.formula, None if used is None else np.flatnonzero(used))
+    if plans.gives_levels_inputs(settings):
+        features = features.with_first_levels()
     model, plan, data = begin(settings, features, target, X, answers, used, rng)
     validation = None
     if held is not None and isinstance(data, Rows):
@@ -56,11 +59,12 @@ def fit(
             raise ValueError("the rows held out for validation all have zero weight")
     watched = validation if validation_data is None else _validation(model, validation_data)
 
-    # The search has its own generator, so that giving the alpha that it chose gives the same model.
+    # The search has its own generator, so that giving the alpha that it chose gives the same fit.
     search_rng, passes = rng.spawn(1)[0], plan.n_iter
     if is_auto(settings.alpha):
         job = passes + search.expected_passes(plan, len(data))
-        chosen = search.choose_alpha(plan, data, model.theta, search_rng, job)
+        folds = search.deal(data, plan.network, search_rng)
+        chosen = search.choose_alpha(plan, data, model.theta, folds, job)
         # Compiled code rounds differently, which only the quasi-Newton solvers would magnify.
         passes = job if plan.solver in DESCENTS else passes
     else:
@@ -70,6 +74,11 @@ def fit(
     scorer = None if watched is None else summer(plan.network, watched, passes)
     decay = chosen.alpha / run.n_rows
     outcome = chosen.interrupted or solve(plan, data, model.theta, decay, memory, passes, scorer)
+    if chosen.losses and not outcome.interrupted and blending.applies(plan, data):
+        with suppress(KeyboardInterrupt):
+            network, theta = blending.blend(plan, outcome.theta, min(chosen.losses.values()), folds)
+            return replace(trained(model, run, outcome, None), network=network, theta=theta)
+        outcome = outcome._replace(interrupted=True)
     return trained(model, run, outcome, memory)
 
 
@@ -107,7 +116,7 @@ def _validation(model: Model, pair: tuple[Table, ArrayLike]) -> Data:
         raise ValueError(f"in validation_data, {error}") from None
 
 
-def trained(model: Model, before: Run, outcome: Outcome, memory: Memory) -> Model:
+def trained(model: Model, before: Run, outcome: Outcome, memory: Memory | None) -> Model:
     steps = len(outcome.history.get("cost", ()))
     if outcome.interrupted:
         message = f"interrupted after {steps} epochs; the weights reached are kept"

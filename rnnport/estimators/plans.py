@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rnnport.arrays import Array, require_finite, whole_number
-from rnnport.engine.threads import serial_blas
 from rnnport.estimators.settings import (
     AUTO,
     Settings,
@@ -81,7 +80,8 @@ def network(settings: Settings, n_rows: int, n_inputs: int, n_outputs: int, outp
     sizes = settings.hidden_layer_sizes
     if is_auto(sizes):
         # Many inputs, such as words, make each unit dear.
-        sizes = 32 if (n_rows < SMALL_ROWS and n_outputs <= 10) or n_inputs > 2_000 else UNITS
+        small = n_rows < (SMALL_ROWS if n_outputs <= 10 else SMALL_ROWS / 4)
+        sizes = 32 if small or n_inputs > 2_000 else UNITS
     hidden = [whole_number(n, "hidden_layer_sizes") for n in listed(sizes)]
     names = per_layer("activation", settings.activation, len(hidden))
     activations = tuple(choice("activation", name, ACTIVATIONS) for name in names)
@@ -93,10 +93,20 @@ def network(settings: Settings, n_rows: int, n_inputs: int, n_outputs: int, outp
     return result
 
 
-def draws_in_tails(settings: Settings, n_values: int) -> bool:
-    """Only for the default network, and for a table that is small enough to copy."""
+def is_default_network(settings: Settings) -> bool:
     default = is_auto(settings.hidden_layer_sizes) and listed(settings.activation) == ["relu"]
-    return default and is_auto(settings.standardize) and n_values <= MOST_DRAWN_IN
+    return default and is_auto(settings.standardize)
+
+
+def draws_in_tails(settings: Settings, n_values: int) -> bool:
+    """Only for a table that is small enough to copy."""
+    return is_default_network(settings) and n_values <= MOST_DRAWN_IN
+
+
+def gives_levels_inputs(settings: Settings) -> bool:
+    """Not where the user has counted on R's columns, in a formula or in starting weights."""
+    plain = "".join((settings.formula or "~.").split()) == "~."
+    return is_default_network(settings) and plain and isinstance(settings.init, str)
 
 
 def plan(settings: Settings, network: Network, n_rows: int, distributed: bool = False) -> Plan:
@@ -154,6 +164,5 @@ def start(settings: Settings, network: Network, rng: np.random.Generator) -> Arr
             f"init has the shape {theta.shape}, but layers of {network.sizes} units need a flat "
             f"vector of {network.n_weights}"
         )
-    with serial_blas():  # BLAS's threads, once woken, would spin against the fit
-        require_finite(theta, "init")
+    require_finite(theta, "init")
     return theta

@@ -87,9 +87,9 @@ def begin(
     theta = plans.start(settings, network, rng).astype(dtype)
     if settings.standardize:
         origin = np.pad(means, (0, len(features.gap_counts)))
-        leave = features.from_factors if is_auto(settings.standardize) else None
+        coded = features.from_factors if is_auto(settings.standardize) else None
         known = _data(matrix, Answers(answers.y, used), n_outputs, dtype)
-        scaling, constant = statistics.scaling(known, origin, leave)
+        scaling, constant = statistics.scaling(known, origin, coded)
         if is_auto(settings.init) and not constant.all():
             # Training cannot move these weights, and new rows must not be scored by chance.
             network.layers(theta)[0].weights[constant] = 0

@@ -19,7 +19,8 @@ from rnnport.training.rows import Rows
 
 MOST_ROWS = 50_000  # alpha is a belief about the weights, so a sample finds it as well as the whole
 MOST_FETCHED = 2**25  # values of a Dask array that are brought into memory
-FOLDS = 3
+# Below both, classes get five folds and not three: chance sways their loss, and fits are cheap.
+FIVE_FOLD_ROWS, FIVE_FOLD_WEIGHTS = 250, 10_000
 # From either of these on, a fifth of the rows is held out once.
 ONE_SPLIT_ROWS, ONE_SPLIT_ROWS_TIMES_WEIGHTS = 5_000, 10**8
 
@@ -35,40 +36,59 @@ class Choice(NamedTuple):
     interrupted: Outcome | None = None  # the trial that Ctrl-C ended
 
 
+class Folds(NamedTuple):
+    sample: Rows
+    pairs: list[tuple[Rows, Rows]]  # rows to train on and rows to score; none, if too few
+    seed: int  # every trial meets the same batches, so that chance does not decide between them
+
+
 class _Interrupted(Exception):
     pass
 
 
-def _has_folds(n_rows: int, network: Network) -> bool:
-    return n_rows < min(ONE_SPLIT_ROWS, ONE_SPLIT_ROWS_TIMES_WEIGHTS / network.n_weights)
+def _n_fits(n_rows: int, network: Network) -> int:
+    weights = network.n_weights
+    if n_rows < FIVE_FOLD_ROWS and weights < FIVE_FOLD_WEIGHTS and network.output != "linear":
+        return 5
+    return 3 if n_rows < min(ONE_SPLIT_ROWS, ONE_SPLIT_ROWS_TIMES_WEIGHTS / weights) else 1
 
 
 def expected_passes(plan: plans.Plan, n_rows: int) -> int:
     """About how many passes over the training rows a search makes."""
     n = min(n_rows, MOST_ROWS)
-    share = (FOLDS - 1 if _has_folds(n, plan.network) else 1) * n / n_rows
+    share = max(1, _n_fits(n, plan.network) - 1) * n / n_rows
     return round(USUAL_TRIALS * plans.trial(plan, n).n_iter * share) if n >= plans.FEW_ROWS else 0
 
 
-def choose_alpha(
-    plan: plans.Plan, data: Data, start: Array, rng: np.random.Generator, passes: int
-) -> Choice:
+def deal(data: Data, network: Network, rng: np.random.Generator) -> Folds:
+    """Every fold of a small table, or a fifth of a large."""
     sample = _sample(data, rng)
-    pairs = _pairs(sample, _has_folds(len(sample), plan.network), rng)
-    if len(sample) < plans.FEW_ROWS or not pairs:
+    rows, fits = np.asarray(sample.locate(slice(None))), _n_fits(len(sample), network)
+    strata = sample.y[rows] if sample.y.ndim == 1 else np.zeros(len(rows), int)
+    fold = splits.folds(strata, fits if fits > 1 else 5, rng)
+    fold[np.bincount(strata)[strata] == 1] = -1  # held out, a lone row's class cannot be learned
+    pairs = [
+        (replace(sample, subset=rows[fold != k]), replace(sample, subset=rows[fold == k]))
+        for k in range(fits)
+        if (fold == k).any() and len(rows) >= plans.FEW_ROWS
+    ]
+    return Folds(sample, pairs, int(rng.integers(2**62)))
+
+
+def choose_alpha(plan: plans.Plan, data: Data, start: Array, folds: Folds, passes: int) -> Choice:
+    sample, pairs, seed = folds
+    if not pairs:
         # On a handful of rows, a fixed alpha would leave nothing to learn.
         return Choice(min(2, counted_rows(data) / plans.FEW_ROWS), {})
     trial, network = plans.trial(plan, len(sample)), plan.network
     passes = passes * len(data) // len(pairs[0][0])
     scorers = [summer(network, held, 0) for _, held in pairs]
     unit = counted_rows(sample) / len(sample)  # heavy rows call for a heavy penalty
-    seed = rng.integers(2**62)
     losses: dict[float, float] = {}
 
     def loss_at(step: int) -> float:
         alpha, total = float(f"{ALPHAS[step] * unit:.3g}"), 0.0
         for (train, _), scorer in zip(pairs, scorers, strict=True):
-            # Every alpha meets the same batches, so that chance does not decide between them.
             memory = Memory(State(network, data.dtype), np.random.default_rng(seed))
             decay, label = alpha / counted_rows(train), f"trying alpha {alpha:.3g}"
             outcome = solve(trial, train, start, decay, memory, passes, label=label)
@@ -129,16 +149,3 @@ def _sample(data: Data, rng: np.random.Generator) -> Rows:
     weights = None if data.weights is None else data.weights[rows].compute()
     X, y = data.X[rows].compute(), data.y[rows].compute()
     return Rows(X, y, data.n_outputs, data.dtype, weights, data.scaling, np.arange(len(rows)))
-
-
-def _pairs(sample: Rows, small: bool, rng: np.random.Generator) -> list[tuple[Rows, Rows]]:
-    """Rows to train on and rows to score: every fold of a small table, or a fifth of a large."""
-    rows = np.asarray(sample.locate(slice(None)))
-    strata = sample.y[rows] if sample.y.ndim == 1 else np.zeros(len(rows), int)
-    fold = splits.folds(strata, FOLDS if small else 5, rng)
-    fold[np.bincount(strata)[strata] == 1] = -1  # held out, a lone row's class cannot be learned
-    return [
-        (replace(sample, subset=rows[fold != k]), replace(sample, subset=rows[fold == k]))
-        for k in range(FOLDS if small else 1)
-        if (fold == k).any()
-    ]

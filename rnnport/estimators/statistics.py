@@ -16,6 +16,9 @@ from rnnport.training.rows import (
     spans,
 )
 
+# Left as it is, a column of 0 and 1 would spread half as far as a standardised one, at best.
+CODED_SCALE = 2 / 3
+
 # From a block of rows, their weights and the number of the first.
 BlockSums = Callable[[Features, Array, int], Array]
 
@@ -82,17 +85,17 @@ def _spread_sums(
 
 
 @np.errstate(all="ignore")
-def scaling(data: Data, origin: Array, leave: Array | None = None) -> tuple[Scaling, Array]:
+def scaling(data: Data, origin: Array, coded: Array | None = None) -> tuple[Scaling, Array]:
     """How to standardise rows without gaps, and which columns are constant.
 
     `origin` is near the mean, which saves digits.
 
-    Without `leave`, every column gets a standard deviation of 1. That would blow up a rare
-    column; so with it, those marked and those of 0 and 1 keep their scale, and one that is mostly
+    Without `coded`, every column gets a standard deviation of 1. That would blow up a rare
+    column; so with it, those marked and those of 0 and 1 get a fixed scale, and one that is mostly
     0 is measured by its other values. Sparse columns are all measured so, and only ever shrunk.
     """
     dense = isinstance(data, Partitions) or isinstance(data.X, np.ndarray)
-    sums = partial(_spread_sums, origin if dense else None, leave is not None or not dense)
+    sums = partial(_spread_sums, origin if dense else None, coded is not None or not dense)
     shift, square, nonzero, ones = _total(data, sums) / data.total_weight()
     if dense:
         mean, variance = origin + shift, np.maximum(square - shift**2, 0)
@@ -100,9 +103,9 @@ def scaling(data: Data, origin: Array, leave: Array | None = None) -> tuple[Scal
         # A column that varies only by rounding is a constant.
         precision = np.finfo(data.dtype)
         constant = scale <= np.maximum(4 * precision.eps * np.abs(mean), precision.tiny)
-        if leave is not None:
+        if coded is not None:
             scale = np.where(nonzero < 0.5, np.sqrt((variance + mean**2) / nonzero), scale)
-            scale[leave | (ones == nonzero)] = 1
+            scale[coded | (ones == nonzero)] = CODED_SCALE
         scale[constant] = 1
     else:
         mean, scale = np.zeros_like(shift), np.fmax(1, np.sqrt(square / nonzero))

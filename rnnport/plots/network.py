@@ -20,7 +20,7 @@ from rnnport.rmodels.saved import RModel, Train
 
 Drawable: TypeAlias = RModel | Model | Fitted | Array | tuple[Array, ...] | list[Array]
 
-MAX_UNITS = 120  # in a layer
+MAX_UNITS = 300  # in a layer
 LONGEST_NAME = 32
 POSITIVE, NEGATIVE = "#2166ac", "#d6604d"
 

@@ -8,6 +8,8 @@ from sklearn.metrics import log_loss
 
 from rnnport import NetClassifier
 from rnnport.estimators import search
+from rnnport.net.layout import Network
+from rnnport.training.rows import Rows
 
 
 @pytest.mark.parametrize("n_rows", [400, 6000])
@@ -30,7 +32,9 @@ def test_a_sharp_boundary_gets_a_light_penalty_and_the_choice_can_be_given():
     assert model.alpha_ < 1
     assert model.score(X[300:], y[300:]) > 0.96
     given = NetClassifier(alpha=model.alpha_, random_state=0).fit(X[:300], y[:300])
-    np.testing.assert_array_equal(given.theta_, model.theta_)
+    np.testing.assert_array_equal(
+        given.coefs_[0], model.coefs_[0][:, :32]
+    )  # the rest is blended in
     assert (model.alpha, given.alpha_, given.alpha_losses_) == ("auto", model.alpha_, {})
 
 
@@ -70,8 +74,40 @@ def test_rare_columns_are_not_blown_up():
     def scaling(X, **settings):
         return NetClassifier(4, alpha=1, max_iter=1, **settings).fit(X, y).scaling_
 
-    np.testing.assert_allclose(scaling(X), [X.mean(0), [X[:, 0].std(), 1, 0.2, 500]])
+    np.testing.assert_allclose(scaling(X), [X.mean(0), [X[:, 0].std(), 2 / 3, 0.2, 500]])
     np.testing.assert_allclose(scaling(X, standardize=True), [X.mean(0), X.std(0)])
     np.testing.assert_allclose(scaling(sparse.csr_array(X[:, 1:])), [[0, 0, 0], [1, 1, 500]])
     grades = pd.DataFrame({"g": pd.Categorical(np.arange(100) % 5, ordered=True)})
-    assert scaling(grades).scale.tolist() == [1] * 4
+    assert scaling(grades).scale.tolist() == [2 / 3] * 4
+
+
+def test_no_level_is_favoured_for_coming_first():
+    """With a first level as the baseline, the penalty would put `a` and `b` 0.02 apart."""
+    X = pd.DataFrame({"g": ["a", "b", "c"] * 20})
+    y = np.repeat(np.arange(20), 3) < np.tile([16, 16, 4], 20)
+    model = NetClassifier(alpha=1, random_state=0).fit(X, y)
+    assert model.model_.features.inputs == ["ga", "gb", "gc"]
+    a, b, c = model.predict_proba(X[:3])[:, 1]
+    assert abs(a - b) < 0.002
+    assert c < 0.5 < a
+
+
+@pytest.mark.parametrize(
+    "settings", [{"hidden_layer_sizes": 32}, {"formula": "~ g"}, {"init": np.ones(162)}], ids=str
+)
+def test_rs_columns_stay_where_the_user_counts_on_them(settings):
+    X, y = pd.DataFrame({"g": ["a", "b", "c"] * 4}), [0, 1] * 6
+    assert NetClassifier(max_iter=1, **settings).fit(X, y).model_.features.inputs == ["gb", "gc"]
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "fits", "held"), [(200, 5, 200), (1200, 3, 1200), (6000, 1, 1200)]
+)
+def test_a_smaller_table_gets_more_folds(n_rows, fits, held):
+    rows = Rows(np.zeros((n_rows, 4)), np.arange(n_rows) % 2, 2)
+    network = Network((4, 32, 2), ("relu",), "softmax")
+    pairs = search.deal(rows, network, np.random.default_rng(0)).pairs
+    assert len(pairs) == fits
+    assert len({row for _, scored in pairs for row in scored.subset}) == held
+    for train, scored in pairs:
+        assert sorted([*train.subset, *scored.subset]) == [*range(n_rows)]

@@ -22,7 +22,7 @@ def test_every_row_of_a_raw_frame_is_used_and_scored(holed):
     assert features.inputs[-4:] == [f"is.na({name})" for name in features.missing]
     assert features.filled_with("Sepal.Width") == f"the mean, {X['Sepal.Width'].mean():.6g}"
     read = [features.inputs[k] for k in features.sources["text"]]
-    assert read == ["textA", "textb", "is.na(text)"]
+    assert read == ["texta", "textA", "textb", "is.na(text)"]
     assert (model.model_.run.n_rows, len(features.faults(X))) == (150, 60)
     assert model.score(X, y) > 0.95
     pd.testing.assert_frame_equal(X, before)
