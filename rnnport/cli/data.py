@@ -10,7 +10,7 @@ import click
 from rnnport.cli import printable
 from rnnport.cli.options import FILE, columns_option, raw_option, reading_options
 from rnnport.cli.outputs import check_output, csv_output
-from rnnport.cli.report import aligned_table, show
+from rnnport.cli.report import aligned_table, show, some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,7 +117,7 @@ def _convert(frame: pd.DataFrame, out: Path, labels: bool, raw: bool) -> None:
     if labels:
         columns = list(map(labelled, columns))
     if coded := [str(column.name) for column in columns if value_labels(column)]:
-        names = ", ".join(coded[:5]) + f" and {len(coded) - 5} more" * (len(coded) > 5)
+        names = some(coded)
         advice = "" if labels else "; --labels writes their labels"
         show(f"Note: {names} {'are' if coded[1:] else 'is'} written as codes{advice}", err=True)
     cells = [_cells(column) for column in columns]

@@ -106,8 +106,7 @@ def _stopped(folds: Folds) -> Member:
     scorers = [summer(network, own(held), 0) for _, held in folds.pairs]
     losses: list[float] = []
     for thetas in zip(*(path(train) for train, _ in folds.pairs), strict=True):
-        total = sum(scorer(t, False).loss for scorer, t in zip(scorers, thetas, strict=True))
-        losses.append(total / sum(scorer.total_weight for scorer in scorers))
+        losses.append(search.held_out_loss(scorers, thetas))
         if min(losses) not in losses[-2:]:
             break
     theta = next(islice(path(rows), int(np.argmin(losses)), None))

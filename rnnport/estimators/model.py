@@ -95,7 +95,7 @@ class Model:
             X = features.design(X).matrix
             if not features.gap_counts and features.tails is None:
                 # The predictor refuses a gap, so rows without one need no search for it.
-                try:
+                try:  # not suppress, which would slow a single row by a twentieth
                     return self._predictor(X, answer)
                 except ValueError:
                     pass

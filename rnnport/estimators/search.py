@@ -1,7 +1,7 @@
 """Choosing alpha: short fits on part of the training rows, scored on the rest of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from rnnport.estimators.solvers import Memory, Outcome, solve
 from rnnport.estimators.weights import counted_rows
 from rnnport.net.layout import Network
 from rnnport.net.updates import State
-from rnnport.training.objective import summer
+from rnnport.training.objective import Summer, summer
 from rnnport.training.partitions import Data, Partitions
 from rnnport.training.rows import Rows
 
@@ -75,6 +75,12 @@ def deal(data: Data, network: Network, rng: np.random.Generator) -> Folds:
     return Folds(sample, pairs, int(rng.integers(2**62)))
 
 
+def held_out_loss(scorers: Sequence[Summer], thetas: Sequence[Array]) -> float:
+    """The mean over all the folds' rows, each fold scored by its own weights."""
+    total = sum(scorer(theta, False).loss for scorer, theta in zip(scorers, thetas, strict=True))
+    return total / sum(scorer.total_weight for scorer in scorers)
+
+
 def choose_alpha(plan: plans.Plan, data: Data, start: Array, folds: Folds, passes: int) -> Choice:
     sample, pairs, seed = folds
     if not pairs:
@@ -87,15 +93,15 @@ def choose_alpha(plan: plans.Plan, data: Data, start: Array, folds: Folds, passe
     losses: dict[float, float] = {}
 
     def loss_at(step: int) -> float:
-        alpha, total = float(f"{ALPHAS[step] * unit:.3g}"), 0.0
-        for (train, _), scorer in zip(pairs, scorers, strict=True):
+        alpha, thetas = float(f"{ALPHAS[step] * unit:.3g}"), []
+        for train, _ in pairs:
             memory = Memory(State(network, data.dtype), np.random.default_rng(seed))
             decay, label = alpha / counted_rows(train), f"trying alpha {alpha:.3g}"
             outcome = solve(trial, train, start, decay, memory, passes, label=label)
             if outcome.interrupted:
                 raise _Interrupted(Choice(alpha, losses, outcome))
-            total += scorer(outcome.theta, False).loss
-        losses[alpha] = total / sum(scorer.total_weight for scorer in scorers)
+            thetas.append(outcome.theta)
+        losses[alpha] = held_out_loss(scorers, thetas)
         return losses[alpha]
 
     try:

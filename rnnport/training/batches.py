@@ -56,6 +56,7 @@ def _piles(n_rows: int, rng: np.random.Generator) -> Iterator[Array]:
     starts = np.arange(0, n_rows, n_piles)
     offsets = rng.integers(n_piles, size=len(starts))
     for turn in rng.permutation(n_piles):
+        # (offsets + turn) % n_piles, from a table, since NumPy's remainder is slow.
         pile = starts + np.roll(np.arange(n_piles), -turn)[offsets]
         yield rng.permutation(pile[pile < n_rows])
 
