@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnport.arrays import Array
+from rnnport.arrays import Array, require_finite
 from rnnport.engine.threads import serial_blas
 from rnnport.estimators.plans import Plan
 from rnnport.estimators.settings import DESCENTS
@@ -93,7 +93,11 @@ def _minimise(
     if plan.solver == "bfgs":
         from rnnport.r.optim.bfgs import bfgs
 
-        theta[:] = bfgs(objective.cost, arrive, start, n).x
+        def checked(point: Array) -> Array:
+            require_finite(gradient := arrive(point), "the gradient")
+            return gradient
+
+        theta[:] = bfgs(objective.cost, checked, start, n).x
     elif plan.solver == "nlminb":
         from rnnport.r.optim import nlminb
 

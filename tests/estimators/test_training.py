@@ -211,3 +211,11 @@ def test_progress_is_shown_only_when_asked_for(iris, capsys):
     assert capsys.readouterr() == ("", "")
     net(solver="adam", max_iter=3, verbose=True).fit(*iris)
     assert "3/3" in capsys.readouterr().err
+
+
+def test_bfgs_names_a_gradient_that_overflows():
+    X, y = np.random.default_rng(0).uniform(-1, 1, (200, 2)) * 1e306, np.arange(200) % 2
+    start = np.r_[np.zeros(8), 50, -50, 50, -50]
+    model = NetClassifier(2, "tanh", solver="bfgs", alpha=1, standardize=False, init=start)
+    with pytest.raises(ValueError, match="the gradient has"):
+        model.fit(X, y)
