@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from rnnport import multinom, nnet, r
+from rnnport.engine.standalone import bind
 from rnnport.r.optim.curvature import DenseInverse
-from rnnport.rmodels.nnet import kernels
-from rnnport.rmodels.nnet.objective import CompiledInverse
+from rnnport.rmodels.nnet.objective import KERNELS, CompiledInverse
 
 IRIS = r.data("iris")
 X, Y = IRIS.iloc[:, :4], r.class_ind(IRIS["Species"])
@@ -36,7 +36,7 @@ def test_exponentials_are_the_c_librarys():
     x = np.concatenate(
         [np.random.default_rng(0).normal(0, [0.01, 8, 100], (200_000, 3)).ravel(), edges]
     )
-    kernels.exponentials(out := np.empty_like(x), x)
+    bind(KERNELS, "exponentials", out := np.empty_like(x), x)(0.0)
     np.testing.assert_array_equal(out, list(map(math.exp, x.tolist())))
 
 
@@ -48,6 +48,23 @@ def test_the_compiled_update_is_optims(n):
         np.testing.assert_array_equal(
             compiled.update(s, y, 0.7, g, g), plain.update(s, y, 0.7, g, g)
         )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, Numba loads the loops")
+def test_a_later_process_fits_without_numba():
+    code = """import sys; sys.modules.update(numba=None)
+from rnnport import nnet, r
+r.set_seed(1)
+print(nnet("Species ~ .", r.data("iris"), size=2, trace=False).value)"""
+    value = quiet("Species ~ .", IRIS).value
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == (f"{value}\n", "")
+
+
+def test_numba_itself_runs_the_loops_to_the_same_weights(monkeypatch):
+    loaded = quiet("Species ~ .", IRIS, skip=True).wts
+    monkeypatch.setattr("rnnport.engine.standalone._folder", lambda: None)
+    np.testing.assert_array_equal(quiet("Species ~ .", IRIS, skip=True).wts, loaded)
 
 
 def test_every_way_to_give_a_formula_or_matrices_agrees():

@@ -67,4 +67,5 @@ def bfgs(
         if rho > 0 and updates < 2 * n:
             direction, updates = inverse.update(step, y, rho, g, direction), updates + 1
         else:
-            inverse, updates, direction = identity(n), 0, -g
+            inverse.reset()
+            updates, direction = 0, -g

@@ -53,9 +53,12 @@ class DenseInverse:
         self.matrix = np.eye(n)
         self.lower = np.tri(n, dtype=bool)
 
-    @staticmethod
-    def dot(a: Array, b: Array) -> float:
-        return float((a * b).cumsum()[-1])
+    def reset(self) -> None:
+        self.matrix.fill(0)
+        np.fill_diagonal(self.matrix, 1)
+
+    def dot(self, a: Array, b: Array) -> float:
+        return np.add.accumulate(a * b).item(-1)
 
     def times(self, x: Array) -> Array:
         return (self.matrix * x).cumsum(1)[:, -1]
@@ -75,8 +78,10 @@ class PairedInverse:
     def __init__(self, n: int) -> None:
         self.pairs = Pairs(n)
 
-    @staticmethod
-    def dot(a: Array, b: Array) -> float:
+    def reset(self) -> None:
+        self.pairs = Pairs(self.pairs.n)
+
+    def dot(self, a: Array, b: Array) -> float:
         return float(a.dot(b))
 
     def update(self, s: Array, y: Array, rho: float, g: Array, old_direction: Array) -> Array:

@@ -20,7 +20,7 @@ def backtrack(
     tried: list[float] = []
     while True:
         point = x + direction if t == 1 else x + t * direction
-        if 10 + point[0] == 10 + x[0] and np.array_equal(10 + point, 10 + x):
+        if 10 + point.item(0) == 10 + x.item(0) and np.array_equal(10 + point, 10 + x):
             return point, t, tried, True
         if not tried:  # the later points lie between this one and x
             require_finite(point, "the point that optim reached")

@@ -4,7 +4,8 @@ A fit is chaotic, so only R's order of arithmetic gives R's weights. Loops may b
 each sum keeps its order and each bracket matters. Never turn on fastmath here.
 
 Rows come in blocks. `units` is (blocks, units, rows of a block), with units numbered as in
-`Wiring`, and `deltas` holds the same for the hidden units and outputs alone.
+`Wiring`. `form` holds the first hidden unit and the mode. `room` is rows to work in, as these loops
+may make no array: see `rnnport.engine.standalone`.
 """
 
 import decimal
@@ -12,12 +13,13 @@ import math
 import sys
 
 import numpy as np
+from numba.extending import register_jitable
 
 from rnnport.arrays import Array
-from rnnport.engine.caching import cached
-from rnnport.rmodels.nnet.wiring import CUT_OFF
+from rnnport.rmodels.nnet.wiring import CUT_OFF, MODES
 
-MODES = ("logistic", "linout", "entropy", "softmax", "censored")
+loop = register_jitable(error_model="numpy")
+
 LOGISTIC, LINOUT, ENTROPY, SOFTMAX, CENSORED = range(len(MODES))
 BEYOND = CUT_OFF + 1  # spares exp the values that are cut off
 TINY = 1e-80  # keeps the entropy of a saturated output finite
@@ -26,7 +28,7 @@ IMPOSSIBLE = 1000.0  # stands for -log(0)
 
 BITS = 7
 STEPS = 2**BITS  # the table holds 2 ** (j / STEPS)
-# Linux's exp errs by at most 0.011 of a unit before it rounds (2.5e-18), and the series by 2.2e-18.
+# Linux's exp errs by at most 0.011 of a unit before it rounds (2.5e-18), and the series by 2.3e-18.
 # No such bound is known for other systems, so there every value is in doubt.
 DOUBT = 5e-18 if sys.platform == "linux" else 1.0
 
@@ -37,11 +39,15 @@ with decimal.localcontext(decimal.Context(prec=40)):
     # Each is split in a double and what that leaves over. STEP's multiples are exact.
     STEP = float(np.float32(float(_step)))
     STEP_TAIL = float(_step - decimal.Decimal(STEP))
-    HEADS = np.array(_powers, float)
-    TAILS = np.array([power - decimal.Decimal(float(power)) for power in _powers], float)
+    _heads = np.array(_powers, float)
+    _tails = [round((power - decimal.Decimal(float(power))) * 2**64) for power in _powers]
+
+# Looking up is the slowest step, so a tail takes the place of its head's sign and exponent.
+FRACTION, ONE = 2**52 - 1, 1023 << 52
+POWERS = _heads.view(np.int64) & FRACTION | np.array(_tails) << 52
 
 
-@cached
+@loop
 def add_rows(out: Array, weights: Array, rows: Array, which: Array) -> None:
     """out += the sum over k of weights[k] * rows[which[k]], from first to last."""
     fours = len(weights) // 4 * 4
@@ -56,7 +62,7 @@ def add_rows(out: Array, weights: Array, rows: Array, which: Array) -> None:
             out[i] += wa * a[i]
 
 
-@cached
+@loop
 def add_products(out: Array, factor: Array, rows: Array, which: Array) -> None:
     """out[k] += the sum over i of factor[i] * rows[which[k], i], from first to last."""
     # Each sum waits on its own last addition, so six run abreast. Spare ones repeat the last.
@@ -74,7 +80,7 @@ def add_products(out: Array, factor: Array, rows: Array, which: Array) -> None:
         out[k], out[k1], out[k2], out[k3], out[k4], out[k5] = sa, sb, sc, sd, se, sf
 
 
-@cached
+@loop
 def exponentials(out: Array, x: Array) -> None:
     """The C library's exp, bit for bit, in half its time.
 
@@ -87,8 +93,8 @@ def exponentials(out: Array, x: Array) -> None:
         r = (x[i] - k * STEP) - k * STEP_TAIL
         at, twos = np.int32(k) & (STEPS - 1), np.int32(k) >> BITS
         series = r + r * r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120))))
-        head = HEADS[at]
-        tail = TAILS[at] + head * series
+        head = np.int64(POWERS[at] & FRACTION | ONE).view(np.float64)
+        tail = np.int32(POWERS[at] >> 52) * 2.0**-64 + head * series
         high, low = head + (tail + head * DOUBT), head + (tail - head * DOUBT)
         scale = np.int64((twos + 1023) << 52).view(np.float64)  # 2 ** twos
         out[i] = high * scale if known and high == low else 0.0 if x[i] < UNDERFLOW else -1.0
@@ -97,7 +103,7 @@ def exponentials(out: Array, x: Array) -> None:
             out[i] = math.exp(x[i])
 
 
-@cached
+@loop
 def _logistic(a: Array, e: Array) -> None:
     """In place. `e` is room to work in."""
     n_cut = 0
@@ -110,10 +116,11 @@ def _logistic(a: Array, e: Array) -> None:
         a[i] = 1.0 if a[i] < -CUT_OFF else 0.0 if a[i] > CUT_OFF else 1 / (1 + e[i])
 
 
-@cached
-def _softmax(a: Array, shifted: Array) -> None:
-    """In place, on (outputs, rows). `shifted` is room to work in."""
-    top, total = a[0].copy(), np.zeros(len(shifted))
+@loop
+def _softmax(a: Array, room: Array) -> None:
+    """In place, on (outputs, rows)."""
+    shifted, top, total = room[0], room[1], room[2]
+    top[:], total[:] = -math.inf, 0.0
     for k in range(len(a)):
         row = a[k]
         for i in range(len(row)):
@@ -131,7 +138,7 @@ def _softmax(a: Array, shifted: Array) -> None:
             row[i] /= total[i]
 
 
-@cached
+@loop
 def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
     """Add the loss of outputs o for targets t, both (outputs, rows), with case weights c."""
     for i in range(len(c)):
@@ -158,9 +165,9 @@ def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
     return total
 
 
-@cached
-def _output_deltas(deltas: Array, o: Array, t: Array, mode: int) -> None:
-    total = np.zeros(o.shape[1])  # of the targets, or if censored of the allowed outputs
+@loop
+def _output_deltas(deltas: Array, o: Array, t: Array, mode: int, total: Array) -> None:
+    total[:] = 0.0  # of the targets, or if censored of the allowed outputs
     for k in range(len(o) if mode >= SOFTMAX else 0):
         out, target = o[k], t[k]
         for i in range(len(total)):
@@ -180,7 +187,7 @@ def _output_deltas(deltas: Array, o: Array, t: Array, mode: int) -> None:
                 delta[i] = out[i] - out[i] / total[i] if target[i] == 1 else out[i]
 
 
-@cached
+@loop
 def value(
     w: Array,
     decay: Array,
@@ -189,14 +196,14 @@ def value(
     units: Array,
     targets: Array,
     cases: Array,
-    first_hidden: int,
-    mode: int,
+    form: Array,
+    room: Array,
     ceiling: float,
 ) -> float:
     """The penalised loss, or inf once it has passed `ceiling`. It fills in `units`."""
     n_blocks, n_units, width = units.shape
-    first_output = n_units - targets.shape[1]
-    total, penalty, room = 0.0, 0.0, np.empty(width)
+    first_hidden, first_output, mode = form[0], n_units - targets.shape[1], form[1]
+    total, penalty = 0.0, 0.0
     for k in range(len(w)):
         penalty += (decay[k] * w[k]) * w[k]
     for b in range(n_blocks):
@@ -208,14 +215,14 @@ def value(
             block[u] = 0.0
             add_rows(block[u], w[start:stop], block, conn[start:stop])
             if u < first_output or mode in (LOGISTIC, ENTROPY):
-                _logistic(block[u], room)
+                _logistic(block[u], room[0])
         if mode >= SOFTMAX:
             _softmax(block[first_output:], room)
         total = _add_loss(total, block[first_output:], targets[b], c, mode)
     return total + penalty
 
 
-@cached
+@loop
 def gradient(
     w: Array,
     decay: Array,
@@ -224,27 +231,27 @@ def gradient(
     units: Array,
     targets: Array,
     cases: Array,
-    first_hidden: int,
-    mode: int,
-) -> Array:
-    """The gradient at w, where `value` must last have been called."""
+    form: Array,
+    room: Array,
+    g: Array,
+) -> None:
+    """Set g to the gradient at w, where `value` must last have been called."""
     n_blocks, n_units, width = units.shape
-    q = targets.shape[1]
-    first_output = n_units - q
-    g, deltas, delta = np.empty(len(w)), np.zeros((q, width)), np.empty(width)
+    first_hidden, first_output, mode = form[0], n_units - targets.shape[1], form[1]
+    delta, deltas = room[0], room[1:]
     for k in range(len(w)):
         g[k] = (2 * decay[k]) * w[k]
-    backwards, onward = np.empty(q, np.int64), np.empty(q)
     for b in range(n_blocks):
         block, c = units[b], cases[b * width : (b + 1) * width]
-        _output_deltas(deltas, block[first_output:], targets[b], mode)
+        _output_deltas(deltas, block[first_output:], targets[b], mode, delta)
         for u in range(first_hidden, n_units):
             if u < first_output:
-                for k in range(q):  # R sums a hidden unit's delta from the last output to the first
-                    backwards[k] = q - 1 - k
-                    onward[k] = w[nconn[n_units - 1 - k] + 1 + u - first_hidden]
                 delta[:] = 0.0
-                add_rows(delta, onward, deltas, backwards)
+                for output in range(n_units - 1, first_output - 1, -1):  # R sums from the last
+                    onward = w[nconn[output] + 1 + u - first_hidden]
+                    later = deltas[output - first_output]
+                    for i in range(width):
+                        delta[i] += onward * later[i]
                 z = block[u]
                 for i in range(len(c)):
                     delta[i] = c[i] * (delta[i] * (z[i] * (1 - z[i])))
@@ -254,10 +261,9 @@ def gradient(
                     delta[i] = c[i] * own[i]
             start, stop = nconn[u], nconn[u + 1]
             add_products(g[start:stop], delta[: len(c)], block, conn[start:stop])
-    return g
 
 
-@cached
+@loop
 def dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -265,15 +271,22 @@ def dot(a: Array, b: Array) -> float:
     return total
 
 
-@cached
-def update(matrix: Array, step: Array, y: Array, rho: float, g: Array) -> Array:
-    """`DenseInverse.update`, on a symmetric matrix whose rows are padded with zeros."""
+@loop
+def update(
+    matrix: Array,
+    every: Array,
+    s: Array,
+    y: Array,
+    g: Array,
+    w: Array,
+    direction: Array,
+    rho: float,
+) -> None:
+    """`DenseInverse.update`, with vectors and rows padded by zeros. `every` numbers the rows."""
     n, width = matrix.shape
-    s, w, direction = np.zeros(width), np.zeros(width), np.zeros(width)
-    for i in range(n):
-        s[i] = step[i]
-    add_rows(w, y, matrix, np.arange(n))
-    kappa = 1 + dot(y, w) / rho
+    w[:], direction[:] = 0.0, 0.0
+    add_rows(w, y[:n], matrix, every)
+    kappa = 1 + dot(y[:n], w) / rho
     for i in range(n):
         row, si, wi, gi = matrix[i], s[i], w[i], g[i]
         for j in range(width):
@@ -281,4 +294,3 @@ def update(matrix: Array, step: Array, y: Array, rho: float, g: Array) -> Array:
             above = (kappa * s[j]) * si - w[j] * si - s[j] * wi
             row[j] += (below if j <= i else above) / rho
             direction[j] -= gi * row[j]
-    return direction[:n]

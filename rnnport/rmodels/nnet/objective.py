@@ -1,15 +1,16 @@
-"""nnet's objective and its minimisation. Importing this starts Numba."""
+"""nnet's objective and its minimisation."""
 
 import math
 
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.engine.standalone import bind
 from rnnport.r.optim.bfgs import bfgs
 from rnnport.r.optim.curvature import DenseInverse
-from rnnport.rmodels.nnet import kernels
-from rnnport.rmodels.nnet.wiring import Wiring
+from rnnport.rmodels.nnet.wiring import MODES, Wiring
 
+KERNELS = "rnnport.rmodels.nnet.kernels"  # by name, since importing it starts Numba
 BLOCK_ROWS = 256
 STRIDE = 32  # the compiled loops take so many values a turn, and are slow on any left over
 
@@ -17,14 +18,21 @@ STRIDE = 32  # the compiled loops take so many values a turn, and are slow on an
 class CompiledInverse(DenseInverse):
     """The same sums in the same order, fast enough for thousands of weights."""
 
-    dot = staticmethod(kernels.dot)
-
     def __init__(self, n: int) -> None:
-        self.matrix = _zeros(n, _padded(n))
-        np.fill_diagonal(self.matrix, 1)
+        self.matrix, vectors = _zeros(n, _padded(n)), _zeros(5, _padded(n))
+        self.s, self.y, self.g, _, self.direction = vectors[:, :n]
+        self.dot_loop = bind(KERNELS, "dot", self.s, self.y)
+        self.update_loop = bind(KERNELS, "update", self.matrix, np.arange(n), *vectors)
+        self.reset()
+
+    def dot(self, a: Array, b: Array) -> float:
+        self.s[...], self.y[...] = a, b
+        return self.dot_loop(0.0)
 
     def update(self, s: Array, y: Array, rho: float, g: Array, old_direction: Array) -> Array:
-        return kernels.update(self.matrix, s, y, rho, g)
+        self.s[...], self.y[...], self.g[...] = s, y, g
+        self.update_loop(rho)
+        return self.direction.copy()
 
 
 class Objective:
@@ -41,28 +49,34 @@ class Objective:
         mask: Array,
     ) -> None:
         self.wts, self.n_rows = start.copy(), len(x)
-        self.free = slice(None) if mask.all() else np.flatnonzero(mask)
+        self.free = ... if mask.all() else np.flatnonzero(mask)
         self.units = _in_blocks(x, wiring.nunits, 1)
         self.units[:, 0] = 1
         self.n_outputs = wiring.n[2]
         self.latest, self.ceiling, self.margin = math.nan, math.inf, math.inf
-        self.arguments = (
+        arrays = (
             *(self.wts, decay, wiring.conn, wiring.nconn),
             *(self.units, _in_blocks(y, self.n_outputs, 0), cases),
-            *(1 + wiring.n[0], kernels.MODES.index(wiring.mode)),
+            np.array([1 + wiring.n[0], MODES.index(wiring.mode)]),
+            _zeros(2 + self.n_outputs, self.units.shape[2]),
         )
+        self.slope = np.empty_like(self.wts)
+        self.value_loop = bind(KERNELS, "value", *arrays)
+        self.gradient_loop = bind(KERNELS, "gradient", *arrays, self.slope)
 
     def value(self, free: Array) -> float:
         self.wts[self.free] = free
-        self.latest = kernels.value(*self.arguments, self.ceiling)
+        self.latest = self.value_loop(self.ceiling)
         return self.latest
 
     def gradient(self, free: Array) -> Array:
         """BFGS asks for this only at the point whose value it has just had."""
         # Most trial steps are far too long. One that passes this is refused whatever its value.
         self.ceiling = self.latest + self.margin * (abs(self.latest) + self.margin)
-        return kernels.gradient(*self.arguments)[self.free]
+        self.gradient_loop(0.0)
+        return self.slope[self.free].copy()
 
+    @np.errstate(all="ignore")  # BFGS refuses a step that overflows
     def minimise(self, maxit: int, reltol: float, abstol: float, trace: bool) -> tuple[float, int]:
         """Move `wts` to the minimum. Returns the value and R's convergence code."""
         start, self.margin = self.wts[self.free].copy(), max(0.01, 2 * reltol)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from rnnport.arrays import Array
 
 # "logistic" and "linout" are fitted by least squares.
 Mode = Literal["logistic", "linout", "entropy", "softmax", "censored"]
+MODES = get_args(Mode)
 
 # Beyond this, nnet's logistic function is exactly 0 or 1. Numba's cache of kernels.py holds a copy.
 CUT_OFF = 15.0
