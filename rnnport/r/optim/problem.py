@@ -113,7 +113,7 @@ class Problem:
         given = _numbers(values, name).ravel("F")
         if not given.size or np.isnan(given).any():
             raise ValueError(f"{name} must hold numbers; got {values!r:.80}")
-        return np.resize(given, len(self.start))
+        return given[np.arange(len(self.start)) % len(given)]  # np.resize is slow to repeat one value
 
     def value(self, x: Array) -> float:
         """The function over `fnscale`."""
