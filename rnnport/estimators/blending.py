@@ -1,8 +1,9 @@
 """The default classifier of a small table: the average of three fits, written as one network.
 
-On a few hundred rows no one way to fit is best. The penalised network is joined by a linear model,
-and by a wider network that has no penalty but is stopped early. Each counts for more the lower its
-held-out loss. The constants were chosen on the tuning tables of benchmarks/accuracy_tables.toml.
+On a few hundred rows no one way to fit is best. The penalised network is joined by a linear model
+that favours few inputs, and by a wider network that has dropout and is stopped early. Each counts
+for more the lower its held-out loss. The constants were chosen on the tuning tables of
+benchmarks/accuracy_tables.toml.
 """
 
 from collections.abc import Iterator
@@ -13,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.engine.threads import serial_blas
 from rnnport.estimators import plans, search, statistics
 from rnnport.estimators.search import Folds
 from rnnport.estimators.settings import is_auto
-from rnnport.estimators.solvers import Memory, solve
 from rnnport.estimators.weights import counted_rows
 from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
@@ -26,11 +27,15 @@ from rnnport.training.objective import summer
 from rnnport.training.partitions import Data
 from rnnport.training.rows import Rows, read_features
 
-# A fit whose held-out loss is this share above the best one's counts 1 / e times as much.
-TOLERANCE = 0.12
-DESCENT = Descent("adam", 0.003, 0, (1.0,))
+# A fit counts 1 / e times as much as the best if its summed held-out loss is higher by this share
+# and this amount. The amount is for tables so easy that a row or two decides the loss.
+SHARE, AMOUNT = 0.04, 6.0
+# Settings that were chosen for their held-out loss are a little too sure of themselves.
+CAUTION = 0.96
+SMOOTH = 0.15  # the lasso's corner is rounded off over this distance, for L-BFGS
+DESCENT = Descent("adam", 0.007, 0, (0.5,))
 # The epochs at which it may stop. It is given up once two in a row bring no gain.
-EPOCHS = (2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
+EPOCHS = (2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135)
 MOST_ROWS, MOST_VALUES = 1_000, 2 * 10**5
 
 
@@ -53,63 +58,92 @@ def applies(plan: plans.Plan, data: Data) -> bool:
 def blend(plan: plans.Plan, theta: Array, loss: float, folds: Folds) -> tuple[Network, Array]:
     """`theta` is the penalised network, and `loss` its held-out loss. Their logits are averaged."""
     n_inputs, _, n_classes = plan.network.sizes
-    members = [Member(loss, *plan.network.matrices(theta)), _linear(plan, folds), _stopped(folds)]
-    losses = np.array([member.loss for member in members])
-    shares = np.exp((1 - losses / max(losses.min(), 1e-12)) / TOLERANCE)
-    outputs = [m.output * share for m, share in zip(members, shares / shares.sum(), strict=True)]
+    standard, scale = _standardised(folds)
+    members = [Member(loss, *plan.network.matrices(theta))]
+    for fit in (_linear, _stopped):
+        members.append(member := fit(standard))
+        member.hidden[1:] /= scale[:, None]
+    losses = np.array([member.loss for member in members]) * len(folds.sample)
+    shares = np.exp((losses.min() - losses) / (SHARE * losses.min() + AMOUNT))
+    shares *= CAUTION / shares.sum()
+    outputs = [member.output * share for member, share in zip(members, shares, strict=True)]
     hidden = np.hstack([member.hidden for member in members])
     output = np.vstack([sum(out[:1] for out in outputs), *(out[1:] for out in outputs)])
     network = replace(plan.network, sizes=(n_inputs, hidden.shape[1], n_classes))
     return network, np.concatenate([hidden.ravel(), output.ravel()])
 
 
-def _linear(plan: plans.Plan, folds: Folds) -> Member:
-    """Each logit z takes two units, since z = relu(z) - relu(-z)."""
-    rows, (n_inputs, _, n_classes) = folds.sample, plan.network.sizes
-    plan = replace(plan, network=Network((n_inputs, n_classes), (), "softmax"))
-    start = np.zeros(plan.network.n_weights)
-    chosen = search.choose_alpha(plan, rows, start, folds, 0)
-    memory = Memory(State(plan.network, rows.dtype), np.random.default_rng(folds.seed))
-    decay, label = chosen.alpha / counted_rows(rows), "a linear model"
-    outcome = chosen.interrupted or solve(plan, rows, start, decay, memory, 0, label=label)
-    if outcome.interrupted:
-        raise KeyboardInterrupt
-    (weights,), eye = plan.network.matrices(outcome.theta), np.eye(n_classes)
-    output = np.vstack([np.zeros(n_classes), eye, -eye])
-    return Member(min(chosen.losses.values()), np.hstack([weights, -weights]), output)
-
-
-def _stopped(folds: Folds) -> Member:
-    """It sees every column at a standard deviation of 1, to differ more from the other two."""
+def _standardised(folds: Folds) -> tuple[Folds, Array]:
+    """The folds with every column at a standard deviation of 1, and what each was divided by."""
     rows, used = folds.sample, folds.sample.locate(slice(None))
     inputs = read_features(rows.X, used, rows.dtype, rows.scaling)
     weights = None if rows.weights is None else rows.weights[used]
     known = Rows(inputs, rows.y[used], rows.n_outputs, weights=weights)
     (_, scale), constant = statistics.scaling(known, np.zeros(rows.X.shape[1]))
-    X = np.zeros(rows.X.shape, np.float32)  # which takes half the time
+    scale[constant] = np.inf  # so that new rows are not scored by weights that never moved
+    X = np.zeros(rows.X.shape)
     X[used] = inputs / scale
-    network = Network((len(scale), plans.UNITS, rows.n_outputs), ("relu",), "softmax")
-    start = initial_weights(network, "xavier", np.random.default_rng(folds.seed)).astype(X.dtype)
-    network.layers(start)[0].weights[constant] = 0
+    pairs = [(_on(train, X), _on(held, X)) for train, held in folds.pairs]
+    return Folds(_on(rows, X), pairs, folds.seed), scale
 
-    def own(part: Rows) -> Rows:
-        return replace(part, X=X, dtype=X.dtype, scaling=None)
+
+def _on(rows: Rows, X: Array) -> Rows:
+    return replace(rows, X=X, dtype=X.dtype, scaling=None)
+
+
+def _linear(folds: Folds) -> Member:
+    """Each logit z takes two units, since z = relu(z) - relu(-z)."""
+    rows, n_classes = folds.sample, folds.sample.n_outputs
+    network = Network((rows.X.shape[1], n_classes), (), "softmax")
+    scorers = [summer(network, held, 0, False) for _, held in folds.pairs]
+    thetas, losses = np.zeros((len(scorers), network.n_weights)), dict[float, float]()
+
+    def loss_of(alpha: float) -> float:
+        for theta, (train, _) in zip(thetas, folds.pairs, strict=True):
+            theta[:] = _lasso(network, train, alpha, theta)
+        return search.held_out_loss(scorers, [*thetas])
+
+    alpha = search.best_alpha(loss_of, rows, losses)
+    (weights,) = network.matrices(_lasso(network, rows, alpha, np.zeros(network.n_weights)))
+    output = np.vstack([np.zeros(n_classes), np.eye(n_classes), -np.eye(n_classes)])
+    return Member(min(losses.values()), np.hstack([weights, -weights]), output)
+
+
+def _lasso(network: Network, rows: Rows, alpha: float, start: Array) -> Array:
+    """The penalty is alpha times the length of each input's weights, and not its square."""
+    from scipy.optimize import minimize
+
+    total, decay = summer(network, rows, 0, False), alpha / counted_rows(rows)
+
+    def cost(theta: Array) -> tuple[float, Array]:
+        sums, weights = total(theta, True), network.layers(theta)[0].weights
+        lengths = np.sqrt((weights * weights).sum(1, keepdims=True) + SMOOTH**2)
+        gradient = sums.gradient / total.total_weight
+        gradient[network.sizes[1] :] += (weights * (decay / lengths)).ravel()
+        return sums.loss / total.total_weight + decay * lengths.sum(), gradient
+
+    with serial_blas():
+        return minimize(cost, start, (), "L-BFGS-B", True, options={"maxiter": 60, "gtol": 3e-4}).x
+
+
+def _stopped(folds: Folds) -> Member:
+    X = folds.sample.X.astype(np.float32)  # which takes half the time
+    network = Network((X.shape[1], plans.UNITS, folds.sample.n_outputs), ("relu",), "softmax")
+    start = initial_weights(network, "xavier", np.random.default_rng(folds.seed)).astype(X.dtype)
 
     def path(train: Rows) -> Iterator[Array]:
         """The weights after each of EPOCHS."""
         theta, rng = start.copy(), np.random.default_rng(folds.seed)
-        job = own(train), theta, State(network, X.dtype), DESCENT
+        job = _on(train, X), theta, State(network, X.dtype), DESCENT
         for epoch, _ in enumerate(epochs(network, *job, plans.BATCH, EPOCHS[-1], rng, 0), 1):
             if epoch in EPOCHS:
                 yield theta
 
-    scorers = [summer(network, own(held), 0) for _, held in folds.pairs]
+    scorers = [summer(network, _on(held, X), 0) for _, held in folds.pairs]
     losses: list[float] = []
     for thetas in zip(*(path(train) for train, _ in folds.pairs), strict=True):
         losses.append(search.held_out_loss(scorers, thetas))
         if min(losses) not in losses[-2:]:
             break
-    theta = next(islice(path(rows), int(np.argmin(losses)), None))
-    hidden, output = network.matrices(theta.astype(rows.dtype))
-    hidden[1:] /= scale[:, None]
-    return Member(min(losses), hidden, output)
+    theta = next(islice(path(folds.sample), int(np.argmin(losses)), None))
+    return Member(min(losses), *network.matrices(theta.astype(float)))

@@ -89,11 +89,10 @@ def choose_alpha(plan: plans.Plan, data: Data, start: Array, folds: Folds, passe
     trial, network = plans.trial(plan, len(sample)), plan.network
     passes = passes * len(data) // len(pairs[0][0])
     scorers = [summer(network, held, 0) for _, held in pairs]
-    unit = counted_rows(sample) / len(sample)  # heavy rows call for a heavy penalty
     losses: dict[float, float] = {}
 
-    def loss_at(step: int) -> float:
-        alpha, thetas = float(f"{ALPHAS[step] * unit:.3g}"), []
+    def loss_of(alpha: float) -> float:
+        thetas = []
         for train, _ in pairs:
             memory = Memory(State(network, data.dtype), np.random.default_rng(seed))
             decay, label = alpha / counted_rows(train), f"trying alpha {alpha:.3g}"
@@ -101,14 +100,27 @@ def choose_alpha(plan: plans.Plan, data: Data, start: Array, folds: Folds, passe
             if outcome.interrupted:
                 raise _Interrupted(Choice(alpha, losses, outcome))
             thetas.append(outcome.theta)
-        losses[alpha] = held_out_loss(scorers, thetas)
-        return losses[alpha]
+        return held_out_loss(scorers, thetas)
 
     try:
-        _walk(loss_at)
+        return Choice(best_alpha(loss_of, sample, losses), losses)
     except _Interrupted as stop:
         return stop.args[0]
-    return Choice(_lowest(losses), losses)
+
+
+def best_alpha(
+    loss_of: Callable[[float], float], sample: Rows, losses: dict[float, float]
+) -> float:
+    """Each alpha that is tried is entered in `losses`."""
+    unit = counted_rows(sample) / len(sample)  # heavy rows call for a heavy penalty
+
+    def loss_at(step: int) -> float:
+        alpha = float(f"{ALPHAS[step] * unit:.3g}")
+        losses[alpha] = loss_of(alpha)
+        return losses[alpha]
+
+    _walk(loss_at)
+    return _lowest(losses)
 
 
 def _walk(loss_at: Callable[[int], float]) -> None:

@@ -28,12 +28,12 @@ def test_the_logits_are_an_average_that_favours_the_lowest_loss(iris, members):
     whole = model.decision_function(iris[0]).ravel()
     shares = np.linalg.lstsq(parts, whole)[0]
     np.testing.assert_allclose(parts @ shares, whole, rtol=0, atol=1e-10)
-    assert shares.sum() == pytest.approx(1)
+    assert shares.sum() == pytest.approx(blending.CAUTION)
     assert np.argsort(-shares).tolist() == np.argsort([m.loss for m in members]).tolist()
 
 
 def test_each_member_predicts_on_the_models_own_inputs(members):
-    """The one that stops early is trained on another scale, which rare 0/1 columns show."""
+    """Two are trained on another scale, which rare 0/1 columns show."""
     rng = np.random.default_rng(0)
     X = np.c_[rng.normal(5, 3, 400), rng.random((400, 4)) < 0.08]
     y = X[:, 1:].any(1) ^ (rng.random(400) < 0.02)
@@ -41,6 +41,22 @@ def test_each_member_predicts_on_the_models_own_inputs(members):
     for member in members:
         chance = 1 / (1 + np.exp(-np.diff(logits(member, inputs))))
         assert log_loss(y, chance) < member.loss  # on rows that it has seen
+
+
+def test_the_linear_member_passes_over_idle_columns(members):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 41))
+    NetClassifier(random_state=0).fit(X, X[:, 0] + rng.normal(0, 0.5, 200) > 0)
+    sizes = abs(members[1].hidden[1:, 0])
+    assert sizes[1:].sum() < sizes[0]  # under a squared penalty they sum to over twice as much
+
+
+def test_a_column_that_never_varied_sways_no_member(iris):
+    X = np.c_[iris[0], np.zeros(150)]
+    model = NetClassifier(random_state=0).fit(X, iris[1])
+    expected = model.predict_proba(X)
+    X[:, -1] = 5
+    np.testing.assert_array_equal(model.predict_proba(X), expected)
 
 
 @pytest.mark.parametrize(
