@@ -35,9 +35,9 @@ bench: .renv/ready
 
 # Debian has no ISLR, so this needs the environment from conda-forge.
 accuracy: .renv/ready
-	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv AER carData catdata dslabs faraway \
-	  gamlss.data gclus ggplot2 ipred ISLR kernlab KMsurv mclust modeldata mosaicData pscl psych \
-	  rrcov survival TH.data
+	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv AER boot carData catdata dslabs FactoMineR \
+	  faraway gamlss.data gclus ggplot2 gss ipred ISLR ISLR2 kernlab KMsurv locfit mclust mice \
+	  mlr3data modeldata mosaicData ordinal pscl psych rrcov sm survival TH.data vcdExtra VGAM
 	$(IN_R) python -m pip install -q mlxtend
 	$(IN_R) python -m benchmarks.accuracy $(ARGS)
 
