@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from rnnport import multinom, nnet, r
-from rnnport.engine.standalone import bind
 from rnnport.r.optim.curvature import DenseInverse
 from rnnport.rmodels.nnet.objective import KERNELS, CompiledInverse
+from rnnport.rmodels.nnet.standalone import bind
 
 IRIS = r.data("iris")
 X, Y = IRIS.iloc[:, :4], r.class_ind(IRIS["Species"])
@@ -63,7 +63,7 @@ print(nnet("Species ~ .", r.data("iris"), size=2, trace=False).value)"""
 
 def test_numba_itself_runs_the_loops_to_the_same_weights(monkeypatch):
     loaded = quiet("Species ~ .", IRIS, skip=True).wts
-    monkeypatch.setattr("rnnport.engine.standalone._folder", lambda: None)
+    monkeypatch.setattr("rnnport.rmodels.nnet.standalone._folder", lambda: None)
     np.testing.assert_array_equal(quiet("Species ~ .", IRIS, skip=True).wts, loaded)
 
 

@@ -5,7 +5,7 @@ each sum keeps its order and each bracket matters. Never turn on fastmath here.
 
 Rows come in blocks. `units` is (blocks, units, rows of a block), with units numbered as in
 `Wiring`. `form` holds the first hidden unit and the mode. `room` is rows to work in, as these loops
-may make no array: see `rnnport.engine.standalone`.
+may make no array: see `rnnport.rmodels.nnet.standalone`.
 """
 
 import decimal

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.engine.standalone import bind
 from rnnport.r.optim.bfgs import bfgs
 from rnnport.r.optim.curvature import DenseInverse
+from rnnport.rmodels.nnet.standalone import bind
 from rnnport.rmodels.nnet.wiring import MODES, Wiring
 
 KERNELS = "rnnport.rmodels.nnet.kernels"  # by name, since importing it starts Numba

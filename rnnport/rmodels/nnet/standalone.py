@@ -26,7 +26,7 @@ from rnnport.arrays import Array
 from rnnport.atomic import atomic_write
 
 if TYPE_CHECKING:
-    from rnnport.engine.linking import Kinds
+    from rnnport.rmodels.nnet.linking import Kinds
 
 ENTRY = "rnnport_loop"
 PROTOTYPE = CFUNCTYPE(c_double, c_void_p, c_void_p, c_double)
@@ -85,7 +85,7 @@ def _loaded(module: str, name: str, kinds: "Kinds") -> Callable[..., float]:
     except (OSError, EOFError, zlib.error):
         code = b""
     if not code:
-        from rnnport.engine.linking import object_file
+        from rnnport.rmodels.nnet.linking import object_file
 
         code = object_file(getattr(import_module(module), name), kinds, ENTRY, machine)
         with suppress(OSError), atomic_write(path) as file:

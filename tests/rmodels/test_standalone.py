@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from rnnport.engine.standalone import bind
+from rnnport.rmodels.nnet.standalone import bind
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, Numba loads the loops")
 
@@ -25,7 +25,7 @@ def making(a, b):
 """
 USE = """
 import gc, sys, numpy as np
-from rnnport.engine.standalone import bind
+from rnnport.rmodels.nnet.standalone import bind
 loop = bind("loops", sys.argv[1], np.arange(24.0).reshape(2, 3, 4).copy(), np.array([0, 100]))
 gc.collect(); others = [np.zeros(24), np.zeros(2)]
 print(loop(0.5), "numba" in sys.modules)
