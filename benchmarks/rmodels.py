@@ -34,13 +34,12 @@ CARET_GRID = """
 data({0}, package = "{1}"); d <- na.omit({0}); d$Id <- NULL
 set.seed(1); caret::train({2} ~ ., d, method = "nnet", trace = FALSE)
 """
-R_FIRST = "nnet::nnet(Species ~ ., iris, size = 2)"
-OUR_FIRST = """
-import os, tempfile
-os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=".")
+R_FIT = "nnet::nnet(Species ~ ., iris, size = 2)"
+OUR_FIT = """
 from rnnport import nnet, r
 nnet("Species ~ .", r.data("iris"), size=2)
 """
+NOTHING_CACHED = 'import os, tempfile; os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp(dir=".")'
 OUR_GRID = """
 from rnnport import nnet, r
 d = r.data("{0}", "{1}").dropna().drop(columns="Id", errors="ignore")
@@ -91,6 +90,14 @@ def fitting(function: str, name: str, shape: str, calls=1, **arguments) -> Work:
     return Work(f"{function}, {name}, {shape}", runners, calls)
 
 
+def one_fit(name: str, script: str) -> Work:
+    runners = {
+        "rnnport": partial(process, sys.executable, "-c", script),
+        "R": partial(process, "Rscript", "-e", R_FIT),
+    }
+    return Work(f"nnet, {name}, whole process", runners)
+
+
 def grid(*data: str, caret: bool = True) -> Work:
     runners = {
         "rnnport": partial(process, sys.executable, "-c", OUR_GRID.format(*data)),
@@ -107,13 +114,8 @@ WORKS = [
     fitting("nnet", "Satellite", "6,435 rows, 866 weights", size=20, decay=0.1),
     fitting("multinom", "iris", "18 weights", 20),
     fitting("multinom", "DNA", "3,186 rows, 546 weights"),
-    Work(
-        "nnet, the first fit after installing, whole process",
-        {
-            "rnnport": partial(process, sys.executable, "-c", OUR_FIRST),
-            "R": partial(process, "Rscript", "-e", R_FIRST),
-        },
-    ),
+    one_fit("the first fit after installing", NOTHING_CACHED + OUR_FIT),
+    one_fit("one fit on iris", OUR_FIT),
     grid("iris", "datasets", "Species"),
     grid("Sonar", "mlbench", "Class"),
     grid("Vehicle", "mlbench", "Class", caret=False),
