@@ -36,9 +36,9 @@ def bfgs(
     if report:
         print(f"initial  value {f:f} ")
     n = len(x)
-    identity = storage or (DenseInverse if n <= DENSE_UP_TO else PairedInverse)
+    inverse = (storage or (DenseInverse if n <= DENSE_UP_TO else PairedInverse))(n)
     g = gradient(x)
-    inverse, updates, direction = identity(n), 0, -g
+    updates, direction = 0, -g
     n_values = n_gradients = 1
     while True:
         slope, stalled = inverse.dot(direction, g), True

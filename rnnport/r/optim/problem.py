@@ -113,9 +113,7 @@ class Problem:
         given = _numbers(values, name).ravel("F")
         if not given.size or np.isnan(given).any():
             raise ValueError(f"{name} must hold numbers; got {values!r:.80}")
-        return given[
-            np.arange(len(self.start)) % len(given)
-        ]  # np.resize is 17 times as slow
+        return given[np.arange(len(self.start)) % len(given)]  # np.resize is far slower
 
     def value(self, x: Array) -> float:
         """The function over `fnscale`."""
