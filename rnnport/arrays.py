@@ -33,7 +33,7 @@ def inner(a: Array, b: Array) -> float:
 def surely_finite(values: Array) -> bool:
     """A quick test by one dot product. It also fails for values whose squares overflow."""
     flat = values.ravel("K")
-    return math.isfinite(np.vdot(flat, flat) if len(flat) <= PIECE else inner(flat, flat))
+    return math.isfinite(inner(flat, flat))
 
 
 def require_finite(

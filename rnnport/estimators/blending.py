@@ -119,7 +119,7 @@ def _lasso(network: Network, rows: Rows, alpha: float, start: Array) -> Array:
         sums, weights = total(theta, True), network.layers(theta)[0].weights
         lengths = np.sqrt((weights * weights).sum(1, keepdims=True) + SMOOTH**2)
         gradient = sums.gradient / total.total_weight
-        gradient[network.sizes[1] :] += (weights * (decay / lengths)).ravel()
+        network.layers(gradient)[0].weights[:] += weights * (decay / lengths)
         return sums.loss / total.total_weight + decay * lengths.sum(), gradient
 
     with serial_blas():

@@ -28,7 +28,7 @@ def test_the_logits_are_an_average_that_favours_the_lowest_loss(iris, members):
     whole = model.decision_function(iris[0]).ravel()
     shares = np.linalg.lstsq(parts, whole)[0]
     np.testing.assert_allclose(parts @ shares, whole, rtol=0, atol=1e-10)
-    assert shares.sum() == pytest.approx(blending.CAUTION)
+    assert shares.sum() == pytest.approx(0.96)
     assert np.argsort(-shares).tolist() == np.argsort([m.loss for m in members]).tolist()
 
 

@@ -76,7 +76,8 @@ def _loaded(module: str, name: str, kinds: "Kinds") -> Callable[..., float]:
     # The loop's folder holds its constants, and this one holds the rest.
     spec = find_spec(module)
     assert spec and spec.origin  # noqa: PT018
-    sources = [f for at in (spec.origin, __file__) for f in sorted(Path(at).parent.glob("*.py"))]
+    folders = {Path(spec.origin).parent, Path(__file__).parent}
+    sources = sorted(file for folder in folders for file in folder.glob("*.py"))
     facts = repr((kinds, processor, machine.triple, binding.llvm_version_info)).encode()
     key = hashlib.sha256(b"".join([facts, *map(Path.read_bytes, sources)])).hexdigest()[:32]
     path = Path(f"{_folder()}/{module}.{name}.{key}.o.gz")
