@@ -1,8 +1,44 @@
 """An R lab's neural network in Python, with R's own numbers."""
 
-import lazy_loader
+lazy import rnnport.r as r
+lazy from rnnport.estimators import NetClassifier, NetRegressor
+lazy from rnnport.lab.functions import (
+    Objective,
+    class_y,
+    costFunction,
+    gradFunction,
+    map_y,
+    predict,
+    rand_Weights,
+    roll,
+    sigmoid,
+    sigmoid_grad,
+    unroll,
+)
+lazy from rnnport.rmodels.multinom import multinom
+lazy from rnnport.rmodels.neuralnet import neuralnet
+lazy from rnnport.rmodels.nnet import nnet
+lazy from rnnport.serving import read_model
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
-# The public names stand in __init__.pyi; each module loads when first used.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "NetClassifier",
+    "NetRegressor",
+    "Objective",
+    "class_y",
+    "costFunction",
+    "gradFunction",
+    "map_y",
+    "multinom",
+    "neuralnet",
+    "nnet",
+    "predict",
+    "r",
+    "rand_Weights",
+    "read_model",
+    "roll",
+    "sigmoid",
+    "sigmoid_grad",
+    "unroll",
+]

@@ -1,21 +1,24 @@
 """rnnport data"""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy import pandas as pd
 
 from rnnport.cli import printable
 from rnnport.cli.options import FILE, columns_option, raw_option, reading_options
 from rnnport.cli.outputs import check_output, csv_output
 from rnnport.cli.report import aligned_table, show, some
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from rnnport.tables.options import Options
+lazy from rnnport import r
+lazy from rnnport.r.datasets.libraries import ARCHIVE, find_packages
+lazy from rnnport.r.files.labels import labelled, value_labels
+lazy from rnnport.r.files.notes import noted_columns
+lazy from rnnport.r.structure import cell_text, structure
+lazy from rnnport.tables.columns import as_written, read_column, read_frame
+lazy from rnnport.tables.options import Options
+lazy from rnnport.tables.r_sources import is_r_source, objects_in, pick_object
+lazy from rnnport.tables.table import open_table
+lazy from rnnport.tables.writing import csv_bytes
 
 
 @click.command()
@@ -45,8 +48,6 @@ def command(
       rnnport data MASS::crabs
       rnnport data results.RData --object scores --csv scores.csv
     """
-    from rnnport.r.datasets.libraries import ARCHIVE
-    from rnnport.tables.r_sources import is_r_source
 
     check_output(out, source, package, *reading.lib_loc)
     if source is not None and package is None and out is None:
@@ -66,8 +67,6 @@ def command(
 
 
 def _only_a_package(name: str, reading: Options) -> bool:
-    from rnnport import r
-    from rnnport.r.datasets.libraries import find_packages
 
     libraries = reading.lib_loc or None
     is_package = not Path(name).exists() and name in find_packages(None, libraries)
@@ -75,7 +74,6 @@ def _only_a_package(name: str, reading: Options) -> bool:
 
 
 def _list(package: str | None, reading: Options) -> None:
-    from rnnport import r
 
     try:
         found = r.list_data(package, reading.lib_loc or None, download=reading.download)
@@ -88,10 +86,6 @@ def _list(package: str | None, reading: Options) -> None:
 def _table(
     source: str, factors: tuple[str, ...], drop: tuple[str, ...], reading: Options, verbatim: bool
 ) -> pd.DataFrame:
-    import pandas as pd
-
-    from rnnport.tables.columns import as_written, read_column, read_frame
-    from rnnport.tables.table import open_table
 
     with open_table(source, reading) as table:
         places = sorted(set(range(len(table.names.columns))) - table.names.listed(drop))
@@ -107,11 +101,6 @@ def _table(
 
 
 def _convert(frame: pd.DataFrame, out: Path, labels: bool, raw: bool) -> None:
-    import pandas as pd
-
-    from rnnport.r.files.labels import labelled, value_labels
-    from rnnport.r.files.notes import noted_columns
-    from rnnport.tables.writing import csv_bytes
 
     columns = list(noted_columns(frame))
     if labels:
@@ -129,7 +118,6 @@ def _convert(frame: pd.DataFrame, out: Path, labels: bool, raw: bool) -> None:
 
 def _has_row_labels(frame: pd.DataFrame) -> bool:
     """A frame's row names 1, 2, ... only count, but those of a table are the values counted."""
-    import pandas as pd
 
     if frame.index.name or isinstance(frame.index, pd.RangeIndex):
         return bool(frame.index.name)
@@ -138,9 +126,6 @@ def _has_row_labels(frame: pd.DataFrame) -> bool:
 
 
 def _cells(column: pd.Series) -> pd.Series:
-    import pandas as pd
-
-    from rnnport.r.structure import cell_text
 
     column = pd.Series(column.array, name=column.name, dtype=column.dtype)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
@@ -156,13 +141,11 @@ def _cells(column: pd.Series) -> pd.Series:
 
 
 def _structure(value: object) -> None:
-    from rnnport.r.structure import structure
 
     show("\n".join(structure(value)))
 
 
 def _describe(source: str, reading: Options) -> None:
-    from rnnport.tables.r_sources import objects_in, pick_object
 
     if reading.sheet is not None:
         return _structure(pick_object(source, reading))

@@ -1,22 +1,23 @@
 """rnnport lab"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
+lazy import pandas as pd
 
 from rnnport.cli.options import columns_option, reading_options
 from rnnport.cli.report import confusion_table, counted, show, some
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from rnnport.lab.experiment import Experiment
-    from rnnport.tables.options import Options
+lazy from rnnport import r
+lazy from rnnport.lab.experiment import EXAMPLES, Experiment
+lazy from rnnport.r.datasets.libraries import BUNDLED
+lazy from rnnport.r.factors import as_factor
+lazy from rnnport.r.text import number_text
+lazy from rnnport.tables.columns import read_column, read_frame
+lazy from rnnport.tables.options import Options
+lazy from rnnport.tables.table import open_table
+lazy from rnnport.tables.training_set import Choices, read_target, useless
 
 
 @click.command(context_settings={"show_default": True})
@@ -57,8 +58,6 @@ def command(
       rnnport lab
       rnnport lab MASS::biopsy --target class --drop ID
     """
-    from rnnport.lab.experiment import EXAMPLES
-    from rnnport.r.datasets.libraries import BUNDLED
 
     if dataset is None:
         if target or drop:
@@ -81,9 +80,6 @@ def command(
 def _read(
     source: str, target: str | None, drop: Sequence[str], reading: Options
 ) -> tuple[pd.DataFrame, str]:
-    from rnnport.tables.columns import read_column, read_frame
-    from rnnport.tables.table import open_table
-    from rnnport.tables.training_set import Choices, read_target
 
     with open_table(source, reading, [target] if target else []) as table:
         part, names = table.whole(), table.names
@@ -106,10 +102,6 @@ def _read(
 def _prepare(
     frame: pd.DataFrame, target: str, seed: int, hidden: int, standardize: bool
 ) -> Experiment:
-    from rnnport import r
-    from rnnport.lab.experiment import Experiment
-    from rnnport.r.factors import as_factor
-    from rnnport.tables.training_set import useless
 
     complete = frame[r.complete_cases(frame)]
     show(f"{counted(len(frame), 'row')}, {len(frame) - len(complete)} dropped for missing values")
@@ -137,8 +129,6 @@ def _prepare(
 def _report(
     experiment: Experiment, optimizers: Sequence[str], lambda_: float, iterations: int
 ) -> None:
-    from rnnport import r
-    from rnnport.r.text import number_text
 
     (m, n_input), classes = experiment.X.shape, experiment.classes
     sets = {"train": experiment.train, "test": experiment.test}

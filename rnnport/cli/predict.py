@@ -1,11 +1,8 @@
 """rnnport predict"""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -13,10 +10,10 @@ from rnnport.cli import Failure
 from rnnport.cli.options import FILE, raw_option, reading_options
 from rnnport.cli.outputs import check_output, csv_output
 from rnnport.cli.report import counted, show
-
-if TYPE_CHECKING:
-    from rnnport.r.formula import Fault
-    from rnnport.tables.options import Options
+lazy from rnnport.cli.scoring import open_scorer
+lazy from rnnport.r.formula import Fault
+lazy from rnnport.tables.options import Options
+lazy from rnnport.tables.writing import csv_bytes
 
 FAULTS_ON_A_TERMINAL = 20
 
@@ -50,9 +47,6 @@ def command(
       rnnport predict fit.rds new.csv
     """
     check_output(out, source, model, *reading.lib_loc)
-
-    from rnnport.cli.scoring import open_scorer
-    from rnnport.tables.writing import csv_bytes
 
     n_rows = n_unscored = n_faults = 0
     filled = Counter[str]()

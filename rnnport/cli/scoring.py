@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,9 @@ from rnnport.tables.columns import read_as
 from rnnport.tables.options import Options, Remembered, folded
 from rnnport.tables.r_sources import R_FILES
 from rnnport.tables.table import Part, Table, open_table
-
-if TYPE_CHECKING:
-    from rnnport.estimators.model import Model
-    from rnnport.rmodels.saved import Served
+lazy from rnnport.estimators import storage
+lazy from rnnport.estimators.model import Model
+lazy from rnnport.serving import Served, read_model
 
 _EXPECTED = {"logical": "TRUE or FALSE", "date": "a date", "time": "a date"}
 
@@ -117,8 +116,6 @@ def open_scorer(
     with path.open("rb") as file:
         is_ours = file.read(2) == b"PK"  # a zip file, be it damaged; R saves under any name
     if not is_ours:
-        from rnnport.rmodels.saved import Served, read_model
-
         try:
             fit, wanted = read_model(path, name, encoding=reading.encoding), list[str]()
         except ValueError as error:
@@ -130,8 +127,6 @@ def open_scorer(
         with open_table(source, reading, wanted) as table:
             yield _from_r(Served(fit, [*filter(None, table.names.columns)]), proba), table
     else:
-        from rnnport.estimators import storage
-
         model = storage.read(path)
         scorer = _from_ours(model, proba)
         trained = Remembered(**model.reading)  # type: ignore[arg-type]
@@ -140,7 +135,7 @@ def open_scorer(
             yield scorer, table
 
 
-def _from_ours(model: "Model", proba: bool) -> Scorer:
+def _from_ours(model: Model, proba: bool) -> Scorer:
     if (features := model.features).names is None:
         raise ValueError(
             "this model was fitted on an array, so it has no column names to match; "
@@ -156,7 +151,7 @@ def _from_ours(model: "Model", proba: bool) -> Scorer:
     return Scorer(features.kinds, features.levels, features.faults, headings, answer, filled_with)
 
 
-def _from_r(served: "Served", proba: bool) -> Scorer:
+def _from_r(served: Served, proba: bool) -> Scorer:
     def answer(frame: pd.DataFrame) -> list[Array]:
         labels, numbers = served.answer(frame)
         return [*numbers.T] if labels is None else [labels, *(numbers.T if proba else ())]

@@ -4,7 +4,6 @@ import json
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -13,11 +12,13 @@ from rnnport.cli.model_options import model_options
 from rnnport.cli.options import FILE, columns_option, grouped, reading_options
 from rnnport.cli.outputs import check_output
 from rnnport.cli.report import show
-
-if TYPE_CHECKING:
-    from rnnport.estimators.settings import Settings
-    from rnnport.tables.options import Options
-    from rnnport.tables.training_set import Choices
+lazy from rnnport import plots
+lazy from rnnport.cli import train_report
+lazy from rnnport.estimators import storage
+lazy from rnnport.estimators.assessment import Trial
+lazy from rnnport.estimators.settings import Settings
+lazy from rnnport.tables.options import Options
+lazy from rnnport.tables.training_set import Choices, read_training_set
 
 INTERRUPTED = 130
 
@@ -68,9 +69,9 @@ def command(
     test_size: float,
     cv: int | None,
     seed: int,
-    choices: "Choices",
-    settings: "Settings",
-    reading: "Options",
+    choices: Choices,
+    settings: Settings,
+    reading: Options,
 ) -> None:
     """Train a network on a table, judge it on held-out rows, and save it.
 
@@ -87,15 +88,8 @@ def command(
         raise click.UsageError("give --cv or --test-size, not both.")
     check_output(out, source, *reading.lib_loc, holds="model")
     if plot:
-        from rnnport import plots
-
         plots.picture_format(plot)
         check_output(plot, source, out, *reading.lib_loc, holds="picture")
-
-    from rnnport.cli import train_report
-    from rnnport.estimators import storage
-    from rnnport.estimators.assessment import Trial
-    from rnnport.tables.training_set import read_training_set
 
     data = read_training_set(source, reading, target, r_formula, choices)
     for note in data.notes:

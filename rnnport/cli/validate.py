@@ -6,26 +6,25 @@ import json
 import math
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+lazy from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+lazy from multiprocessing import get_context
 
 import click
 
 from rnnport.cli import Failure
 from rnnport.cli.report import aligned_table, show
-
-if TYPE_CHECKING:
-    from rnnport.crosscheck.validation import Verdict
+lazy from rnnport.crosscheck.cases import SIGNATURES
+lazy from rnnport.crosscheck.validation import Verdict, lab_session, load_port, validate
 
 
 class Outcome(NamedTuple):
     r_version: str
-    verdicts: "list[Verdict]"
+    verdicts: list[Verdict]
     not_compared: list[str]
 
 
 def _compare(source: Path, against: Path | None) -> Outcome:
-    from rnnport.crosscheck.cases import SIGNATURES
-    from rnnport.crosscheck.validation import lab_session, load_port, validate
 
     # What the two files print stays out of the report.
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
@@ -55,8 +54,6 @@ def command(source: Path, against: Path | None, as_json: bool) -> None:
       rnnport validate r_reference/lab.R
       rnnport validate mine.R --against mine.py
     """
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
 
     # In this process, a crash or an exit in either file could end the command with any status.
     try:

@@ -79,11 +79,11 @@ def _read(path: Path) -> tuple[Header | None, dict[str, Line]]:
         try:
             line = Line(**json.loads(text))
             lines[line.key] = line
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             continue
     try:
         header = Header(**json.loads(first))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None, {}
     if header.rnnport_record != FORMAT:
         raise CannotRun(f"{path} was recorded by a newer rnnport; upgrade this one")
@@ -120,7 +120,7 @@ class Replay:
             )
         try:
             value, after = _unpack(line.value), _unpack(line.stream)
-        except (ValueError, zlib.error):
+        except ValueError, zlib.error:
             raise CannotRun(f"the record {self.path} is damaged. {AGAIN}") from None
         if line.assigned:
             self.history = line.key

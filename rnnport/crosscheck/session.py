@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+lazy from rpy2.rinterface import ByteSexpVector, IntSexpVector
 
 from rnnport.arrays import Array
 from rnnport.crosscheck.answers import Answer, CannotRun, RError
@@ -54,7 +55,6 @@ class Session:
         )
 
     def call(self, name: str, arguments: bytes, stream: Array) -> Answer:
-        from rpy2.rinterface import ByteSexpVector, IntSexpVector
 
         data = ByteSexpVector.from_memoryview(memoryview(arguments))
         state = IntSexpVector.from_memoryview(stream.astype(np.intc).data)

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import ParamSpec, TypeVar
 
 from numba import njit
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def cached(function: Callable[P, R]) -> Callable[P, R]:
+def cached[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use. Numba compiles again only when the function's own file changes."""
     compiler = partial(njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     try:

@@ -5,18 +5,16 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from rnnport.engine.vectors import Operand, Value
+lazy from rnnport.engine.vectors import Operand, Value
 
 # log(2) in two parts, the first so short that its whole multiples are exact.
 LOG_2_HEAD, LOG_2_TAIL = 0.693359375, -2.121944400546905827679e-4
 
 
-def _polynomial(x: "Value", coefficients: Sequence[float]) -> "Operand":
+def _polynomial(x: Value, coefficients: Sequence[float]) -> Operand:
     """A long one has its even and odd terms apart, so that neither waits for the other."""
     first, *rest = coefficients
     if len(rest) < 5:  # further powers of a small x would be denormal, and slow
@@ -24,7 +22,7 @@ def _polynomial(x: "Value", coefficients: Sequence[float]) -> "Operand":
     return _polynomial(x * x, coefficients[::2]) + x * _polynomial(x * x, coefficients[1::2])
 
 
-def _reduced(x: "Value") -> tuple["Value", "Value"]:
+def _reduced(x: Value) -> tuple[Value, Value]:
     """n and exp(r) - 1, where x = n log(2) + r and |r| <= log(2) / 2."""
     top = np.finfo(x.dtype).maxexp
     x = x.clip((1 - top) * math.log(2), top * math.log(2))
@@ -34,22 +32,22 @@ def _reduced(x: "Value") -> tuple["Value", "Value"]:
     return n, r * _polynomial(r, [1 / math.factorial(k + 1) for k in range(terms)])
 
 
-def exp(x: "Value") -> "Value":
+def exp(x: Value) -> Value:
     n, rest = _reduced(x)
     return (1 + rest) * n.power_of_two()
 
 
-def expm1(x: "Value") -> "Value":
+def expm1(x: Value) -> Value:
     n, rest = _reduced(x)
     return np.where(n == 0, rest, (1 + rest) * n.power_of_two() - 1)
 
 
-def tanh(x: "Value") -> "Value":
+def tanh(x: Value) -> Value:
     grown = expm1(2 * np.minimum(x, 20))
     return grown / (grown + 2)
 
 
-def log(x: "Value") -> "Value":
+def log(x: Value) -> Value:
     """x = 2^n m with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1))."""
     n = (x * math.sqrt(2)).exponent()
     m = x * (-n).power_of_two()
@@ -59,13 +57,13 @@ def log(x: "Value") -> "Value":
     return np.where(x > 0, np.where(x < np.inf, found, x), np.where(x == 0, -np.inf, np.nan))
 
 
-def log1p(x: "Value") -> "Value":
+def log1p(x: Value) -> Value:
     """The second term restores what was lost in rounding 1 + x."""
     u = 1 + x
     return log(u) + np.where((u > 0) & (u < 2), (x - (u - 1)) / u, 0)
 
 
-COMPOSED: dict[Callable, Callable[..., "Value"]] = {
+COMPOSED: dict[Callable, Callable[..., Value]] = {
     np.exp: exp,
     np.expm1: expm1,
     np.tanh: tanh,

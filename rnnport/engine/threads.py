@@ -8,24 +8,20 @@ from contextlib import contextmanager
 from functools import cache, partial
 from itertools import islice
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, TypeVar
 
-if TYPE_CHECKING:
-    from threadpoolctl import ThreadpoolController
+lazy from threadpoolctl import ThreadpoolController
 
 CORES = os.cpu_count() or 1
 
 Task = Callable[[], None]
-Item = TypeVar("Item")
 
 _limiting = threading.Lock()
 _before_limit: list[int] = []
 
 
 @cache
-def _blas(with_scipy: bool) -> "ThreadpoolController":
+def _blas(with_scipy: bool) -> ThreadpoolController:
     """The argument renews the search once SciPy has loaded a BLAS of its own."""
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 
@@ -117,7 +113,7 @@ def share(tasks: Sequence[Task]) -> None:
         raise min(shared.errors, key=lambda pair: pair[0])[1]
 
 
-def read_ahead(
+def read_ahead[Item](
     items: Iterator[Item], use: Callable[[Item], None], ready: list[Item], count: int
 ) -> None:
     """Use so many items, each while another thread draws the next. That one is left in `ready`."""

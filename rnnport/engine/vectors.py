@@ -12,7 +12,6 @@ the processor cannot hold, so the width affects only speed.
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import TypeAlias
 
 import numpy as np
 from llvmlite import binding, ir
@@ -36,18 +35,18 @@ ARITHMETIC = {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide: 
 LOGIC = {np.bitwise_and: "and_", np.bitwise_or: "or_", np.invert: "not_"}
 BUILT_IN = {np.sqrt: "sqrt", np.absolute: "fabs", np.rint: "rint"}
 
-Operand: TypeAlias = "Value | float"
+type Operand = "Value | float"
 
 
 class Value(np.lib.mixins.NDArrayOperatorsMixin):
     """One integer, or a vector of reals or of truths."""
 
-    def __init__(self, code: "Code", llvm: ir.Value) -> None:
+    def __init__(self, code: Code, llvm: ir.Value) -> None:
         self.code, self.llvm, self.dtype = code, llvm, code.dtype
 
     def __array_ufunc__(
-        self, ufunc: np.ufunc, method: str, *given: Operand, out: tuple["Value", ...] = ()
-    ) -> "Value":
+        self, ufunc: np.ufunc, method: str, *given: Operand, out: tuple[Value, ...] = ()
+    ) -> Value:
         result = self.code.apply(ufunc, *given) if method == "__call__" else NotImplemented
         for target in out:  # as in x *= y
             target.llvm = result.llvm
@@ -55,7 +54,7 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __array_function__(
         self, function: Callable, _: object, given: tuple, named: dict[str, object]
-    ) -> "Value":
+    ) -> Value:
         if function is np.where:
             condition, *choices = given
             return self.code.select(condition, *map(self.code.real, choices))
@@ -64,14 +63,14 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise TypeError("a formula cannot branch on an array; use np.where")
 
-    def clip(self, low: Operand, high: Operand) -> "Value":
+    def clip(self, low: Operand, high: Operand) -> Value:
         return np.clip(self, low, high)
 
-    def shuffle(self, other: "Value", lanes: Iterable[int]) -> "Value":
+    def shuffle(self, other: Value, lanes: Iterable[int]) -> Value:
         picks = ir.Constant(ir.VectorType(I32, self.code.lanes), [int(k) for k in lanes])
         return Value(self.code, self.code.emit.shuffle_vector(self.llvm, other.llvm, picks))
 
-    def power_of_two(self) -> "Value":
+    def power_of_two(self) -> Value:
         """2 to this whole number: 0 just below the exponent's range, and inf just above it."""
         code, info = self.code, np.finfo(self.dtype)
         # Adding 2 ** nmant leaves the biased exponent in the lowest bits.
@@ -80,7 +79,7 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
             code, code.emit.bitcast(code.emit.shl(bits, code.bits(info.nmant)), code.reals)
         )
 
-    def exponent(self) -> "Value":
+    def exponent(self) -> Value:
         """floor(log2(x)), for positive x."""
         code, info = self.code, np.finfo(self.dtype)
         bits = code.emit.lshr(code.emit.bitcast(self.llvm, code.bits), code.bits(info.nmant))
@@ -106,7 +105,7 @@ class Cell:
 class Grid:
     """An array. `grid[i, j]` is the vector that starts there, and no bound is checked."""
 
-    def __init__(self, code: "Code", kind: types.Array, llvm: ir.Value) -> None:
+    def __init__(self, code: Code, kind: types.Array, llvm: ir.Value) -> None:
         array = code.context.make_array(kind)(code.context, code.emit, llvm)
         self.code, self.data = code, array.data
         self.item = code.context.get_data_type(kind.dtype)

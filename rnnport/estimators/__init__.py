@@ -1,6 +1,5 @@
 """A fitted `Model`, its file, and the scikit-learn estimators that wrap it."""
 
-import lazy_loader
+lazy from rnnport.estimators.estimator import NetClassifier, NetRegressor
 
-# Only estimator.py needs scikit-learn, which takes longer to import than a small fit does.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["NetClassifier", "NetRegressor"]

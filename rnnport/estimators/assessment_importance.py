@@ -1,8 +1,7 @@
 """Permutation importance: how much worse a model gets when one column is shuffled."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.estimators.assessment_metrics import loss
@@ -11,12 +10,9 @@ from rnnport.net.layout import Layer
 from rnnport.net.operations import affine
 from rnnport.net.propagation import Formulas, forward
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 def importance(
-    model: Model, X: "pd.DataFrame", actual: Array, n_draws: int, rng: np.random.Generator
+    model: Model, X: pd.DataFrame, actual: Array, n_draws: int, rng: np.random.Generator
 ) -> dict[str, float]:
     """The rise in the loss for each column, over about `n_draws` rows.
 

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from rnnport.arrays import Array
 from rnnport.engine.threads import serial_blas
@@ -111,7 +112,6 @@ def _linear(folds: Folds) -> Member:
 
 def _lasso(network: Network, rows: Rows, alpha: float, start: Array) -> Array:
     """The penalty is alpha times the length of each input's weights, and not its square."""
-    from scipy.optimize import minimize
 
     total, decay = summer(network, rows, 0, False), alpha / counted_rows(rows)
 

@@ -14,16 +14,18 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from rnnport.arrays import Array
+from rnnport.checks import numeric
 from rnnport.estimators import fitting, lab_models, storage, streaming
 from rnnport.estimators.features import Table
 from rnnport.estimators.model import Model
 from rnnport.estimators.settings import AUTO, DESCENTS, CommonSettings, Settings
 from rnnport.estimators.storage import PathLike
 from rnnport.estimators.targets import Classes, Task
-from rnnport.lab.arguments import as_floats
 from rnnport.net.layout import Network
 from rnnport.training.partitions import by_rows, is_dask
 from rnnport.training.rows import Scaling
+lazy from rnnport.r.files import read_rds, write_rds
+lazy from rnnport.r.files.labels import labelled
 
 
 def _can_step(estimator: CommonSettings) -> bool:
@@ -98,9 +100,9 @@ class _Net(BaseEstimator):
                 "a Dask DataFrame cannot be encoded; pass X.compute(), or "
                 "X.to_dask_array(lengths=True) if it holds only numbers"
             )
-        values = as_floats(X, "X") if isinstance(X, np.ma.MaskedArray) else X
+        values = numeric(X, "X") if isinstance(X, np.ma.MaskedArray) else X
         matrix = check_array(values, accept_sparse="csr", ensure_all_finite=False, estimator=self)
-        matrix = matrix if matrix.dtype != object else as_floats(matrix, "X")
+        matrix = matrix if matrix.dtype != object else numeric(matrix, "X")
         return pd.DataFrame(matrix, columns=list(X.columns)) if hasattr(X, "columns") else matrix
 
     def _like_training(self, X: Table) -> Table:
@@ -273,8 +275,6 @@ class NetClassifier(ClassifierMixin, _Net, Settings):
         elif isinstance(y, np.ndarray) and y.ndim != 1:
             y = column_or_1d(y, warn=True)
         if isinstance(y, pd.Series) and y.attrs:
-            from rnnport.r.files.labels import labelled
-
             return labelled(y)  # codes from SPSS or Stata become their labels
         return y
 
@@ -311,7 +311,6 @@ class NetClassifier(ClassifierMixin, _Net, Settings):
 
     def to_rds(self, path: PathLike) -> None:
         """Write list(theta.h, theta.out, classes, columns) for the lab's R predict."""
-        from rnnport.r.files import write_rds
 
         check_is_fitted(self)
         write_rds(lab_models.as_r_list(self.model_), path)
@@ -329,7 +328,6 @@ class NetClassifier(ClassifierMixin, _Net, Settings):
 
         The list may hold columns, center and scale too. Name any other part in `ignore`.
         """
-        from rnnport.r.files import read_rds
 
         parts = read_rds(path)
         try:

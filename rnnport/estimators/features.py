@@ -2,25 +2,23 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from dask.array import Array as Lazy
+lazy from scipy.sparse import csr_array
 
 from rnnport.arrays import Array
+from rnnport.checks import numeric
 from rnnport.estimators.gaps import filled
 from rnnport.estimators.tails import Tails
-from rnnport.lab.arguments import as_floats
 from rnnport.r.factors import as_factor
 from rnnport.r.formula import Encoding, Fault
 from rnnport.r.formula.syntax import Name, names_in
 
-if TYPE_CHECKING:
-    from dask.array import Array as Lazy
-    from scipy.sparse import csr_array
-
-Matrix: TypeAlias = "Array | csr_array | Lazy"  # each of Dask's chunks holds whole rows
-Table: TypeAlias = "pd.DataFrame | Matrix"
+type Matrix = "Array | csr_array | Lazy"  # each of Dask's chunks holds whole rows
+type Table = "pd.DataFrame | Matrix"
 
 FEW_LEVELS = 50  # among more, the first hardly matters
 
@@ -47,7 +45,7 @@ class Features:
     unmet: dict[str, list[str]] = field(default_factory=dict)  # levels with room but no row so far
 
     @classmethod
-    def of(cls, X: Table, formula: str | None, rows: Array | None = None) -> "Features":
+    def of(cls, X: Table, formula: str | None, rows: Array | None = None) -> Features:
         """The columns of X, with the levels met in `rows`. `filling` completes it."""
         if not isinstance(X, pd.DataFrame):
             if formula is not None:
@@ -62,7 +60,7 @@ class Features:
         known = X if rows is None else X.iloc[rows]
         return cls(X.shape[1], names, Encoding.fit(formula or "~ .", known, strict=False))
 
-    def with_first_levels(self) -> "Features":
+    def with_first_levels(self) -> Features:
         """Give a factor's first level an input too, or the penalty would pull the others to it."""
         if self.encoding is None:
             return self
@@ -72,7 +70,7 @@ class Features:
                 v.set_contrasts(pd.DataFrame(np.eye(len(v.levels)), columns=v.suffixes(False)))
         return replace(self, encoding=replace(self.encoding, variables=variables))
 
-    def with_declared_levels(self, X: Table) -> "Features":
+    def with_declared_levels(self, X: Table) -> Features:
         """Make room for each level of a Categorical, which later rows may bring."""
         if self.encoding is None:
             return self
@@ -87,7 +85,7 @@ class Features:
         declared = {name: levels for name, levels in roomy.levels.items() if name in factors}
         return replace(roomy, unmet=declared).meeting(X)
 
-    def meeting(self, X: Table) -> "Features":
+    def meeting(self, X: Table) -> Features:
         """Once the rows of X are trained on, their levels are no longer unseen."""
         if not isinstance(X, pd.DataFrame):
             return self
@@ -104,7 +102,7 @@ class Features:
                 frame.isetitem(at, column.mask(as_factor(column).isin(self.unmet[name])))
         return frame
 
-    def filling(self, design: Design, means: Array, gaps: Array, used: Array | None) -> "Features":
+    def filling(self, design: Design, means: Array, gaps: Array, used: Array | None) -> Features:
         """`means` and `gaps` are those of the design's columns, in the rows that `used` marks."""
         counts = gaps.tolist()
         if design.gaps is not None:
@@ -124,7 +122,7 @@ class Features:
                     raise ValueError(f"X has no column {absent[0]!r}")
                 X = X[self.names]
             plain = all(isinstance(t, np.dtype) and t.kind in "fiu" for t in X.dtypes)
-            X = X.to_numpy() if plain else as_floats(X, "X")
+            X = X.to_numpy() if plain else numeric(X, "X")
         if X.shape[1] != self.n_columns:
             raise ValueError(f"X has {X.shape[1]} columns; expected {self.n_columns}")
         return Design(X)

@@ -1,19 +1,15 @@
 """Filling the gaps of a dense, sparse or Dask matrix. The matrix itself is never written to."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.sparse import csr_array
 
 from rnnport.arrays import Array
 from rnnport.training.partitions import is_dask
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-    from rnnport.estimators.features import Matrix
+lazy from rnnport.estimators.features import Matrix
 
 
-def filled(X: "Matrix", means: Array, marked: list[int], gaps: list[Array] | None) -> "Matrix":
+def filled(X: Matrix, means: Array, marked: list[int], gaps: list[Array] | None) -> Matrix:
     """X with `means` for NaN, and then a column of 0 and 1 for each variable in `marked`.
 
     `gaps` lists the rows that lack each variable. Without it, the variables are X's columns.
@@ -41,8 +37,7 @@ def _dense(X: Array, means: Array, marked: list[int], gaps: list[Array] | None) 
     return result
 
 
-def _sparse(X: "csr_array", means: Array, marked: list[int]) -> "csr_array":
-    from scipy import sparse
+def _sparse(X: csr_array, means: Array, marked: list[int]) -> csr_array:
 
     holes = np.isnan(X.data)
     marks = sparse.csr_array((holes, X.indices, X.indptr), X.shape)[:, marked]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, require_finite
+from rnnport.arrays import Array
+from rnnport.checks import require_finite
 from rnnport.estimators.features import Features
 from rnnport.estimators.model import Model
 from rnnport.estimators.settings import Settings

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,7 @@ from rnnport.net.losses import OUTPUTS, probabilities
 from rnnport.training.inference import Answer, Predictor
 from rnnport.training.partitions import is_dask
 from rnnport.training.rows import Scaling, read_features, row_values, spans
-
-if TYPE_CHECKING:
-    from rnnport.estimators.solvers import Memory
+lazy from rnnport.estimators.solvers import Memory
 
 PART_CELLS = 2**22  # of the inputs, held at a time while predicting
 
@@ -49,7 +47,7 @@ class Model:
     scaling: Scaling | None = None
     run: Run = field(default_factory=Run)
     reading: Mapping[str, object] = field(default_factory=dict)  # how a command read its table
-    memory: "Memory | None" = None  # for partial_fit; never saved
+    memory: Memory | None = None  # for partial_fit; never saved
 
     @property
     def task(self) -> Task:

@@ -7,18 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnport.arrays import Array, require_finite, whole_number
-from rnnport.estimators.settings import (
-    AUTO,
-    Settings,
-    choice,
-    drops,
-    is_auto,
-    listed,
-    number,
-    per_layer,
-)
-from rnnport.lab.arguments import as_floats
+from rnnport.arrays import Array
+from rnnport.checks import choice, numeric, require_finite, whole_number
+from rnnport.estimators.settings import AUTO, Settings, drops, is_auto, listed, number, per_layer
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.initial import RULES, initial_weights
 from rnnport.net.layout import Network
@@ -84,7 +75,7 @@ def network(settings: Settings, n_rows: int, n_inputs: int, n_outputs: int, outp
         sizes = 32 if small or n_inputs > 2_000 else UNITS
     hidden = [whole_number(n, "hidden_layer_sizes") for n in listed(sizes)]
     names = per_layer("activation", settings.activation, len(hidden))
-    activations = tuple(choice("activation", name, ACTIVATIONS) for name in names)
+    activations = tuple(choice(name, "activation", ACTIVATIONS) for name in names)
     result = Network((n_inputs, *hidden, n_outputs), activations, output)
     if result.n_weights > MAX_WEIGHTS:
         raise ValueError(
@@ -154,11 +145,11 @@ def _batch_size(size: int | str | None, n_rows: int, distributed: bool) -> int:
 
 def start(settings: Settings, network: Network, rng: np.random.Generator) -> Array:
     if isinstance(settings.init, str):
-        rule = choice("init", settings.init, (AUTO, *RULES))
+        rule = choice(settings.init, "init", (AUTO, *RULES))
         if rule == AUTO:
             rule = "he" if {"relu", "leaky_relu"} & set(network.activations) else "xavier"
         return initial_weights(network, rule, rng)
-    theta = as_floats(settings.init, "init")
+    theta = numeric(settings.init, "init")
     if theta.shape != (network.n_weights,):
         raise ValueError(
             f"init has the shape {theta.shape}, but layers of {network.sizes} units need a flat "

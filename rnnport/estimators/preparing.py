@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+lazy import dask.array as da
 
 from rnnport.arrays import Array
+from rnnport.checks import choice
 from rnnport.estimators import plans, statistics, tails
 from rnnport.estimators.features import Features, Matrix, Table
 from rnnport.estimators.model import Model
-from rnnport.estimators.settings import DESCENTS, Settings, check, choice, is_auto
+from rnnport.estimators.settings import DESCENTS, Settings, check, is_auto
 from rnnport.estimators.targets import Classes, Target, Task
 from rnnport.estimators.weights import with_class_weights
 from rnnport.net.losses import CLASS_OUTPUTS
@@ -25,8 +27,8 @@ class Answers(NamedTuple):
 
 def check_task(settings: Settings, task: Task, X: Table) -> None:
     check(settings)
-    if choice("task", task, ("classification", "regression")) == "classification":
-        choice("output", settings.output, CLASS_OUTPUTS)
+    if choice(task, "task", ("classification", "regression")) == "classification":
+        choice(settings.output, "output", CLASS_OUTPUTS)
     elif settings.class_weight is not None or settings.output != Settings.output:
         raise ValueError("class_weight and output are for classes, and this target holds numbers")
     if 0 in X.shape:
@@ -45,7 +47,6 @@ def encoded(
 def _data(matrix: Matrix, answers: Answers, n_outputs: int, dtype: DTypeLike = float) -> Data:
     if not is_dask(matrix):
         return Rows(matrix, answers.y, n_outputs, dtype, answers.weights)
-    import dask.array as da
 
     def lazy(values: Array) -> da.Array:
         return da.from_array(values, (matrix.chunks[0], *values.shape[1:])).persist()

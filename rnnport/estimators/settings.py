@@ -2,16 +2,15 @@
 
 import math
 import numbers
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import whole_number
+from rnnport.checks import choice, whole_number
 
-Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
+type Seed = "int | np.random.RandomState | np.random.Generator | None"
 
 AUTO = "auto"
 DESCENTS = ("adam", "sgd")
@@ -80,12 +79,6 @@ def number(name: str, value: object) -> float:
     raise ValueError(f"{name} must be a number in {ends[0]}{least}, {most}{ends[1]}; got {value!r}")
 
 
-def choice(name: str, value: object, allowed: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in allowed:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {value!r}")
-    return value
-
-
 def listed(value: object) -> list[object]:
     """A sequence's items, or a list of the one value."""
     return np.array(value, object, ndmin=1).tolist()
@@ -121,7 +114,7 @@ def check(settings: Settings) -> None:
                 raise ValueError(f"{name} must be True or False; got {value!r}")
         elif name == "batch_size" and value not in ("full", None):
             whole_number(value, "batch_size, if not 'auto' or 'full',")
-    choice("solver", settings.solver, SOLVERS)
+    choice(settings.solver, "solver", SOLVERS)
     if drops(settings) and settings.solver not in (AUTO, *DESCENTS):
         raise ValueError(
             f"solver={settings.solver!r} cannot use dropout: it compares costs between steps, and "

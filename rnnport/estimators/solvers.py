@@ -6,8 +6,11 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import minimize
+lazy from tqdm.auto import tqdm
 
-from rnnport.arrays import Array, require_finite
+from rnnport.arrays import Array
+from rnnport.checks import require_finite
 from rnnport.engine.threads import serial_blas
 from rnnport.estimators.plans import Plan
 from rnnport.estimators.settings import DESCENTS
@@ -16,6 +19,8 @@ from rnnport.training.descent import epochs
 from rnnport.training.monitor import Monitor, StopTraining
 from rnnport.training.objective import Objective, Summer, summer
 from rnnport.training.partitions import Data
+lazy from rnnport.r.optim import nlminb
+lazy from rnnport.r.optim.bfgs import bfgs
 
 
 class Memory(NamedTuple):
@@ -91,7 +96,6 @@ def _minimise(
     if not math.isfinite(objective.cost(start)):
         raise ValueError("the cost overflows at the starting weights; standardise X")
     if plan.solver == "bfgs":
-        from rnnport.r.optim.bfgs import bfgs
 
         def checked(point: Array) -> Array:
             require_finite(gradient := arrive(point), "the gradient")
@@ -99,13 +103,9 @@ def _minimise(
 
         theta[:] = bfgs(objective.cost, checked, start, n).x
     elif plan.solver == "nlminb":
-        from rnnport.r.optim import nlminb
-
         control = {"iter.max": n, "eval.max": max(200, 2 * n)}
         theta[:] = nlminb(start, objective.cost, arrive, control).par
     else:
-        from scipy.optimize import minimize
-
         options = {"maxiter": n, "maxfun": 50 * n, "gtol": plan.settings.tol}
         # SciPy's own vector sums are too short for threads, which would spin against ours.
         with serial_blas():
@@ -120,7 +120,6 @@ def _progress(plan: Plan, label: str | None) -> Iterator[Callable[[dict[str, flo
     if not plan.settings.verbose:
         yield lambda entry: None
         return
-    from tqdm.auto import tqdm
 
     total = plan.n_iter + (plan.solver == "nlminb")  # which reports its start as well as its steps
     with tqdm(desc=label, total=total, unit="epoch", leave=label is None) as bar:

@@ -5,7 +5,7 @@ import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +22,8 @@ from rnnport.net.losses import CLASS_OUTPUTS
 from rnnport.r.formula import Encoding
 from rnnport.training.rows import Scaling
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Json: TypeAlias = dict[str, Any]  # as it comes from the file, before it is checked
+type PathLike = str | os.PathLike[str]
+type Json = dict[str, Any]  # as it comes from the file, before it is checked
 
 FORMAT = 2
 KIND = "rnnport model"

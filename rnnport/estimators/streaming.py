@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, whole_number
+from rnnport.arrays import Array
+from rnnport.checks import whole_number
 from rnnport.estimators import plans
 from rnnport.estimators.features import Features, Table
 from rnnport.estimators.fitting import trained

@@ -1,14 +1,12 @@
 """Drawing far values in, so that one wild cell cannot drive ReLUs, which have no upper limit."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.training.partitions import is_dask
-
-if TYPE_CHECKING:
-    from rnnport.estimators.features import Matrix
+lazy from rnnport.estimators.features import Matrix
 
 # The root mean square of the distances from the median, over their mean. A normal column has 1.25.
 HEAVY = 1.35
@@ -24,7 +22,7 @@ class Tails(NamedTuple):
     unit: Array
 
     @np.errstate(all="ignore")
-    def draw_in(self, X: "Matrix") -> "Matrix":
+    def draw_in(self, X: Matrix) -> Matrix:
         """A dense copy of X. An infinite value stays so, to be refused later."""
         if is_dask(X):
             meta = np.empty((0, 0), np.result_type(X.dtype, np.float32))

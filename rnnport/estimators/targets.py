@@ -1,25 +1,23 @@
 """What a model predicts: classes or numbers. Labels are read in pieces, to save memory."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from dask.array import Array as Lazy
 
-from rnnport.arrays import Array, require_finite
+from rnnport.arrays import Array
+from rnnport.checks import numeric, require_finite
 from rnnport.estimators import statistics
-from rnnport.lab.arguments import as_floats
 from rnnport.net.losses import best_class
 from rnnport.r.factors import level_text
 from rnnport.training.partitions import by_rows, is_dask
 from rnnport.training.rows import Rows, spans
 
-if TYPE_CHECKING:
-    from dask.array import Array as Lazy
-
-Task: TypeAlias = Literal["classification", "regression"]
-Labels: TypeAlias = "Array | Lazy"
+type Task = Literal["classification", "regression"]
+type Labels = "Array | Lazy"
 
 PIECE = 2**15
 REGRESS = "to predict a number, use NetRegressor"
@@ -31,7 +29,7 @@ class Classes:
     task: ClassVar[Task] = "classification"
 
     @classmethod
-    def learn(cls, y: ArrayLike) -> "Classes":
+    def learn(cls, y: ArrayLike) -> Classes:
         """The distinct labels, sorted, in their own type."""
         given = as_labels(y)
         if is_dask(given):
@@ -101,7 +99,7 @@ class Numbers:
     task: ClassVar[Task] = "regression"
 
     @classmethod
-    def learn(cls, y: ArrayLike, weights: Array | None, n_rows: int) -> "Numbers":
+    def learn(cls, y: ArrayLike, weights: Array | None, n_rows: int) -> Numbers:
         given = as_numbers(y, n_rows)
         values, flat = given.reshape(n_rows, -1), given.ndim == 1
         names = ["y"] if flat else [f"y{k + 1}" for k in range(values.shape[1])]
@@ -127,7 +125,7 @@ class Numbers:
         return values[:, 0] if self.flat else values
 
 
-Target: TypeAlias = Classes | Numbers
+type Target = Classes | Numbers
 
 
 def as_labels(y: ArrayLike) -> Labels:
@@ -147,7 +145,7 @@ def as_labels(y: ArrayLike) -> Labels:
 def as_numbers(y: ArrayLike, n_rows: int) -> Array:
     """A vector in memory, or a matrix with a column for each target."""
     try:
-        values = as_floats(y, "y")
+        values = numeric(y, "y")
     except TypeError as error:
         raise ValueError(f"{error}; to predict a label, use NetClassifier") from None
     if values.ndim not in (1, 2) or not values.size:

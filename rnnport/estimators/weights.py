@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.lab.arguments import as_floats
+from rnnport.checks import numeric
 from rnnport.training.partitions import Data
 from rnnport.training.rows import Rows
 
@@ -14,7 +14,7 @@ from rnnport.training.rows import Rows
 def sample_weights(given: ArrayLike | None, n_rows: int) -> Array | None:
     if given is None:
         return None
-    weights = as_floats(given, "sample_weight")
+    weights = numeric(given, "sample_weight")
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):

@@ -1,58 +1,16 @@
 """Checking what callers give the lab's functions. Nothing here changes its argument."""
 
-import math
-import numbers
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, require_finite, whole_number
+from rnnport.arrays import Array
+from rnnport.checks import numeric, require_finite, whole_number
 from rnnport.net.layout import Network
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ENCODE = "; turn factors and text into numbers with r.model_matrix"
 MAP = "; get labels from map_y(y).y_map"
-
-
-def as_floats(values: object, name: str, advice: str = "") -> Array:
-    """Any array, list, Series or DataFrame of numbers, with NaN for what is missing."""
-    if type(values) is np.ndarray and values.dtype == np.float64:
-        return values
-    if _is_pandas(values):
-        types = list(values.dtypes.items()) if values.ndim == 2 else [(None, values.dtype)]
-        for column, dtype in types:
-            if dtype.kind not in "fiub" and dtype != np.dtype(object):
-                where = name if column is None else f"column {column!r} of {name}"
-                raise TypeError(f"{where} has the type {dtype}, not numbers{advice}")
-        numeric = all(dtype.kind != "O" for _, dtype in types)
-        values = values.to_numpy(float, na_value=np.nan) if numeric else values.to_numpy()
-    elif isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(float), np.nan)
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise ValueError(f"the rows of {name} differ in length{advice}") from None
-    if array.dtype == object:
-        array = np.array([_number(v, name, advice) for v in array.flat]).reshape(array.shape)
-    if array.dtype.kind not in "fiub":
-        raise TypeError(f"{name} must hold real numbers; got values of type {array.dtype}{advice}")
-    return array.astype(float, copy=False)
-
-
-def _is_pandas(values: object) -> "TypeGuard[pd.DataFrame | pd.Series]":
-    """Told without importing pandas, which is slow to load."""
-    return hasattr(values, "iloc") or hasattr(values, "isna")
-
-
-def _number(value: object, name: str, advice: str) -> float:
-    if value is None or type(value).__name__ == "NAType":
-        return math.nan
-    if not isinstance(value, numbers.Number | np.bool_):
-        raise TypeError(f"{name} must hold numbers; got {value!r:.60}{advice}")
-    return float(value)  # type: ignore[arg-type]
 
 
 def lab_network(n_input: int, n_hidden: int, n_class: int) -> Network:
@@ -65,7 +23,7 @@ def lab_network(n_input: int, n_hidden: int, n_class: int) -> Network:
 
 
 def features(X: ArrayLike, n_input: int) -> Array:
-    matrix = as_floats(X, "X", ENCODE)
+    matrix = numeric(X, "X", ENCODE)
     if matrix.ndim == 1:  # one feature, or the one row that indexing leaves flat
         matrix = matrix[:, None] if n_input == 1 or not matrix.size else matrix[None]
     if matrix.ndim != 2:
@@ -86,7 +44,7 @@ def is_integers(y: object) -> TypeGuard[Array]:
 
 def labels(y: ArrayLike, n_class: int, name: str = "y") -> Array:
     """Labels from 1, as codes from 0."""
-    given = y if is_integers(y) else as_floats(y, name, MAP)
+    given = y if is_integers(y) else numeric(y, name, MAP)
     if given.ndim != 1:
         if given.size != max(given.shape, default=1):
             raise ValueError(f"{name} must be a vector; got the shape {given.shape}{MAP}")
@@ -102,7 +60,7 @@ def labels(y: ArrayLike, n_class: int, name: str = "y") -> Array:
 
 
 def flat_weights(vec_thetas: ArrayLike, network: Network) -> Array:
-    theta = as_floats(vec_thetas, "vec_thetas")
+    theta = numeric(vec_thetas, "vec_thetas")
     if theta.shape[1:] == (1,):
         theta = theta[:, 0]
     if theta.shape != (network.n_weights,):
@@ -119,7 +77,7 @@ def layer_weights(theta_h: ArrayLike, theta_out: ArrayLike) -> tuple[Network, Ar
     """The network that two matrices describe, and their flat vector."""
     layers = []
     for name, given in (("theta_h", theta_h), ("theta_out", theta_out)):
-        layers.append(matrix := as_floats(given, name))
+        layers.append(matrix := numeric(given, name))
         if matrix.ndim != 2 or matrix.shape[0] < 1 or matrix.shape[1] < 2:
             raise ValueError(f"{name} must have the shape (units, 1 + inputs); got {matrix.shape}")
         require_finite(matrix, name)
@@ -131,9 +89,3 @@ def layer_weights(theta_h: ArrayLike, theta_out: ArrayLike) -> tuple[Network, Ar
         )
     network = lab_network(hidden.shape[1] - 1, len(hidden), len(out))
     return network, np.concatenate([hidden.ravel("F"), out.ravel("F")])
-
-
-def penalty(lambda_: object) -> float:
-    if not isinstance(lambda_, numbers.Real) or not 0 <= float(lambda_) < math.inf:
-        raise ValueError(f"lambda_ must be a finite number of at least 0; got {lambda_!r}")
-    return float(lambda_)

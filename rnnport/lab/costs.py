@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rnnport import checks
 from rnnport.arrays import Array
 from rnnport.lab import arguments
 from rnnport.r.optim.problem import caveat
@@ -51,7 +52,7 @@ class Cost:
             matrix = np.frombuffer(self.values).reshape(matrix.shape, order=order)
         self.rows = Rows(matrix, codes, network.sizes[-1])
         total = summer(network, self.rows, passes, score=False)
-        self.objective = Objective(total, arguments.penalty(lambda_) / len(codes))
+        self.objective = Objective(total, checks.number(lambda_, "lambda_") / len(codes))
 
     def value(self, vec_thetas: ArrayLike) -> float:
         theta = arguments.flat_weights(vec_thetas, self.network)
@@ -61,7 +62,7 @@ class Cost:
         return self.objective(theta, not self.once)[0]
 
     def gradient(self, vec_thetas: ArrayLike) -> Array:
-        theta = arguments.as_floats(vec_thetas, "vec_thetas")
+        theta = checks.numeric(vec_thetas, "vec_thetas")
         if theta.ndim != 1 or not self.objective.is_at(theta):
             self.objective(arguments.flat_weights(theta, self.network))
         return self.objective.slope.copy()
@@ -88,10 +89,10 @@ def recent_cost(
     A port calls costFunction and gradFunction in turn on the same rows, and setting up takes
     longer than the pass. Values are compared, never identities, as callers change arrays in place.
     """
-    matrix = arguments.as_floats(X, "X", arguments.ENCODE)
+    matrix = checks.numeric(X, "X", arguments.ENCODE)
     if matrix.size > REMEMBERED_VALUES:
         return Cost(n_input, n_hidden, n_class, X, y, lambda_, 1)
-    labels = y if arguments.is_integers(y) else arguments.as_floats(y, "y", arguments.MAP)
+    labels = y if arguments.is_integers(y) else checks.numeric(y, "y", arguments.MAP)
     order, numbers = _order(matrix), (n_input, n_hidden, n_class, lambda_)
     # Types count, since True equals 1 and is refused, and an array compares by element.
     key = (

@@ -55,7 +55,7 @@ class Experiment:
         drop: Sequence[str] = (),
         seed: int = 1,
         n_hidden: int = 10,
-    ) -> "Experiment":
+    ) -> Experiment:
         frame = frame.drop(columns=list(drop))
         frame = frame[r.complete_cases(frame)]
         if len(frame) < 2:

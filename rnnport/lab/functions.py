@@ -1,12 +1,14 @@
 """The R lab's functions: one hidden layer of sigmoids, a flat column-major theta, labels from 1."""
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, whole_number
+from rnnport import checks
+from rnnport.arrays import Array
+from rnnport.checks import whole_number
 from rnnport.lab import arguments
 from rnnport.lab.costs import Cost, recent_cost
 from rnnport.net.activations import logistic
@@ -15,8 +17,7 @@ from rnnport.net.losses import best_class
 from rnnport.r.optim.problem import CHECKED_ONCE
 from rnnport.r.random import stream
 from rnnport.training.inference import Predictor
-
-Label = TypeVar("Label")
+lazy from rnnport.r.factors import as_factor
 
 
 class Mapped(NamedTuple):
@@ -24,7 +25,7 @@ class Mapped(NamedTuple):
     classes: list[str]
 
 
-class Classed(NamedTuple, Generic[Label]):
+class Classed[Label](NamedTuple):
     y_class: Array
     classes: list[Label]
 
@@ -36,12 +37,12 @@ def sigmoid(x: ArrayLike) -> Array:
     >>> sigmoid([0, -800]).tolist()
     [0.5, 0.0]
     """
-    return logistic(arguments.as_floats(x, "x"))
+    return logistic(checks.numeric(x, "x"))
 
 
 def sigmoid_grad(x: ArrayLike) -> Array:
     """The sigmoid's derivative, to full relative precision in both tails."""
-    small = sigmoid(-np.abs(arguments.as_floats(x, "x")))
+    small = sigmoid(-np.abs(checks.numeric(x, "x")))
     return small * (1 - small)
 
 
@@ -152,7 +153,6 @@ def map_y(y: ArrayLike) -> Mapped:
     >>> map_y(["b", "A", "a", "b"])
     Mapped(y_map=array([3, 2, 1, 3]), classes=['a', 'A', 'b'])
     """
-    from rnnport.r.factors import as_factor
 
     levels = as_factor(y)
     if (missing := levels.codes < 0).any():
@@ -163,7 +163,7 @@ def map_y(y: ArrayLike) -> Mapped:
     return Mapped(levels.codes.astype(np.int64) + 1, list(levels.categories))
 
 
-def class_y(y_map: ArrayLike, classes: Sequence[Label]) -> Classed[Label]:
+def class_y[Label](y_map: ArrayLike, classes: Sequence[Label]) -> Classed[Label]:
     """The class that each number stands for: the inverse of `map_y`."""
     if isinstance(classes, str):
         raise TypeError(f"classes must be a sequence of classes; got the string {classes!r}")

@@ -1,22 +1,18 @@
 """A model's answers beside the truth."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
 
 from rnnport import r
 from rnnport.arrays import Array
 from rnnport.estimators.assessment_metrics import loss
 from rnnport.plots.canvas import Figure, new_figure
 from rnnport.plots.history import draw_curves
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from rnnport.estimators.assessment import Assessment
-    from rnnport.estimators.model import Model
+lazy from rnnport.estimators.assessment import Assessment
+lazy from rnnport.estimators.model import Model
 
 MOST_CLASSES = 26  # with their names and counts written out
 MOST_COLUMNS = 15
@@ -42,7 +38,7 @@ def plot_predicted(actual: ArrayLike, predicted: ArrayLike, figure: Figure | Non
     return figure
 
 
-def plot_report(model: "Model", held: "Assessment") -> Figure:
+def plot_report(model: Model, held: Assessment) -> Figure:
     """What rnnport train draws."""
     figure = new_figure(15, 9)
     figure.suptitle(f"On {len(held.actual):,} held-out rows", fontsize="x-large")
@@ -71,7 +67,7 @@ def _short(names: Iterable[str]) -> list[str]:
     return [name.replace("$", r"\$") for name in cut]
 
 
-def _confusion(axes: "Axes", counts: Array, classes: list[str]) -> None:
+def _confusion(axes: Axes, counts: Array, classes: list[str]) -> None:
     image = axes.imshow(counts, cmap="Blues", vmin=0, aspect="auto")
     axes.set(xlabel="predicted", ylabel="actual", title="Confusion matrix")
     if len(classes) > MOST_CLASSES:
@@ -86,7 +82,7 @@ def _confusion(axes: "Axes", counts: Array, classes: list[str]) -> None:
         axes.text(column, row, count, ha="center", va="center", color=colour, fontsize=size)
 
 
-def _events(held: "Assessment", model: str) -> tuple[str, Array, Array]:
+def _events(held: Assessment, model: str) -> tuple[str, Array, Array]:
     """An event, the chance given to it in each row, and whether it happened.
 
     Of two classes the event is the rarer; of more, that the model's answer is right.
@@ -98,7 +94,7 @@ def _events(held: "Assessment", model: str) -> tuple[str, Array, Array]:
     return _short(held.classes)[rare], answers[:, rare], held.actual == rare
 
 
-def _calibration(axes: "Axes", held: "Assessment") -> None:
+def _calibration(axes: Axes, held: Assessment) -> None:
     for model in ("linear", "network"):
         event, chances, happened = _events(held, model)
         groups = np.array_split(chances.argsort(), np.clip(len(chances) // 20, 1, 10))
@@ -110,7 +106,7 @@ def _calibration(axes: "Axes", held: "Assessment") -> None:
     axes.legend()
 
 
-def _roc(axes: "Axes", held: "Assessment") -> None:
+def _roc(axes: Axes, held: Assessment) -> None:
     for model in ("linear", "network"):
         answers = held.answers[model]
         if len(held.classes) > 2:
@@ -129,27 +125,27 @@ def _roc(axes: "Axes", held: "Assessment") -> None:
     axes.legend()
 
 
-def _dots(axes: "Axes", x: Array, y: Array) -> None:
+def _dots(axes: Axes, x: Array, y: Array) -> None:
     many = len(x) > 2000
     axes.plot(x, y, ".", alpha=0.2 if many else 0.5, rasterized=many)
     axes.locator_params(nbins=5)
 
 
-def _predicted(axes: "Axes", actual: Array, predicted: Array) -> None:
+def _predicted(axes: Axes, actual: Array, predicted: Array) -> None:
     _dots(axes, actual, predicted)
     ends = [actual.min(), actual.max()]
     axes.plot(ends, ends, ":", color="grey")
     axes.set(xlabel="actual", ylabel="predicted", title="Predicted against actual")
 
 
-def _residuals(axes: "Axes", held: "Assessment") -> None:
+def _residuals(axes: Axes, held: Assessment) -> None:
     predicted = held.answers["network"]
     _dots(axes, predicted, held.actual - predicted)
     axes.axhline(0, linestyle=":", color="grey")
     axes.set(xlabel="predicted", ylabel="actual minus predicted", title="Residuals")
 
 
-def _error_sizes(axes: "Axes", held: "Assessment") -> None:
+def _error_sizes(axes: Axes, held: Assessment) -> None:
     shares = np.linspace(0, 0.99, 100)
     for model, colour in COLOURS.items():
         sizes = np.quantile(abs(held.answers[model] - held.actual), shares)
@@ -159,7 +155,7 @@ def _error_sizes(axes: "Axes", held: "Assessment") -> None:
     axes.legend()
 
 
-def _importance(axes: "Axes", held: "Assessment") -> None:
+def _importance(axes: Axes, held: Assessment) -> None:
     if not held.importance:
         axes.set_visible(False)
         return

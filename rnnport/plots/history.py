@@ -1,17 +1,13 @@
 """The course of a training run."""
 
-from typing import TYPE_CHECKING
+lazy from matplotlib.axes import Axes
 
 from rnnport.estimators.model import Model, as_model
 from rnnport.plots.canvas import Figure, new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from rnnport.estimators.model import Fitted
+lazy from rnnport.estimators.model import Fitted
 
 
-def plot_history(model: "Model | Fitted", figure: Figure | None = None) -> Figure:
+def plot_history(model: Model | Fitted, figure: Figure | None = None) -> Figure:
     """A fitted model's cost against epochs, and a classifier's accuracy. Returns the figure."""
     model = as_model(model)
     names = [name for name in ("cost", "accuracy") if model.run.history.get(name)]
@@ -23,7 +19,7 @@ def plot_history(model: "Model | Fitted", figure: Figure | None = None) -> Figur
     return figure
 
 
-def draw_curves(axes: "Axes", model: Model, name: str) -> None:
+def draw_curves(axes: Axes, model: Model, name: str) -> None:
     run = model.run
     training = "training, with penalty" if name == "cost" else "training"
     for key, label in ((name, training), (f"validation_{name}", "held out")):

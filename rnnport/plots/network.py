@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,15 +10,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from rnnport.arrays import Array, require_finite
+from rnnport.arrays import Array
+from rnnport.checks import require_finite
 from rnnport.estimators.model import Fitted, Model, as_model
 from rnnport.plots.canvas import new_figure
 from rnnport.rmodels.multinom import MultinomFit
 from rnnport.rmodels.neuralnet.fit import NeuralnetFit
 from rnnport.rmodels.nnet.fit import NnetFit
-from rnnport.rmodels.saved import RModel, Train
+from rnnport.serving import RModel, Train
 
-Drawable: TypeAlias = RModel | Model | Fitted | Array | tuple[Array, ...] | list[Array]
+type Drawable = RModel | Model | Fitted | Array | tuple[Array, ...] | list[Array]
 
 MAX_UNITS = 300  # in a layer
 LONGEST_NAME = 32

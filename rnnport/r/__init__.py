@@ -1,9 +1,48 @@
 """R's behaviour in Python: its random stream, optimisers, factors, formulas and data."""
 
-import lazy_loader
+# At once, or a later import of the folder optim/ would put it in the function's place.
+from rnnport.r.optim import nlminb, optim, optimHess, optimise, optimize
+lazy from rnnport.r.datasets import data, list_data
+lazy from rnnport.r.factors import complete_cases, factor, table
+lazy from rnnport.r.files import attributes, load, read_rds, write_rds
+lazy from rnnport.r.files.labels import labelled, value_labels
+lazy from rnnport.r.formula import Encoding, model_matrix
+lazy from rnnport.r.indexing import rows
+lazy from rnnport.r.matrices import class_ind, max_col, scale
+lazy from rnnport.r.random import Stream, rbinom, rexp, rnorm, runif, sample, set_seed
+lazy from rnnport.r.splitters import createDataPartition, createFolds, sample_split
 
-# At once, or importing the folder optim/ first would put it in the function's place.
-from rnnport.r.optim import optim as optim
-
-# The public names stand in __init__.pyi; each module loads when first used.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Encoding",
+    "Stream",
+    "attributes",
+    "class_ind",
+    "complete_cases",
+    "createDataPartition",
+    "createFolds",
+    "data",
+    "factor",
+    "labelled",
+    "list_data",
+    "load",
+    "max_col",
+    "model_matrix",
+    "nlminb",
+    "optim",
+    "optimHess",
+    "optimise",
+    "optimize",
+    "rbinom",
+    "read_rds",
+    "rexp",
+    "rnorm",
+    "rows",
+    "runif",
+    "sample",
+    "sample_split",
+    "scale",
+    "set_seed",
+    "table",
+    "value_labels",
+    "write_rds",
+]

@@ -2,16 +2,11 @@
 
 import bz2
 import lzma
-import sys
 from collections.abc import Callable
+from compression import zstd
 from typing import IO, cast
 
 from isal import igzip, isal_zlib
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 OPENERS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\x1f\x8b": igzip.open,  # twice as fast as the standard library's

@@ -1,21 +1,18 @@
 """R's square brackets, for rows."""
 
 import warnings
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from pandas.api.extensions import ExtensionArray
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import bare, numeric, require_joined
+from rnnport.checks import bare, numeric, require_joined
 from rnnport.r.named import Named, with_names
 
-if TYPE_CHECKING:
-    from pandas.api.extensions import ExtensionArray
 
-
-def rows(x: ArrayLike, i: ArrayLike) -> "pd.DataFrame | Array | ExtensionArray":
+def rows(x: ArrayLike, i: ArrayLike) -> pd.DataFrame | Array | ExtensionArray:
     """R's ``x[i, ]`` or ``x[i]``: positions from 1, negative ones to leave out, a mask or names.
 
     >>> rows([10, 20, 30], [3, 1]).tolist(), rows([10, 20, 30], -1).tolist()

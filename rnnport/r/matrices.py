@@ -6,7 +6,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import choice, numeric, single, vector
+from rnnport.checks import choice, matrix, numeric, single, vector
 from rnnport.r.factors import as_factor
 from rnnport.r.random import SHARED, Stream
 
@@ -56,7 +56,7 @@ def scale(
     [[2.0, -1.5]]
     """
     values = np.array(numeric(x, "x"), order="F", ndmin=1)
-    columns, attrs = _matrix(values, "x").T, {}
+    columns, attrs = matrix(values, "x").T, {}
     steps = (
         ("center", center, _center, np.subtract),
         ("scale", scale, _spread, np.divide),
@@ -92,8 +92,8 @@ def max_col(m: ArrayLike, ties_method: str = "random", *, rng: Stream = SHARED) 
     >>> max_col([[0.1, 0.7, 0.2], [0.5, 0.0, 0.5]], "first").tolist()
     [2, 1]
     """
-    method = choice(ties_method, ("random", "first", "last"), "ties_method")
-    values = _matrix(numeric(m, "m"), "m")
+    method = choice(ties_method, "ties_method", ("random", "first", "last"), partial=True)
+    values = matrix(m, "m")
     if not values.shape[1]:
         raise ValueError("m has no columns")
     if np.isnan(values).any():
@@ -128,10 +128,3 @@ def class_ind(y: ArrayLike) -> pd.DataFrame:
     ones = classes.codes[:, None] == np.arange(len(classes.categories))
     index = y.index if isinstance(y, pd.Series) else pd.RangeIndex(1, len(ones) + 1)
     return pd.DataFrame(ones.astype(float), index, classes.categories, copy=False)
-
-
-def _matrix(values: Array, name: str) -> Array:
-    """As in R, a vector is one column."""
-    if values.ndim > 2:
-        raise ValueError(f"{name} must be a matrix or a vector; got shape {values.shape}")
-    return values if values.ndim == 2 else values.reshape(-1, 1)

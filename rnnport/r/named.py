@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from rnnport.arrays import Array
 
@@ -50,7 +51,6 @@ class Named(np.ndarray):
         """What else a Series has, such as p.a, p.index and the keys that **p needs."""
         if name.startswith("_") or not self.names:
             raise AttributeError(name)
-        import pandas as pd
 
         return getattr(pd.Series(np.asarray(self), list(self.names)), name)
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, whole_number
-from rnnport.r.arguments import flag, number, numeric, single
+from rnnport.arrays import Array
+from rnnport.checks import flag, number, numeric, whole_number
 from rnnport.r.collation import collated
 from rnnport.r.factors import as_factor, as_vector, distinct
 from rnnport.r.random import SHARED, Stream
@@ -30,12 +30,12 @@ def createDataPartition(
     values, as_list = _outcome(y), flag(list, "list")
     if not 0 <= (share := number(p, "p")) <= 1:
         raise ValueError(f"p must be from 0 to 1; got {p!r}")
-    breaks = min(5, len(values)) if groups is None else whole_number(single(groups), "groups")
+    breaks = min(5, len(values)) if groups is None else whole_number(groups, "groups")
     members = _groups(values, max(2, breaks))
     if values.dtype.kind not in "iuf" and not all(map(len, members.values())):
         members = {label: members[label] for label in collated(members)}
     splits = []
-    for _ in range(whole_number(single(times), "times")):
+    for _ in range(whole_number(times, "times")):
         taken = [
             rows if len(rows) < 2 else rng.sample(rows, math.ceil(len(rows) * share))
             for rows in members.values()
@@ -52,7 +52,7 @@ def createFolds(
     The result is a dict of each fold's positions, from 1, or with `returnTrain` of all the other
     positions. With ``list=False`` it is each row's fold.
     """
-    values, k = _outcome(y), whole_number(single(k), "k")
+    values, k = _outcome(y), whole_number(k, "k")
     as_list, training = flag(list, "list"), flag(returnTrain, "returnTrain")
     folds = np.arange(1, len(values) + 1)
     if k < len(values):

@@ -68,7 +68,7 @@ def time_zone(name: str) -> datetime.tzinfo | None:
         return datetime.UTC
     try:
         return zoneinfo.ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
+    except LookupError, ValueError, OSError:
         pass
     # A zone file may end in a POSIX rule, so zoneinfo can read one from a file with nothing else.
     block = b"TZif2" + bytes(15) + struct.pack(">6i", 0, 0, 0, 0, 1, 4) + bytes(6) + b"UTC\0"

@@ -1,7 +1,5 @@
 """What the model functions check alike: numbers, switches, matrices and the rows of a formula."""
 
-import math
-import numbers
 import warnings
 from collections.abc import Mapping
 
@@ -9,33 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, require_finite
-from rnnport.r.arguments import flag, numeric
+from rnnport.arrays import Array
+from rnnport.checks import flag, matrix, real, require_finite
 from rnnport.r.formula import ModelFrame, model_frame
 from rnnport.r.formula.contrasts import Contrasts
 from rnnport.r.indexing import rows
 from rnnport.r.text import suggestion
 
 
-def real(value: object, name: str) -> float:
-    """Any number but NaN."""
-    if not isinstance(value, numbers.Real) or math.isnan(value):
-        raise ValueError(f"{name} must be a number; got {value!r:.60}")
-    return float(value)
-
-
 def require_switches(**switches: object) -> None:
     """In Python the text "FALSE" would be true."""
     for name, value in switches.items():
         flag(value, name)
-
-
-def matrix(values: ArrayLike, name: str) -> Array:
-    """Numbers as a float matrix, with NaN where missing. A vector is one column."""
-    array = numeric(values, name)
-    if array.ndim > 2:
-        raise ValueError(f"{name} must be a vector or a matrix; got shape {array.shape}")
-    return array if array.ndim == 2 else array.reshape(-1, 1)
 
 
 def by_position(newdata: ArrayLike, n_inputs: int) -> Array:

@@ -18,6 +18,7 @@ from rnnport.tables.grid import Grid
 from rnnport.tables.options import Names, Options, name_key
 from rnnport.tables.r_sources import as_frame, is_r_source, pick_object
 from rnnport.tables.records import BLOCK, text_records
+lazy from rnnport.tables.sheets import sheet_records
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
@@ -28,14 +29,14 @@ class Table:
         self.names = Names([str(column) for column in source.columns], name)
         self.notes = source.notes if isinstance(source, Grid) else []
 
-    def parts(self, numeric: Collection[int]) -> Iterator["Part"]:
+    def parts(self, numeric: Collection[int]) -> Iterator[Part]:
         """Every row in its place, an empty or ragged one too. `numeric` is a hint, for speed."""
         if isinstance(data := self.source, Grid):
             return (Part(self, block, numeric) for block in data.rows(keep_empty=True))
         size = 1 + BLOCK // (1 + data.shape[1])
         return (Part(self, data.iloc[k : k + size]) for k in range(0, len(data), size))
 
-    def whole(self, numeric: Collection[int] = ()) -> "Part":
+    def whole(self, numeric: Collection[int] = ()) -> Part:
         """All rows that are not empty. A ragged one is an error."""
         blocks = [*data.rows(keep_empty=False)] if isinstance(data := self.source, Grid) else [data]
         if not sum(map(len, blocks)):
@@ -95,8 +96,6 @@ def open_table(source: str, options: Options, wanted: Sequence[str] = ()) -> Ite
         return
     with path.open("rb") as file:
         if is_sheet := path.suffix.lower() in SPREADSHEETS:
-            from rnnport.tables.sheets import sheet_records
-
             blocks, sep = iter([sheet_records(path, options, wanted)]), "\t"
         else:
             seekable = file if file.seekable() else io.BytesIO(file.read())

@@ -17,6 +17,7 @@ from rnnport.training.blocks import BlockSteps, Mover
 from rnnport.training.objective import Objective, is_long, summer
 from rnnport.training.partitions import Data
 from rnnport.training.rows import Rows
+lazy from rnnport.training.compiled import CompiledSteps
 
 # A cost this many times the first one has diverged, though it has yet to overflow.
 EXPLOSION = 1e4
@@ -92,8 +93,6 @@ def _mini_batches(
 ) -> Scores:
     train: Callable[[Iterator[Chunk], int], Iterator[Array]]
     if is_long(network, rows, passes, size):
-        from rnnport.training.compiled import CompiledSteps
-
         train = CompiledSteps(network, rows, size, move, plan)
     else:
         train = BlockSteps(network, rows, size, move)

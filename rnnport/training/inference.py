@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from rnnport.arrays import Array, surely_finite
+from rnnport.arrays import Array
+from rnnport.checks import surely_finite
 from rnnport.engine.threads import serial_blas, share
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas, forward

@@ -13,6 +13,7 @@ from rnnport.training.batches import UPDATE_ROWS, row_work
 from rnnport.training.blocks import BlockSum, Sums
 from rnnport.training.partitions import Data, Partitions, PartitionSum
 from rnnport.training.rows import Rows
+lazy from rnnport.training.compiled import CompiledSum
 
 # Numba takes about this long to start, once its code is cached.
 COMPILE_SECONDS = 0.5
@@ -42,8 +43,6 @@ def summer(network: Network, data: Data, passes: int, score: bool = True) -> Sum
     if isinstance(data, Partitions):
         return PartitionSum(network, data)
     if is_long(network, data, passes, len(data)):
-        from rnnport.training.compiled import CompiledSum
-
         return CompiledSum(network, data, score)
     return BlockSum(network, data, passes != 1, score)
 

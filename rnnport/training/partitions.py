@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, TypeAlias
+lazy from typing import TypeIs
 
 import numpy as np
 from numpy.typing import DTypeLike
+lazy from dask import delayed
+lazy from dask.array import Array as Lazy
 
 from rnnport.arrays import Array
 from rnnport.net.dropout import Dropout
@@ -15,20 +17,16 @@ from rnnport.net.layout import Network
 from rnnport.training.blocks import BlockSum, Sums
 from rnnport.training.rows import Features, Rows, Scaling, require_finite_rows
 
-if TYPE_CHECKING:
-    from dask.array import Array as Lazy
-    from typing_extensions import TypeIs
-
 FAN_IN = 8
 
 Work = Callable[[Rows, int], Array]  # takes a partition and the number of its first row
 
 
-def is_dask(X: object) -> "TypeIs[Lazy]":
+def is_dask(X: object) -> TypeIs[Lazy]:
     return type(X).__module__.startswith("dask.array")
 
 
-def by_rows(X: "Lazy") -> "Lazy":
+def by_rows(X: Lazy) -> Lazy:
     """Chunks of known size that each hold whole rows."""
     if np.isnan(X.shape).any():
         X = X.copy().compute_chunk_sizes()
@@ -39,11 +37,11 @@ def by_rows(X: "Lazy") -> "Lazy":
 class Partitions:
     """Like `Rows`. The answers and weights are chunked as X is."""
 
-    X: "Lazy"
-    y: "Lazy"
+    X: Lazy
+    y: Lazy
     n_outputs: int
     dtype: DTypeLike
-    weights: "Lazy | None" = None
+    weights: Lazy | None = None
     scaling: Scaling | None = None
 
     def __len__(self) -> int:
@@ -54,7 +52,6 @@ class Partitions:
 
     def total(self, work: Work) -> Array:
         """The sum of `work` over the partitions."""
-        from dask import delayed
 
         task = delayed(partial(_on_partition, work, self.n_outputs, self.dtype, self.scaling))
         parts = [task(*partition) for partition in self._partitions]
@@ -76,7 +73,7 @@ class Partitions:
         self.total(_check)
 
 
-Data: TypeAlias = Rows | Partitions
+type Data = Rows | Partitions
 
 
 def _on_partition(

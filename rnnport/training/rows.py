@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
+lazy from scipy.sparse import csr_array
 
-from rnnport.arrays import Array, require_finite, surely_finite
+from rnnport.arrays import Array
+from rnnport.checks import require_finite, surely_finite
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-Features: TypeAlias = "Array | csr_array"
+type Features = "Array | csr_array"
 
 # A block and its activations should stay in one core's cache between the two passes.
 BLOCK_BYTES = 2**20
@@ -28,12 +27,12 @@ class Scaling(NamedTuple):
 class Centred:
     """`sparse - outer(left, right)`, which is dense and so is never formed."""
 
-    sparse: "csr_array"
+    sparse: csr_array
     left: Array
     right: Array
 
     @property
-    def T(self) -> "Centred":
+    def T(self) -> Centred:
         return Centred(self.sparse.T, self.right, self.left)
 
     def dot(self, other: Array) -> Array:
@@ -67,7 +66,7 @@ def read_features(
     return block
 
 
-def _read_sparse(block: "csr_array", dtype: DTypeLike, scaling: Scaling | None) -> Features:
+def _read_sparse(block: csr_array, dtype: DTypeLike, scaling: Scaling | None) -> Features:
     values = block.data if scaling is None else block.data / scaling.scale[block.indices]
     block = type(block)(
         (values.astype(dtype, copy=False), block.indices, block.indptr), block.shape

@@ -50,23 +50,6 @@ def test_the_compiled_update_is_optims(n):
         )
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, Numba loads the loops")
-def test_a_later_process_fits_without_numba():
-    code = """import sys; sys.modules.update(numba=None)
-from rnnport import nnet, r
-r.set_seed(1)
-print(nnet("Species ~ .", r.data("iris"), size=2, trace=False).value)"""
-    value = quiet("Species ~ .", IRIS).value
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == (f"{value}\n", "")
-
-
-def test_numba_itself_runs_the_loops_to_the_same_weights(monkeypatch):
-    loaded = quiet("Species ~ .", IRIS, skip=True).wts
-    monkeypatch.setattr("rnnport.rmodels.nnet.standalone._folder", lambda: None)
-    np.testing.assert_array_equal(quiet("Species ~ .", IRIS, skip=True).wts, loaded)
-
-
 def test_every_way_to_give_a_formula_or_matrices_agrees():
     fits = [
         quiet("Species ~ .", IRIS),

@@ -5,6 +5,7 @@ import pandas as pd
 from rnnport.r.datasets.libraries import BUNDLED, Location, Locations, find_packages, is_name
 from rnnport.r.datasets.package import Package
 from rnnport.r.text import suggestion
+lazy from rnnport.r.datasets.download import cached, fetch
 
 
 def data(
@@ -93,7 +94,6 @@ def _downloaded(
         return None
     if not download and (lib_loc is not None or _is_whole(installed)):
         return None
-    from rnnport.r.datasets.download import cached, fetch
 
     path = fetch(str(package), repos) if download else cached(str(package))
     return Package(str(package), path, downloaded=True) if path else None

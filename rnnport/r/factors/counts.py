@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Sequence, Sized
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from xarray import DataArray
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import choice, unwrapped
+from rnnport.checks import choice, unwrapped
 from rnnport.r.factors.levels import NA_LEVEL, as_factor, factor, level_texts
 from rnnport.r.factors.vectors import flattened
-
-if TYPE_CHECKING:
-    from xarray import DataArray
 
 _UNSET = np.empty(0)  # None is R's NULL, which means something else
 
@@ -34,7 +31,7 @@ def table(
     useNA: str | None = None,
     dnn: Sequence[str] | None = None,
     **named: ArrayLike,
-) -> "pd.Series | pd.DataFrame | DataArray":
+) -> pd.Series | pd.DataFrame | DataArray:
     """R's ``table``: counts by one vector in a Series, two in a DataFrame, or more in a DataArray.
 
     As in R, missing values are left out and a factor's unused levels are kept. A frame stands for
@@ -51,14 +48,13 @@ def table(
     if useNA is None:
         keeps = exclude is None or (exclude is not _UNSET and NA_LEVEL not in level_texts(exclude))
         useNA = "ifany" if keeps else "no"
-    use_na = choice(useNA, ("no", "ifany", "always"), "useNA")
+    use_na = choice(useNA, "useNA", ("no", "ifany", "always"), partial=True)
     factors = [_axis(values, exclude, use_na) for _, values in given]
     _require_one_length(factors)
     counts = _counts(factors)
     axes = [f.categories.rename(name) for f, name in zip(factors, names, strict=True)]
     if len(axes) < 3:
         return (pd.Series if len(axes) == 1 else pd.DataFrame)(counts, *axes)
-    from xarray import DataArray
 
     dims = [n if n and names.count(n) == 1 else f"Var{i}" for i, n in enumerate(names, 1)]
     return DataArray(counts, [(d, a.to_numpy(object)) for d, a in zip(dims, axes, strict=True)])

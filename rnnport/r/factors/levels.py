@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import flag
+from rnnport.checks import flag
 from rnnport.r.collation import collated
 from rnnport.r.factors.vectors import as_vector, distinct, flattened
 from rnnport.r.text import number_text

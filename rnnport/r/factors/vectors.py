@@ -5,7 +5,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import unwrapped
+from rnnport.checks import unwrapped
 
 _LONG = 1000  # from here the short cuts pay
 

@@ -1,14 +1,12 @@
 """A vector's values alone, whatever its attributes say that they mean."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.files.nodes import NA_INTEGER, Node, require_read
 
-Values: TypeAlias = Array | pd.api.extensions.ExtensionArray
+type Values = Array | pd.api.extensions.ExtensionArray
 
 TEXT = pd.StringDtype(na_value=np.nan)
 _ONE_STRING = pd.array([""], pd.StringDtype("python", np.nan))

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
+lazy import xarray
 
 from rnnport.arrays import Array
 from rnnport.r.files import matrix_package, row_caches
@@ -35,8 +36,6 @@ from rnnport.r.files.parser import MAX_ITEMS, collector_paused
 from rnnport.r.files.place import Place
 from rnnport.r.files.placeholders import KINDS, RObject
 from rnnport.r.files.time_series import is_series, read_index, ts_index
-
-Holder = TypeVar("Holder", pd.Series, pd.DataFrame, RList, RDict)
 
 # A file can hold any attribute with any value, so that an object is not what its class says.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -153,7 +152,9 @@ def _objects(items: list[object]) -> Array:
     return np.fromiter(items, object, len(items))
 
 
-def _with_attrs(value: Holder, attrs: Mapping[str, object]) -> Holder:
+def _with_attrs[Holder: (pd.Series, pd.DataFrame, RList, RDict)](
+    value: Holder, attrs: Mapping[str, object]
+) -> Holder:
     value.attrs = cast("dict[str, Note]", attrs)
     return value
 
@@ -244,7 +245,6 @@ def _array(values: Values, attributes: Attributes, note: Note, labelled: bool) -
         else:
             frame = _joined(_split(values, shape), axes[1], shape[0], axes[0])
         return _with_attrs(frame, attrs)
-    import xarray
 
     titles = ["" if axis is None else axis.name for axis in axes]
     dims = [t if t and titles.count(t) == 1 else f"dim_{i}" for i, t in enumerate(titles)]

@@ -6,19 +6,18 @@ shape (general, symmetric, triangular) and its storage (by Column, Row or Triple
 
 import re
 import sys
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.sparse import sparray
 
 from rnnport.arrays import Array
 from rnnport.r.files.bare import atomic, floats
 from rnnport.r.files.nodes import MAX_LENGTH, NULL, Attributes, Node, listed, strings, vector, words
 from rnnport.r.files.to_vectors import plain_vector
 
-if TYPE_CHECKING:
-    from scipy.sparse import sparray
-
-Matrix: TypeAlias = "sparray | DenseMatrix"
+type Matrix = "sparray | DenseMatrix"
 
 _CLASS = re.compile(r"([dln](?:[gst][CRT]|ge|sy|sp|tr|tp|di)|dp[opCRT]|cor|cop|pcor|ind|p)Matrix")
 _ALIASES = {"cor": "dsy", "dpo": "dsy", "cop": "dsp", "pcor": "dsp", "dpp": "dsp", "p": "ind"}
@@ -46,7 +45,7 @@ def form_of(node: Node) -> str | None:
     return match and _ALIASES.get(match[1], match[1].replace("dp", "ds"))
 
 
-def is_sparse(obj: object) -> TypeGuard["sparray"]:
+def is_sparse(obj: object) -> TypeGuard[sparray]:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(obj)
 
 
@@ -91,8 +90,7 @@ def _dense(slots: Attributes, form: str, shape: tuple[int, int]) -> DenseMatrix:
     return full.T.view(DenseMatrix)
 
 
-def _sparse(slots: Attributes, form: str, shape: tuple[int, int]) -> "sparray":
-    from scipy import sparse
+def _sparse(slots: Attributes, form: str, shape: tuple[int, int]) -> sparray:
 
     is_unit = words(slots.get("diag")) == ["U"]
     if form == "ind":

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import GeneratorType
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +57,7 @@ class Node:
     type: str
     attributes: Attributes
     values: Array = NO_VALUES  # numbers, with R's own bits for NA
-    items: Sequence["Node"] = ()  # what a list, call, function or environment holds
+    items: Sequence[Node] = ()  # what a list, call, function or environment holds
     words: Sequence[Word] = ()  # strings, a symbol's name, or the names of a call's items
 
 
@@ -119,12 +119,11 @@ def inherited(attributes: Mapping[str, Node]) -> list[str]:
     return words(attributes.get("class")) + words(attributes.get(".S3Class"))
 
 
-T = TypeVar("T")
 # A recursive function is written as a generator: `part = yield f(x)` stands for `part = f(x)`.
-Steps = Generator[object, T, T]
+type Steps[T] = Generator[object, T, T]
 
 
-def unwind(step: Steps[T] | T) -> T:
+def unwind[T](step: Steps[T] | T) -> T:
     """Run such a generator. R's objects nest far deeper than Python lets functions call."""
     stack: list[Steps[T]] = []
     result: object = step

@@ -237,7 +237,7 @@ class _Parser:
         marked = "cp1252" if flags & LATIN1_MARK else "UTF-8" if is_utf8 else None
         try:
             return data.decode(marked or self.encoding)
-        except (UnicodeError, LookupError):
+        except UnicodeError, LookupError:
             advice = "name its encoding with encoding= (--encoding), such as 'latin-1'"
             self.undecoded = (
                 f"the string {data!r:.60} is not valid {marked or self.encoding}; "
@@ -332,7 +332,7 @@ class _Parser:
         info, state, attributes = (yield self.item()), (yield self.item()), (yield self.item())
         try:
             node = altrep.expand(_name(info.items[0]), state, self.admit)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             raise ValueError("a vector in a special form is malformed") from None
         return altered(node, dict(pairs(attributes)))
 

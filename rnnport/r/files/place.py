@@ -11,7 +11,7 @@ class Place(NamedTuple):
 
     label: str | int  # a name, or a position from 0
     warned: list[str]  # shared by all the places in an object
-    parent: "Place | None" = None
+    parent: Place | None = None
     in_model: bool = False  # within an object whose own class says what its parts mean
 
     def __str__(self) -> str:
@@ -23,7 +23,7 @@ class Place(NamedTuple):
         steps = steps if len(steps) <= 12 else [*steps[:6], " ... ", *steps[-6:]]
         return f"{place.label}{''.join(reversed(steps))}"
 
-    def part(self, label: str | int) -> "Place":
+    def part(self, label: str | int) -> Place:
         return Place(label, self.warned, self, self.in_model)
 
     def warn(self, message: str) -> None:

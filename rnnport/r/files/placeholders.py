@@ -23,7 +23,7 @@ class RObject:
         text = text if len(text) <= 200 else f"{text[:200]}..."
         return text if text.startswith("<") else f"<R {type(self).__name__.lower()}: {text}>"
 
-    def __deepcopy__(self, memo: object) -> "RObject":
+    def __deepcopy__(self, memo: object) -> RObject:
         return self  # it never changes
 
 

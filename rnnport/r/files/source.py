@@ -84,7 +84,7 @@ class Binary:
             with suppress(UnicodeError):
                 found = data.decode().split("\0")  # type: ignore[assignment]
         if not found and data.count(0) == n - 1:
-            found = list(map(decode, data.split(b"\0"), flags.tolist()))
+            found = list(map(decode, data.split(b"\0"), flags.tolist(), strict=False))
         if len(found) != n or sizes.min() < -1:
             return []
         for i in np.flatnonzero(missing).tolist():

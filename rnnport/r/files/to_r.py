@@ -3,10 +3,11 @@
 import datetime
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
+lazy from xarray import DataArray
 
 from rnnport.r.factors import level_text
 from rnnport.r.files import row_caches
@@ -34,9 +35,6 @@ from rnnport.r.files.placeholders import RObject
 from rnnport.r.files.time_series import TIME, retimed, write_index
 from rnnport.r.files.to_vectors import NotAtomic, plain_vector, restored, write_vector
 
-if TYPE_CHECKING:
-    from xarray import DataArray
-
 _SCALARS = (str, bool, int, float, complex, np.generic, datetime.date, datetime.timedelta)
 
 
@@ -50,7 +48,7 @@ def to_node(obj: object, name: str) -> Node:
         ) from None
 
 
-def is_data_array(obj: object) -> TypeGuard["DataArray"]:
+def is_data_array(obj: object) -> TypeGuard[DataArray]:
     return "xarray" in sys.modules and isinstance(obj, sys.modules["xarray"].DataArray)
 
 

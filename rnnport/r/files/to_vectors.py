@@ -178,7 +178,7 @@ def _inferred(values: pd.Series, name: object) -> pd.Series:
     elif found in _OBJECT_DTYPES:
         try:
             values = values.where(values.notna(), None).astype(_OBJECT_DTYPES[found])
-        except (OverflowError, TypeError):
+        except OverflowError, TypeError:
             raise ValueError(f"{name} holds an integer too large for R") from None
     # Only the strings that are not ASCII can have R's mark "bytes", so the two come mixed.
     if found == "mixed" and all(isinstance(x, str | bytes) for x in values.dropna()):

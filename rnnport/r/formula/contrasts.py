@@ -1,7 +1,5 @@
 """The columns that stand for a factor's levels, where they are not R's default."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -9,7 +7,7 @@ from numpy.typing import ArrayLike
 from rnnport.r.formula import polynomials
 
 Table = list[tuple[str, list[float]]]  # each column's suffix, and its value at each level
-Contrasts: TypeAlias = str | ArrayLike | pd.DataFrame
+type Contrasts = str | ArrayLike | pd.DataFrame
 
 KNOWN = ("contr.treatment", "contr.poly", "contr.sum", "contr.helmert", "contr.SAS")
 

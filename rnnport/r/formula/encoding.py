@@ -46,7 +46,7 @@ class Encoding:
     guessed: list[str] = field(default_factory=list)  # inputs whose kind a saved R model lacks
 
     @classmethod
-    def fit(cls, formula: str, frame: pd.DataFrame, strict: bool = True) -> "Encoding":
+    def fit(cls, formula: str, frame: pd.DataFrame, strict: bool = True) -> Encoding:
         """Learn the encoding, by R's rules if `strict`.
 
         Otherwise incomplete rows count too, a level that no row has is left out, and a factor
@@ -57,7 +57,7 @@ class Encoding:
     @classmethod
     def learn(
         cls, lesson: Lesson, contrasts: Mapping[str, Contrasts]
-    ) -> tuple["Encoding", list[Array]]:
+    ) -> tuple[Encoding, list[Array]]:
         """The encoding, and the values of its variables in the rows kept."""
         terms = lesson.terms
         if terms.offsets and not lesson.strict:
@@ -256,7 +256,7 @@ class Encoding:
         return json.dumps({"format": FORMAT, **fields})
 
     @classmethod
-    def from_json(cls, text: str) -> "Encoding":
+    def from_json(cls, text: str) -> Encoding:
         try:
             fields = json.loads(text)
             if (found := fields.pop("format")) == 1:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array, surely_finite
+from rnnport.arrays import Array
+from rnnport.checks import surely_finite
 from rnnport.r.factors import as_factor
 from rnnport.r.formula.contrasts import Contrasts, noted
 from rnnport.r.formula.evaluation import Evaluator

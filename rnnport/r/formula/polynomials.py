@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import blas
 
 from rnnport.arrays import Array
 from rnnport.r.formula.operators import power
@@ -44,7 +45,6 @@ def _orthogonal(rows: Array) -> Array:
 
     The steps are single calls of BLAS, as in R's QR, so that the rounding is R's too.
     """
-    from scipy.linalg import blas
 
     def reflect(mirror: Array, vector: Array) -> None:
         vector[:] = blas.daxpy(mirror, vector, a=-blas.ddot(mirror, vector) / mirror[0])

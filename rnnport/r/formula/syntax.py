@@ -35,13 +35,13 @@ class Call(NamedTuple):
     """A function, an operator or "(", with its arguments. `name = value` is a call of "="."""
 
     function: str
-    args: tuple["Node", ...]
+    args: tuple[Node, ...]
 
 
 class Sum(NamedTuple):
     """a + b - c, kept flat because formulas chain thousands of terms."""
 
-    parts: tuple[tuple[str, "Node"], ...]
+    parts: tuple[tuple[str, Node], ...]
 
 
 Node = Name | Call | Sum | float | int | bool | str | None  # None is NA

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from rnnport.r.arguments import single
+from rnnport.checks import single
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, names_in, parse, rebuilt
 
 MAX_TERMS = 100_000

@@ -53,7 +53,7 @@ class Value:
     undefined: bool = False  # a step such as log(-1) gave R's NaN, which is not its NA
 
     @classmethod
-    def of_column(cls, column: pd.Series, kind: str, unit: str = "") -> "Value":
+    def of_column(cls, column: pd.Series, kind: str, unit: str = "") -> Value:
         if kind in WORDS:
             return cls(kind, column=column)
         if kind in ("date", "time"):
@@ -69,7 +69,7 @@ class Value:
         return cls(kind, numbers, column, unit, integer=column.dtype.kind in "iu")
 
     @classmethod
-    def of_constant(cls, constant: float | str | None) -> "Value":
+    def of_constant(cls, constant: float | str | None) -> Value:
         if isinstance(constant, str):
             return cls("text", np.array(np.nan), pd.Series([constant]))
         kind = "logical" if constant is None or isinstance(constant, bool) else "number"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array, surely_finite
+from rnnport.arrays import Array
+from rnnport.checks import surely_finite
 from rnnport.r.factors import NA_LEVEL, distinct, level_text, recoded
 from rnnport.r.formula import polynomials
 from rnnport.r.formula.contrasts import Contrasts, Table, polynomial_suffixes, table_of

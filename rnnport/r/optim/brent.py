@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnport.r.arguments import flag, numeric
+from rnnport.checks import flag, numeric
 from rnnport.r.optim.problem import Function, one_number
 
 GOLDEN = (3 - math.sqrt(5)) / 2

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 
 from numpy.typing import ArrayLike
 
-from rnnport.r.arguments import vector
+from rnnport.checks import vector
 
 
 @dataclass

@@ -6,6 +6,8 @@ proportional to iterations times parameters.
 """
 
 import numpy as np
+lazy from scipy.linalg import qr_update
+lazy from scipy.linalg.blas import dtrsv
 
 from rnnport.arrays import Array
 
@@ -107,14 +109,12 @@ class TriangularFactor:
 
     def newton(self, g: Array) -> tuple[Array, float]:
         """Return p = H^-1 g and g . p."""
-        from scipy.linalg.blas import dtrsv
 
         half = dtrsv(self.matrix, g, lower=1)
         return dtrsv(self.matrix, half, lower=1, trans=1), half @ half
 
     def update(self, v: Array, w: Array) -> None:
         """J becomes J + v w'."""
-        from scipy.linalg import qr_update
 
         self.matrix = qr_update(np.eye(len(v)), self.matrix.T, w, v, check_finite=False)[1].T
 

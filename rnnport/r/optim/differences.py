@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from rnnport.arrays import Array, require_finite
+from rnnport.arrays import Array
+from rnnport.checks import require_finite
 from rnnport.r.optim.problem import EPS, Gradient, Value
 
 

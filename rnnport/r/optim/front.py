@@ -4,13 +4,13 @@ import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import choice, flag, single, vector
+from rnnport.checks import choice, flag, single, vector
 from rnnport.r.optim import differences
 from rnnport.r.optim.bfgs import bfgs
 from rnnport.r.optim.brent import brent
@@ -18,9 +18,8 @@ from rnnport.r.optim.conjugate import conjugate_gradients
 from rnnport.r.optim.controls import Controls, read_controls
 from rnnport.r.optim.nelder_mead import nelder_mead
 from rnnport.r.optim.problem import Counts, Function, Gradient, Outcome, Problem, Start, Vector
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from rnnport.r.optim.annealing import anneal
+lazy from rnnport.r.optim.lbfgsb import lbfgsb
 
 METHODS = ("Nelder-Mead", "BFGS", "CG", "L-BFGS-B", "SANN", "Brent")
 
@@ -32,7 +31,7 @@ class OptimResult:
     counts: Counts
     convergence: int  # 0 success, 1 maxit was reached, 10 and 52 a failure of the method
     message: str | None
-    hessian: "Array | pd.DataFrame | None"
+    hessian: Array | pd.DataFrame | None
 
 
 def optim(
@@ -55,7 +54,7 @@ def optim(
     """
     if not isinstance(single(method), str):  # R hands a fourth argument on to fn
         raise TypeError(f"method must be a string; got {method!r:.80}. Pass fn's arguments by name")
-    method, hessian = choice(method, METHODS, "method"), flag(hessian, "hessian")
+    method, hessian = choice(method, "method", METHODS, partial=True), flag(hessian, "hessian")
     if method == "Brent" and np.size(par) == 1:  # type: ignore[arg-type]
         par = 0.0  # Brent ignores the start, and R scripts often give NA
     problem = Problem(par, fn, gr, args)
@@ -81,7 +80,7 @@ def optimHess(
     *,
     control: Mapping[str, ArrayLike] | None = None,
     **args: object,
-) -> "Array | pd.DataFrame":
+) -> Array | pd.DataFrame:
     """The Hessian of ``fn(par, **args)``, from differences of its gradient.
 
     >>> optimHess([1, 1], lambda x: x[0] ** 2 * x[1] ** 2).round(6).tolist()
@@ -126,12 +125,11 @@ class _Scaled:
         """For SANN, `gr` gives the next point to try."""
         return self.problem.gradient(x * self.parscale, "the point from gr") / self.parscale
 
-    def hessian(self, par: Array) -> "Array | pd.DataFrame":
+    def hessian(self, par: Array) -> Array | pd.DataFrame:
         p, steps = self.parscale, self._each("ndeps", self.controls.ndeps, 1e-3)
         matrix = differences.hessian(self.gradient(), par / p, steps / p, p, self.fnscale)
         if self.problem.names is None:
             return matrix
-        import pandas as pd
 
         return pd.DataFrame(matrix, self.problem.names, self.problem.names)
 
@@ -145,12 +143,8 @@ def _run(method: str, scaled: _Scaled, c: Controls, lower: Array, upper: Array) 
     if method == "CG":
         return conjugate_gradients(value, scaled.gradient(), x, c)
     if method == "SANN":
-        from rnnport.r.optim.annealing import anneal  # it loads the random stream
-
         return anneal(value, scaled.candidate if scaled.problem.gr else None, x, c)
     if method == "L-BFGS-B":
-        from rnnport.r.optim.lbfgsb import lbfgsb  # it loads SciPy's LAPACK
-
         bounds = lower / scaled.parscale, upper / scaled.parscale
         return lbfgsb(value, scaled.gradient(bounds), x, *bounds, c)
     if len(x) != 1:

@@ -69,7 +69,7 @@ class _Search:
     def steepness(self) -> float:
         """The largest element of the gradient, each cut to the distance to its bound."""
         g = self.g.clip(self.x - self.upper, self.x - self.lower) if self.bounded else self.g
-        return abs(g).max()
+        return float(abs(g).max())
 
     def advance(self, first: bool) -> bool:
         """Step toward the model's minimum. False if there is none, or the line search fails."""

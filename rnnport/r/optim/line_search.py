@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnport.arrays import Array, require_finite
+from rnnport.arrays import Array
+from rnnport.checks import require_finite
 from rnnport.r.optim.problem import Value
 
 
@@ -35,7 +36,7 @@ class Trial(NamedTuple):
     f: float
     slope: float
 
-    def tilted(self, by: float) -> "Trial":
+    def tilted(self, by: float) -> Trial:
         return Trial(self.t, self.f - by * self.t, self.slope - by)
 
 

@@ -6,23 +6,21 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Self, SupportsFloat, TypeAlias
+from typing import NamedTuple, Self, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
-from rnnport.arrays import Array, require_finite
-from rnnport.r.arguments import numeric, require_joined, single
+from rnnport.arrays import Array
+from rnnport.checks import numeric, require_finite, require_joined, single
 from rnnport.r.named import with_names
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Function = Callable[..., object]
 Value = Callable[[Array], float]
 Gradient = Callable[[Array], Array]
-Start: TypeAlias = ArrayLike | Mapping[str, float]
-Vector: TypeAlias = "Array | pd.Series"
+type Start = ArrayLike | Mapping[str, float]
+type Vector = Array | pd.Series
 
 EPS = 2.0**-52
 
@@ -96,7 +94,6 @@ class Problem:
     def named(self, x: Array) -> Vector:
         if self.names is None:
             return x
-        import pandas as pd
 
         return pd.Series(x.ravel(), self.names, copy=False)
 
@@ -181,11 +178,10 @@ def _numbers(values: object, name: str) -> Array:
     return np.array(numeric(given, name), ndmin=1)
 
 
-def _names(start: Start) -> "pd.Index | None":
+def _names(start: Start) -> pd.Index | None:
     """The keys of a dict, or the index of a Series."""
     if not hasattr(start, "items"):
         return None
-    import pandas as pd
 
     if any(np.size(value) != 1 for _, value in start.items()):
         raise ValueError(f"each name must stand for one number; got {start!r:.80}")

@@ -3,6 +3,7 @@
 from statistics import NormalDist
 
 import numpy as np
+lazy from scipy.special import xlogy
 
 from rnnport.arrays import Array
 from rnnport.r.random.twister import BATCH, Twister
@@ -53,7 +54,6 @@ def _quantiles(p: Array) -> Array:
     left = np.flatnonzero(np.abs(q) > 0.425)
     if len(p) == BATCH:  # enough to repay loading SciPy
         # It has C's own logarithm, from which NumPy's can differ in the last bit.
-        from scipy.special import xlogy
 
         r = np.sqrt(xlogy(-1.0, np.minimum(tail := p[left], 1 - tail)))
         size = _polynomial(_TAIL[0], r - 1.6) / _polynomial(_TAIL[1], r - 1.6)

@@ -4,9 +4,10 @@ from collections import deque
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.linalg.lapack import dlaswp
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import vector
+from rnnport.checks import vector
 from rnnport.r.random.twister import BATCH, Twister
 
 HASH_ABOVE = 10**7
@@ -120,8 +121,6 @@ def _normalised(prob: ArrayLike, n: int, needed: int) -> Array:
 def _from_pool(source: Source, n: int, size: int) -> Array:
     """Each step takes the item in a slot, and moves the pool's last item into the hole."""
     if size >= MANY:
-        from scipy.linalg.lapack import dlaswp
-
         # With the pool reversed, the steps are the row exchanges of an LU factorisation.
         pool = np.arange(n - 1.0, -1, -1)[:, None]
         exchanges = n - 1 - source.shrinking_indices(n, size)

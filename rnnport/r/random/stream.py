@@ -6,19 +6,27 @@ import numbers
 import secrets
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from pandas.api.extensions import ExtensionArray
 
-from rnnport.arrays import Array, whole_number
-from rnnport.r.arguments import bare, choice, count, flag, numeric, single, unwrapped, vector
+from rnnport.arrays import Array
+from rnnport.checks import (
+    bare,
+    choice,
+    count,
+    flag,
+    numeric,
+    single,
+    unwrapped,
+    vector,
+    whole_number,
+)
 from rnnport.r.random import binomial, sampling
 from rnnport.r.random.exponential import exponential, exponentials
 from rnnport.r.random.normal import normal, normals
-
-if TYPE_CHECKING:
-    from pandas.api.extensions import ExtensionArray
 
 # The first number of .Random.seed, for Mersenne-Twister with Inversion.
 KIND_CODES = {"Rejection": 10403, "Rounding": 403}
@@ -50,13 +58,13 @@ class Stream:
         As in R, the sample kind stays as it is unless one is given.
         "Rounding" is the `sample` of R before 3.6. The other two kinds can only be R's defaults.
         """
-        choice(kind or "default", ("Mersenne-Twister", "default"), "kind")
-        choice(normal_kind or "default", ("Inversion", "default"), "normal_kind")
+        choice(kind or "default", "kind", ("Mersenne-Twister", "default"), partial=True)
+        choice(normal_kind or "default", "normal_kind", ("Inversion", "default"), partial=True)
         value = secrets.randbits(31) if seed is None else single(seed)
         if not isinstance(value, numbers.Real) or not abs(float(value)) < 2**31:
             raise ValueError(f"seed must be a number within ±2147483647; got {seed!r}")
         if sample_kind is not None:
-            kind = choice(sample_kind, [*KIND_CODES, "default"], "sample_kind")
+            kind = choice(sample_kind, "sample_kind", [*KIND_CODES, "default"], partial=True)
             self._source.rounding = kind == "Rounding"
         self.uses += 1
         self._source.seed(int(float(value)))
@@ -86,7 +94,7 @@ class Stream:
         self._source.restore(int(seed[1]), seed[2:])
         self.uses += 1
 
-    def assign(self, other: "Stream") -> None:
+    def assign(self, other: Stream) -> None:
         """Go to where `other` stands. It is quicker than assigning `state`."""
         state = other._source.bits.state["state"]
         self._source.rounding = other._source.rounding
@@ -159,7 +167,7 @@ class Stream:
         size: float | None = None,
         replace: bool = False,
         prob: ArrayLike | None = None,
-    ) -> "Array | ExtensionArray":
+    ) -> Array | ExtensionArray:
         """Sample 1..x if `x` is one number, and otherwise the items of `x`.
 
         A Series gives its values without its index, by which pandas would put them back in order.
@@ -176,7 +184,7 @@ class Stream:
         return items.take(at)
 
 
-def _population(x: object) -> "range | Array | ExtensionArray":
+def _population(x: object) -> range | Array | ExtensionArray:
     if hasattr(x, "columns"):
         raise TypeError("x must be a number or a vector; for a frame's rows, use r.rows")
     if (isinstance(x, range) and len(x) != 1) or hasattr(x, "get_indexer"):  # or a pandas Index

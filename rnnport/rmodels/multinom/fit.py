@@ -3,21 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.r.arguments import choice
+from rnnport.checks import choice
 from rnnport.r.formula import Encoding
 from rnnport.r.text import number_text
 from rnnport.rmodels.nnet.fit import NnetFit, choose_classes
 from rnnport.rmodels.printing import table_lines
 
 # A Series for two classes. Otherwise a row for each class but the first.
-Table: TypeAlias = pd.Series | pd.DataFrame
+type Table = pd.Series | pd.DataFrame
 
 SMALLEST_SINGULAR_VALUE = 2**-26  # relative to the largest
 BLOCK_VALUES = 2**20
@@ -69,7 +68,7 @@ class MultinomFit(NnetFit):
         self, newdata: pd.DataFrame | ArrayLike | None = None, type: str = "class"
     ) -> pd.DataFrame | pd.Series:
         """The classes, or with ``type="probs"`` their probabilities: of two, the second's."""
-        type = choice(type, ("class", "probs"), "type")
+        type = choice(type, "type", ("class", "probs"), partial=True)
         outputs, index = self._outputs_and_index(newdata)
         if type == "class":
             return pd.Series(choose_classes(outputs, self.lev or []), index)
@@ -123,7 +122,7 @@ class MultinomFit(NnetFit):
         }
         return pd.DataFrame(bounds, self._names())
 
-    def summary(self, Wald_ratios: bool = False) -> "Summary":
+    def summary(self, Wald_ratios: bool = False) -> Summary:
         coefficients, errors = self.coef(), self.standard_errors()
         ratios = coefficients / errors if Wald_ratios else None
         return Summary(self.call, coefficients, errors, ratios, self.deviance, self.AIC)

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import whole_number
+from rnnport.checks import choice, number, real, whole_number
 from rnnport.net.layout import Network
 from rnnport.net.propagation import forward
-from rnnport.r.arguments import choice, number
 from rnnport.r.random import rnorm
 from rnnport.r.text import number_text
-from rnnport.rmodels.arguments import real, require_switches, vector
+from rnnport.rmodels.arguments import require_switches, vector
 from rnnport.rmodels.neuralnet import training
 from rnnport.rmodels.neuralnet.data import examples
 from rnnport.rmodels.neuralnet.fit import ACT_FCTS, ModelList, NeuralnetFit
@@ -59,10 +58,10 @@ def neuralnet(
     require_switches(linear_output=linear_output, likelihood=likelihood)
     if callable(act_fct) or callable(err_fct):
         raise NotImplementedError("neuralnet takes act_fct and err_fct by name, not as functions")
-    act_fct = choice(act_fct, list(ACT_FCTS), "act_fct")
-    err_fct = choice(err_fct, ("sse", "ce"), "err_fct")
-    algorithm = choice(algorithm, ALGORITHMS, "algorithm")
-    lifesign = choice(lifesign, ("none", "minimal", "full"), "lifesign")
+    act_fct = choice(act_fct, "act_fct", list(ACT_FCTS), partial=True)
+    err_fct = choice(err_fct, "err_fct", ("sse", "ce"), partial=True)
+    algorithm = choice(algorithm, "algorithm", ALGORITHMS, partial=True)
+    lifesign = choice(lifesign, "lifesign", ("none", "minimal", "full"), partial=True)
     every = whole_number(lifesign_step, "lifesign_step") if lifesign == "full" else math.inf
     threshold, stepmax = number(threshold, "threshold"), real(stepmax, "stepmax")
     rep = whole_number(rep, "rep")

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rnnport.arrays import require_finite
+from rnnport.checks import require_finite
 from rnnport.r.factors import factor
 from rnnport.r.formula import responses
 from rnnport.r.formula.syntax import Name, Sum, children, deparse, parse

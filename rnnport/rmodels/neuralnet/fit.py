@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, whole_number
+from rnnport.arrays import Array
+from rnnport.checks import whole_number
 from rnnport.net.activations import ACTIVATIONS, Activation
 from rnnport.net.layout import Layer
 from rnnport.net.losses import OUTPUTS

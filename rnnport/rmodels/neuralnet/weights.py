@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, require_finite
+from rnnport.arrays import Array
+from rnnport.checks import numeric, require_finite
 from rnnport.net.layout import Network
-from rnnport.r.arguments import numeric
 
 
 def fixed_weights(

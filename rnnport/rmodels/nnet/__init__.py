@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, whole_number
+from rnnport import checks
+from rnnport.arrays import Array
+from rnnport.checks import whole_number
 from rnnport.r.factors import as_factor
 from rnnport.r.formula.contrasts import Contrasts
 from rnnport.rmodels import arguments
@@ -100,7 +102,7 @@ def nnet(
         lev = outputs if shape[2] > 1 else ["0", "1"]
     fit = NnetFit(
         wiring=wiring,
-        wts=start(wiring, Wts, arguments.real(rang, "rang"), MaxNWts),
+        wts=start(wiring, Wts, checks.real(rang, "rang"), MaxNWts),
         lev=lev,
         input_names=arguments.column_names(x),
         output_names=outputs,

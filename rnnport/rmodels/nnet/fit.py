@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, require_finite
-from rnnport.r.arguments import choice
+from rnnport.arrays import Array
+from rnnport.checks import choice, require_finite
 from rnnport.r.factors import from_codes
 from rnnport.r.formula import Encoding
 from rnnport.r.formula.variables import Variable
@@ -19,6 +19,7 @@ from rnnport.r.text import number_text
 from rnnport.rmodels.arguments import by_position, column_names, row_names
 from rnnport.rmodels.nnet.wiring import Wiring
 from rnnport.rmodels.printing import Printed, formatted, vector_lines
+lazy from rnnport.rmodels.to_r import write_fit
 
 
 def choose_classes(outputs: Array, lev: list[str]) -> pd.Categorical:
@@ -122,7 +123,7 @@ class NnetFit:
         self, newdata: pd.DataFrame | ArrayLike | None = None, type: str = "raw"
     ) -> pd.DataFrame | pd.Series:
         """The outputs, or with ``type="class"`` the classes as text, for new or training rows."""
-        type = choice(type, ("raw", "class"), "type")
+        type = choice(type, "type", ("raw", "class"), partial=True)
         outputs, index = self._outputs_and_index(newdata)
         if type == "raw":
             return pd.DataFrame(outputs, index, self.output_names, copy=False)
@@ -136,7 +137,6 @@ class NnetFit:
 
     def to_rds(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as an object on which R's own ``predict`` works."""
-        from rnnport.rmodels.to_r import write_fit
 
         write_fit(self, path)
 

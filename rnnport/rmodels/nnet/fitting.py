@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnnport.arrays import Array, require_finite
-from rnnport.r.arguments import count
+from rnnport.arrays import Array
+from rnnport.checks import count, matrix, real, require_finite
 from rnnport.r.formula import ModelFrame
 from rnnport.r.random import runif
-from rnnport.rmodels.arguments import column_names, matrix, real, vector
+from rnnport.rmodels.arguments import column_names, vector
 from rnnport.rmodels.nnet.fit import NnetFit
 from rnnport.rmodels.nnet.wiring import Wiring
+lazy from rnnport.rmodels.nnet.objective import Objective
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Examples:
     @classmethod
     def of(
         cls, x: ArrayLike, y: ArrayLike, weights: ArrayLike | None, frame: ModelFrame | None
-    ) -> "Examples":
+    ) -> Examples:
         inputs, targets = matrix(x, "x"), matrix(y, "y")
         if len(inputs) != len(targets):
             raise ValueError(f"x has {len(inputs)} rows, but y has {len(targets)}")
@@ -71,7 +72,6 @@ def train(
     reltol: float,
 ) -> None:
     """Move the fit's weights from their start, and fill in the fields that training decides."""
-    from rnnport.rmodels.nnet.objective import Objective
 
     n = len(fit.wts)
     free = np.ones(n, bool) if mask is None else vector(mask, n, "mask", "weight") != 0

@@ -4,8 +4,7 @@ A fit is chaotic, so only R's order of arithmetic gives R's weights. Loops may b
 each sum keeps its order and each bracket matters. Never turn on fastmath here.
 
 Rows come in blocks. `units` is (blocks, units, rows of a block), with units numbered as in
-`Wiring`. `form` holds the first hidden unit and the mode. `room` is rows to work in, as these loops
-may make no array: see `rnnport.rmodels.nnet.standalone`.
+`Wiring`. `form` holds the first hidden unit and the mode. `room` is rows to work in.
 """
 
 import decimal
@@ -16,6 +15,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from rnnport.arrays import Array
+from rnnport.engine.caching import cached
 from rnnport.rmodels.nnet.wiring import CUT_OFF, MODES
 
 loop = register_jitable(error_model="numpy")
@@ -187,7 +187,7 @@ def _output_deltas(deltas: Array, o: Array, t: Array, mode: int, total: Array) -
                 delta[i] = out[i] - out[i] / total[i] if target[i] == 1 else out[i]
 
 
-@loop
+@cached
 def value(
     w: Array,
     decay: Array,
@@ -222,7 +222,7 @@ def value(
     return total + penalty
 
 
-@loop
+@cached
 def gradient(
     w: Array,
     decay: Array,
@@ -263,7 +263,7 @@ def gradient(
             add_products(g[start:stop], delta[: len(c)], block, conn[start:stop])
 
 
-@loop
+@cached
 def dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -271,7 +271,7 @@ def dot(a: Array, b: Array) -> float:
     return total
 
 
-@loop
+@cached
 def update(
     matrix: Array,
     every: Array,

@@ -1,16 +1,16 @@
 """nnet's objective and its minimisation."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.r.optim.bfgs import bfgs
 from rnnport.r.optim.curvature import DenseInverse
-from rnnport.rmodels.nnet.standalone import bind
 from rnnport.rmodels.nnet.wiring import MODES, Wiring
+lazy from rnnport.rmodels.nnet import kernels
 
-KERNELS = "rnnport.rmodels.nnet.kernels"  # by name, since importing it starts Numba
 BLOCK_ROWS = 256
 STRIDE = 32  # the compiled loops take so many values a turn, and are slow on any left over
 
@@ -21,13 +21,13 @@ class CompiledInverse(DenseInverse):
     def __init__(self, n: int) -> None:
         self.matrix, vectors = _zeros(n, _padded(n)), _zeros(5, _padded(n))
         self.s, self.y, self.g, _, self.direction = vectors[:, :n]
-        self.dot_loop = bind(KERNELS, "dot", self.s, self.y)
-        self.update_loop = bind(KERNELS, "update", self.matrix, np.arange(n), *vectors)
+        self.dot_loop = partial(kernels.dot, self.s, self.y)
+        self.update_loop = partial(kernels.update, self.matrix, np.arange(n), *vectors)
         self.reset()
 
     def dot(self, a: Array, b: Array) -> float:
         self.s[...], self.y[...] = a, b
-        return self.dot_loop(0.0)
+        return self.dot_loop()
 
     def update(self, s: Array, y: Array, rho: float, g: Array, old_direction: Array) -> Array:
         self.s[...], self.y[...], self.g[...] = s, y, g
@@ -61,8 +61,8 @@ class Objective:
             _zeros(2 + self.n_outputs, self.units.shape[2]),
         )
         self.slope = np.empty_like(self.wts)
-        self.value_loop = bind(KERNELS, "value", *arrays)
-        self.gradient_loop = bind(KERNELS, "gradient", *arrays, self.slope)
+        self.value_loop = partial(kernels.value, *arrays)
+        self.gradient_loop = partial(kernels.gradient, *arrays, self.slope)
 
     def value(self, free: Array) -> float:
         self.wts[self.free] = free
@@ -73,7 +73,7 @@ class Objective:
         """BFGS asks for this only at the point whose value it has just had."""
         # Most trial steps are far too long. One that passes this is refused whatever its value.
         self.ceiling = self.latest + self.margin * (abs(self.latest) + self.margin)
-        self.gradient_loop(0.0)
+        self.gradient_loop()
         return self.slope[self.free].copy()
 
     @np.errstate(all="ignore")  # BFGS refuses a step that overflows

@@ -71,7 +71,7 @@ def poly(context: Context, args: Arguments) -> Value:
         usable = [row if context.like_r else row[np.isfinite(row)] for row in rows]
         bases, coefs = map(list, zip(*(polynomials.fitted(x, degree) for x in usable), strict=True))
         if not context.like_r:
-            bases = list(map(polynomials.evaluated, rows, coefs))
+            bases = list(map(polynomials.evaluated, rows, coefs, strict=False))
         lists = [
             call("list", alpha=written_out(c.alpha), norm2=written_out(c.norm2)) for c in coefs
         ]

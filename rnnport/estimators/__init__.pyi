@@ -1,2 +1,0 @@
-from .estimator import NetClassifier as NetClassifier
-from .estimator import NetRegressor as NetRegressor

@@ -1,0 +1,1 @@
+"""What all fitted models share when they predict: one protocol, and one set of rules for rows."""

@@ -1,0 +1,119 @@
+"""Saved fits of nnet, multinom and neuralnet."""
+
+import numpy as np
+import pandas as pd
+
+from rnnport.arrays import Array
+from rnnport.r.files import attributes, classes
+from rnnport.r.formula.syntax import Name, names_in, parse
+from rnnport.rmodels.multinom.fit import MultinomFit
+from rnnport.rmodels.neuralnet.fit import ModelList, NeuralnetFit
+from rnnport.rmodels.nnet.fit import NnetFit
+from rnnport.rmodels.nnet.wiring import Mode, Wiring
+from rnnport.serving.fields import Saved, column_names, flag, floats, items, sublist, texts
+from rnnport.serving.terms import encoding_of, response_of
+
+
+def read_nnet(saved: Saved) -> NnetFit:
+    is_multinom = "multinom" in classes(saved)
+    wiring = _wiring(saved)
+    fit = (MultinomFit if is_multinom else NnetFit)(wiring=wiring, wts=floats(saved["wts"]))
+    if is_multinom or "nnet.formula" in classes(saved):
+        fit.encoding = encoding_of(saved, intercept=is_multinom)
+        fit.formula = str(saved["terms"])
+        fit.response_label, fit.response_class = response_of(saved)
+    q = wiring.n[2]
+    fit.output_names = column_names(saved.get("fitted.values"))
+    # R's lev does not match the outputs if a level is empty, or several are fitted by entropy.
+    labels = texts(saved.get("lev", saved.get("lab")))
+    if labels and (len(labels) != max(2, q) or (q > 1 and wiring.entropy)):
+        labels = fit.output_names if q > 1 and fit.output_names else []
+    fit.lev = labels or None
+    if q > 1 and wiring.softmax:
+        fit.output_names = fit.output_names or fit.lev
+    fit.fitted_values, fit.residuals = (_table(saved, k, q) for k in ("fitted.values", "residuals"))
+    fit.value = floats(saved.get("value", np.nan)).item()
+    fit.convergence = int(floats(saved.get("convergence", 0)).item())
+    decay = floats(saved.get("decay", 0))
+    fit.decay = decay.item() if decay.size == 1 else decay
+    if isinstance(hessian := saved.get("Hessian"), np.ndarray | pd.DataFrame):
+        fit.Hessian = hessian
+    fit.omitted = floats(saved.get("na.action", [])).astype(int) - 1
+    fit.call = str(saved.get("call") or "")
+    if isinstance(fit, MultinomFit):
+        fit.rank = int(floats(saved.get("rank", 0)).item())
+        fit.weights = floats(saved["weights"]).ravel() if "weights" in saved else None
+    return fit
+
+
+def _table(saved: Saved, name: str, q: int) -> pd.DataFrame | None:
+    """People often empty these to make the file smaller."""
+    table = saved.get(name)
+    if isinstance(table, np.ndarray | pd.DataFrame) and table.shape[1:] == (q,) and len(table):
+        return pd.DataFrame(table)
+    return None
+
+
+def _wiring(saved: Saved) -> Wiring:
+    p, h, q = map(int, floats(saved["n"]))
+    mode: Mode = "linout" if floats(saved["nsunits"]) < floats(saved["nunits"]) else "logistic"
+    if flag(saved, "softmax"):
+        mode = "censored" if flag(saved, "censored") else "softmax"
+    elif flag(saved, "entropy"):
+        mode = "entropy"
+    conn = floats(saved["conn"])
+    for skip in (False, True):
+        wiring = Wiring((p, h, q), skip, mode)
+        if wiring.n_weights == len(conn) and np.array_equal(wiring.conn, conn):
+            return wiring
+    raise ValueError(f"its connections are not those of a {p}-{h}-{q} network")
+
+
+def read_neuralnet(saved: Saved) -> NeuralnetFit:
+    if saved.get("weights") is None:
+        raise ValueError("it has no weights, since neuralnet did not converge")
+    (activation,) = texts(attributes(saved["act.fct"])["type"])
+    if activation not in ("logistic", "tanh"):
+        raise ValueError("its act.fct is R code; only 'logistic' and 'tanh' can be reproduced")
+    names, are_classes = _outputs(saved)
+    results = saved.get("result.matrix")
+    return NeuralnetFit(
+        # R writes NA for a weight that it held at 0.
+        weights=[[np.nan_to_num(floats(m)) for m in items(rep)] for rep in items(saved["weights"])],
+        model_list=ModelList(names, texts(sublist(saved, "model.list")["variables"])),
+        act_fct="tanh" if activation == "tanh" else "logistic",
+        linear_output=flag(saved, "linear.output"),
+        classes=are_classes,
+        result_matrix=results if isinstance(results, pd.DataFrame) else None,
+    )
+
+
+def _outputs(saved: Saved) -> tuple[list[str], bool]:
+    """The true name of each output, and whether they are the classes of one factor.
+
+    R lists classes as they first appear, whatever the order of their outputs. The training
+    targets show that order; without them the outputs can only be numbered.
+    """
+    names, data = texts(sublist(saved, "model.list")["response"]), saved.get("data")
+    if len(names) == 1:
+        return names, False
+    if saved.get("response") is None or not isinstance(data, pd.DataFrame):
+        return [str(k + 1) for k in range(len(names))], False
+    targets = np.asarray(saved["response"])
+    if targets.dtype != bool or (targets.sum(axis=1) != 1).any():
+        return names, False
+    if all(_is_written(*pair, data) for pair in zip(names, targets.T, strict=True)):
+        return names, False
+    places = pd.unique(targets.argmax(axis=1))
+    return [names[k] for k in np.argsort(places)], True
+
+
+def _is_written(name: str, target: Array, data: pd.DataFrame) -> bool:
+    """Whether a response is a column of the data, or an expression of its columns."""
+    if name in data:
+        return np.array_equal(data[name], target)
+    try:
+        node = parse(name)
+    except ValueError:
+        return False
+    return not isinstance(node, Name) and any(column in data for column in names_in(node))
