@@ -1,0 +1,138 @@
+"""Steps that compute on numeric columns. Each array has an item for each of `columns`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rnnport.arrays import Array
+from rnnport.steps.columns import listed, read_numbers, with_numbers, without_columns
+
+# Nearer to 0 than this, a power transformation is its limit, the logarithm.
+NEGLIGIBLE_POWER = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class NumericStep:
+    """A step that replaces `columns` by `compute` of their (rows, columns) matrix."""
+
+    columns: Sequence[str]
+    verb: ClassVar[str]
+
+    def compute(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not self.columns:
+            return frame
+        with np.errstate(all="ignore"):  # as in R, a value out of range becomes NaN or infinite
+            values = self.compute(read_numbers(frame, self.columns))
+        return with_numbers(frame, self.columns, values)
+
+    def __str__(self) -> str:
+        return f"{self.verb} {listed(self.columns)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Center(NumericStep):
+    means: Array
+    verb = "centre"
+
+    def compute(self, x: Array) -> Array:
+        return x - self.means
+
+
+@dataclass(frozen=True, eq=False)
+class Scale(NumericStep):
+    deviations: Array
+    verb = "scale"
+
+    def compute(self, x: Array) -> Array:
+        return x / self.deviations
+
+
+@dataclass(frozen=True, eq=False)
+class Range(NumericStep):
+    """Map each column's training range, `lows` to `highs`, onto `bounds`."""
+
+    lows: Array
+    highs: Array
+    bounds: tuple[float, float] = (0.0, 1.0)
+    clip: bool = False
+    verb = "rescale the range of"
+
+    def compute(self, x: Array) -> Array:
+        lower, upper = self.bounds
+        scaled = (x - self.lows) / ((self.highs - self.lows) / (upper - lower)) + lower
+        return scaled.clip(lower, upper) if self.clip else scaled
+
+
+def box_cox(x: Array, power: float) -> Array:
+    """Box and Cox's (1964) transformation of positive numbers."""
+    if abs(power) < NEGLIGIBLE_POWER:
+        return np.log(x)
+    # float_power is the C library's pow, as R's ^ is. NumPy's power may round otherwise.
+    raised = x * x if power == 2 else np.float_power(x, power)
+    return (raised - 1) / power
+
+
+def yeo_johnson(x: Array, power: float) -> Array:
+    """Yeo and Johnson's (2000) transformation of any numbers."""
+    result = np.empty_like(x)
+    negative = x < 0
+    result[~negative] = box_cox(x[~negative] + 1, power)
+    result[negative] = -box_cox(1 - x[negative], 2 - power)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class BoxCox(NumericStep):
+    lambdas: Array
+    verb = "Box-Cox transform"
+
+    def compute(self, x: Array) -> Array:
+        return np.array(list(map(box_cox, x.T, self.lambdas))).T
+
+
+@dataclass(frozen=True, eq=False)
+class YeoJohnson(NumericStep):
+    lambdas: Array
+    verb = "Yeo-Johnson transform"
+
+    def compute(self, x: Array) -> Array:
+        return np.array(list(map(yeo_johnson, x.T, self.lambdas))).T
+
+
+@dataclass(frozen=True, eq=False)
+class FillNumbers(NumericStep):
+    """Fill each column's missing values with a constant, such as its median in training."""
+
+    values: Array
+    verb = "fill missing values of"
+
+    def compute(self, x: Array) -> Array:
+        return np.where(np.isnan(x), self.values, x)
+
+
+@dataclass(frozen=True, eq=False)
+class Rotate:
+    """Multiply `columns` by the matrix `rotation`, which gives the columns `names`."""
+
+    columns: Sequence[str]
+    rotation: Array
+    names: Sequence[str]
+    center: Array | float = 0.0
+    scale: Array | float = 1.0
+    keep_inputs: bool = False
+
+    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
+        with np.errstate(all="ignore"):
+            x = (read_numbers(frame, self.columns) - self.center) / self.scale
+            components = x @ self.rotation
+        others = frame if self.keep_inputs else without_columns(frame, self.columns)
+        return with_numbers(others, self.names, components)
+
+    def __str__(self) -> str:
+        return f"take {len(self.names)} principal components of {listed(self.columns)}"
