@@ -1,6 +1,7 @@
 """Opening a file that may be compressed in any of the ways that R writes."""
 
 import bz2
+import io
 import lzma
 from collections.abc import Callable
 from compression import zstd
@@ -23,7 +24,9 @@ DECOMPRESSION_ERRORS: tuple[type[Exception], ...] = (
 
 def decompressed(file: IO[bytes]) -> IO[bytes]:
     """R tells the compression by the first bytes, whatever the file is called."""
+    if not (isinstance(file, io.IOBase) and file.seekable()):  # such as a pipe or a download
+        file = io.BytesIO(file.read())
     start = file.read(6)
-    file.seek(0)
+    file.seek(-len(start), io.SEEK_CUR)
     opened = (opener(file) for mark, opener in OPENERS.items() if start.startswith(mark))
     return cast(IO[bytes], next(opened, file))

@@ -4,10 +4,10 @@ Each record starts with an integer that holds its type and flags. Nothing here r
 """
 
 import gc
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -40,6 +40,8 @@ from rnnport.r.files.nodes import (
     unwind,
 )
 from rnnport.r.files.source import Binary, Text
+
+type PathOrFile = str | os.PathLike[str] | IO[bytes]
 
 MAX_VALUES = 1_000_000_000  # in one file
 MAX_ITEMS = 10_000_000  # of all its lists, since each becomes several Python objects
@@ -75,9 +77,23 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def parse_file(path: Path, encoding: str | None = None) -> tuple[Node, bool]:
-    with path.open("rb") as file:
-        return parse_stream(file, str(path), encoding)
+def file_name(file: PathOrFile) -> str:
+    """What a message calls the file."""
+    name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else "the file"
+
+
+def parse_file(file: PathOrFile, encoding: str | None = None) -> tuple[Node, bool]:
+    """As `parse_stream`, for a path or a binary file. An open file is left open."""
+    if isinstance(file, str | os.PathLike):
+        with open(os.path.expanduser(file), "rb") as opened:
+            return parse_stream(opened, file_name(file), encoding)
+    if not hasattr(file, "read") or not isinstance(file.read(0), bytes):
+        raise TypeError(
+            "expected a path, or a file opened in binary mode such as open(path, 'rb') or "
+            f"io.BytesIO(data); got {type(file).__name__}"
+        )
+    return parse_stream(file, file_name(file), encoding)
 
 
 def parse_stream(file: IO[bytes], name: str, encoding: str | None = None) -> tuple[Node, bool]:
