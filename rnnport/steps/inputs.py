@@ -1,13 +1,11 @@
 """The columns that a model reads, checked against the kinds that they had in training."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-import numpy as np
 import pandas as pd
 
 from rnnport.r.formula.values import kind_of
 from rnnport.r.text import suggestion
-from rnnport.steps import Column, Columns, column_of
 
 # What may stand for each kind. Numbers may be labels, since a CSV reader takes "4" for a number.
 ACCEPTED = {
@@ -21,25 +19,32 @@ ACCEPTED = {
 }
 
 
-def read_inputs(frame: pd.DataFrame, kinds: Mapping[str, str | None]) -> Columns:
-    """The columns in `kinds`. One whose kind is None may be of any kind."""
-    frame = pd.DataFrame(frame, copy=False)  # without attrs, which pandas copies for each column
-    labels = {str(label): label for label in frame.columns.tolist()}
-    columns = {}
-    for name, kind in kinds.items():
-        if name not in labels:
-            raise ValueError(f"the data have no column {name!r}{suggestion(name, labels)}")
-        series = frame[labels[name]]
-        if isinstance(series, pd.DataFrame):
-            raise ValueError(f"the data have {series.shape[1]} columns named {name!r}")
-        columns[name] = column_of(series) if kind is None else _checked(series, kind)
-    return columns
+def take_columns(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """The columns `names` alone, in that order. Each must be there once."""
+    frame = pd.DataFrame(frame, copy=False)  # without attrs, which pandas copies at every call
+    labels = frame.columns.tolist()
+    if labels == list(names):
+        return frame
+    positions: dict[str, list[int]] = {}
+    for position, label in enumerate(labels):
+        positions.setdefault(str(label), []).append(position)
+    for name in names:
+        if name not in positions:
+            raise ValueError(f"the data have no column {name!r}{suggestion(name, positions)}")
+        if len(positions[name]) > 1:
+            raise ValueError(f"the data have {len(positions[name])} columns named {name!r}")
+    taken = frame.take([positions[name][0] for name in names], axis=1)
+    if taken.columns.inferred_type != "string":
+        taken.columns = pd.Index(list(names))
+    return taken
 
 
-def _checked(series: pd.Series, kind: str) -> Column:
-    found = kind_of(series)
-    if found not in ACCEPTED[kind] and series.notna().any():
-        raise ValueError(f"column {series.name!r} held a {kind} in training; got a {found}")
-    if kind == "number" and series.dtype.kind not in "iuf":
-        return series.astype(object).to_numpy(float, na_value=np.nan)
-    return column_of(series)
+def check_kinds(frame: pd.DataFrame, kinds: Mapping[str, str]) -> None:
+    """Refuse a column of another kind than in `kinds`, unless it is wholly missing."""
+    for name, dtype in frame.dtypes.items():
+        kind = kinds.get(name)
+        if kind is None or (kind == "number" and dtype.kind in "iuf"):
+            continue
+        found = kind_of(frame[name])
+        if found not in ACCEPTED[kind] and frame[name].notna().any():
+            raise ValueError(f"column {name!r} held a {kind} in training; got a {found}")

@@ -1,7 +1,7 @@
 """A list of steps and a network: what a caret model and a tidymodels workflow both are."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,9 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.prediction.protocol import Predictor
 from rnnport.r.formula import Fault
-from rnnport.steps import Column, Columns, Step, apply_steps, listed, to_frame
-from rnnport.steps.inputs import read_inputs
+from rnnport.steps import HasSources, Step
+from rnnport.steps.columns import listed
+from rnnport.steps.inputs import check_kinds, take_columns
 
 
 @dataclass(eq=False, repr=False)
@@ -21,7 +22,7 @@ class StepPipeline:
     levels: Mapping[str, Sequence[str]]
     steps: Sequence[Step]
     network: Predictor  # reads the last step's columns by name
-    guessed: Sequence[str] = field(default_factory=list)  # columns whose kind R did not record
+    unchecked: Sequence[str] = ()  # columns whose kind is a guess, or which a step checks
     by_position = False
 
     @property
@@ -33,8 +34,11 @@ class StepPipeline:
         return self.network.output_names
 
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The columns that the network reads, with every row in its place."""
-        return self._for_network(apply_steps(self.steps, self._inputs(frame)), frame.index)
+        """The frame after all steps, with every row in its place."""
+        frame = self._inputs(frame)
+        for step in self.steps:
+            frame = step(frame)
+        return frame
 
     def outputs(self, frame: pd.DataFrame) -> Array:
         return self.network.outputs(self.prepare(frame))
@@ -46,51 +50,67 @@ class StepPipeline:
         """The network's faults, each traced back to the cell or the step that caused it."""
         stages = [self._inputs(frame)]
         for step in self.steps:
-            stages.append(apply_steps([step], stages[-1]))
+            stages.append(step(stages[-1]))
         names = {repr(name): name for name in self.network.kinds}
+        rows_by_column: dict[str, list[int]] = {}
         faults = set()
-        for fault in self.network.faults(self._for_network(stages[-1], frame.index)):
-            name = names.get(fault.column)
-            if name is not None and _is_unusable(stages[-1][name], fault.row):
-                faults.update(self._causes(stages, len(self.steps), name, fault.row))
+        for fault in self.network.faults(stages[-1]):
+            if fault.column in names:
+                rows_by_column.setdefault(names[fault.column], []).append(fault.row)
             else:
                 faults.add(fault)
+        for name, rows in rows_by_column.items():
+            faults.update(self._causes(stages, name, np.array(rows)))
         return sorted(faults)
 
-    def _inputs(self, frame: pd.DataFrame) -> Columns:
-        kinds = {name: None if name in self.guessed else kind for name, kind in self.kinds.items()}
-        return read_inputs(frame, kinds)
+    def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame = take_columns(frame, self.kinds)
+        check_kinds(frame, {k: kind for k, kind in self.kinds.items() if k not in self.unchecked})
+        return frame
 
-    def _for_network(self, columns: Columns, index: pd.Index) -> pd.DataFrame:
-        return to_frame({name: columns[name] for name in self.network.kinds}, index)
-
-    def _causes(self, stages: list[Columns], stage: int, name: str, row: int) -> Iterator[Fault]:
-        """Why a cell is missing or infinite after the first `stage` steps."""
-        if stage == 0:
-            is_missing = pd.isna(stages[0][name][row])
-            cause = "missing (NA or NaN)" if is_missing else "infinite"
-            yield Fault(row, repr(name), f"the value is {cause}")
+    def _causes(self, stages: list[pd.DataFrame], name: str, rows: Array) -> Iterator[Fault]:
+        """Why these rows of the last stage's column `name` are of no use to the network."""
+        column = stages[-1][name]
+        is_empty = _is_unusable(column, rows)
+        for row in rows[~is_empty].tolist():
+            yield Fault(row, repr(name), _unseen(column.iloc[row]))
+        rows = rows[is_empty]
+        if len(stages) == 1:
+            for row, is_missing in zip(rows.tolist(), column.iloc[rows].isna(), strict=True):
+                cause = "missing (NA or NaN)" if is_missing else "infinite"
+                yield Fault(row, repr(name), f"the value is {cause}")
             return
-        step, before = self.steps[stage - 1], stages[stage - 1]
-        sources = [source for source in step.sources(name) if source in before]
-        unusable = [source for source in sources if _is_unusable(before[source], row)]
-        for source in unusable:
-            yield from self._causes(stages, stage - 1, source, row)
-        if unusable:
-            return
-        if len(sources) == 1 and isinstance(before[sources[0]][row], str):
-            cause = f"the level {before[sources[0]][row]!r} was not seen in training"
-        else:
-            cause = f"step {stage} ({step}) gives no finite value for it"
-        yield Fault(row, ", ".join(map(repr, sources or [name])), cause)
+        step, before = self.steps[len(stages) - 2], stages[-2]
+        sources = step.sources(name) if isinstance(step, HasSources) else step.columns
+        if name in before and not isinstance(step, HasSources):
+            sources = [name]
+        unexplained = np.ones(len(rows), bool)
+        for source in sources:
+            inherited = _is_unusable(before[source], rows)
+            if inherited.any():
+                yield from self._causes(stages[:-1], source, rows[inherited])
+            unexplained &= ~inherited
+        for row in rows[unexplained].tolist():
+            values = [before[source].iloc[row] for source in sources]
+            if len(values) == 1 and isinstance(values[0], str):
+                cause = _unseen(values[0])
+            else:
+                cause = f"the step '{step}' gives no finite value for it"
+            yield Fault(row, ", ".join(map(repr, sources)), cause)
 
     def __repr__(self) -> str:
         return describe(self.kinds, self.levels, self.steps)
 
 
-def _is_unusable(column: Column, row: int) -> bool:
-    value = column[row]
-    return bool(pd.isna(value) or (isinstance(value, float) and np.isinf(value)))
+def _unseen(level: object) -> str:
+    return f"the level {str(level)!r} was not seen in training"
+
+
+def _is_unusable(column: pd.Series, rows: Array) -> Array:
+    values = column.iloc[rows]
+    if values.dtype.kind == "f":
+        return ~np.isfinite(values.to_numpy(float, na_value=np.nan))
+    return values.isna().to_numpy()
 
 
 def describe(
@@ -100,7 +120,7 @@ def describe(
     width = max(map(len, kinds), default=0)
     lines = ["Columns:"]
     for name, kind in kinds.items():
-        known = f": {listed(levels[name])}" if name in levels else ""
+        known = f": {listed(levels[name], most=30)}" if name in levels else ""
         lines.append(f"  {name:{width}}  {kind}{known}")
     lines.append("Steps:" if steps else "Steps: none")
     lines += [f"  {number}. {step}" for number, step in enumerate(steps, 1)]
