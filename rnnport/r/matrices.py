@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.checks import choice, matrix, numeric, single, vector
+from rnnport.r.arithmetic import plain_mean, total
 from rnnport.r.factors import as_factor
 from rnnport.r.random import SHARED, Stream
 
@@ -31,19 +32,13 @@ class Scaled(np.ndarray):
 
 def _center(column: Array) -> float:
     """The mean of the values that are not NaN, to R's last bit."""
-    seen = column[~np.isnan(column)]
-    return float(total(seen) / len(seen)) if len(seen) else np.nan
+    return plain_mean(column[~np.isnan(column)])
 
 
 def _spread(centered: Array) -> float:
     """The root of the sum of squares over n - 1, without NaN, to R's last bit."""
     seen = centered[~np.isnan(centered)]
     return float(np.sqrt(float(total(seen * seen)) / max(1, len(seen) - 1)))
-
-
-def total(values: Array) -> np.longdouble:
-    """R's ``sum``, from first to last in extended precision. NumPy's adds in pairs."""
-    return values.cumsum(dtype=np.longdouble)[-1] if len(values) else np.longdouble(0)
 
 
 def scale(
@@ -120,6 +115,33 @@ def _random_max(columns: Array, rng: Stream) -> Array:
     drawn = rivals.T > 0  # R draws row by row
     wins.T[drawn] = rivals.T[drawn] * rng.runif(int(drawn.sum())) < 1
     return len(columns) - wins[::-1].argmax(axis=0)
+
+
+def which_is_max(x: ArrayLike, *, rng: Stream = SHARED) -> int:
+    """nnet's ``which.is.max``: the position of the largest value, with ties broken at random.
+
+    Parameters
+    ----------
+    x : vector
+        Numbers, none of them missing.
+    rng : Stream, optional
+        The stream from which an exact tie draws. By default it is the one that `set_seed` seeds.
+
+    Returns
+    -------
+    int
+        The position, from 1. ``np.argmax`` counts from 0, and always takes the first of a tie.
+
+    Examples
+    --------
+    >>> which_is_max([0.2, 0.7, 0.1])
+    2
+    """
+    values = vector(x, "x")
+    if not len(values) or np.isnan(values).any():
+        raise ValueError("x has no largest value: it is empty, or has a missing value")
+    largest = np.flatnonzero(values == values.max()) + 1
+    return int(largest[0] if len(largest) == 1 else rng.sample(largest, 1)[0])
 
 
 def class_ind(y: ArrayLike) -> pd.DataFrame:

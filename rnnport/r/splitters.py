@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.checks import flag, number, numeric, whole_number
+from rnnport.r.arithmetic import quantiles
 from rnnport.r.collation import collated
 from rnnport.r.factors import as_factor, as_vector, distinct
 from rnnport.r.random import SHARED, Stream
+from rnnport.r.text import interval_labels
 
 
 def createDataPartition(
@@ -114,10 +116,13 @@ def _groups(values: pd.Series, breaks: int) -> dict[str, Array]:
         codes, labels = classes.codes, list(classes.categories)
     else:
         numbers = numeric(values, "y")
-        edges = np.unique(_quantiles(numbers, breaks))
+        edges = np.unique(quantiles(numbers, np.linspace(0, 1, breaks)))
         if len(edges) < 2 or not np.isfinite(edges).all():
             raise ValueError("a numeric y must be finite and have at least two different values")
-        codes, labels = edges[1:-1].searchsorted(numbers), _interval_labels(edges)
+        codes, labels = (
+            edges[1:-1].searchsorted(numbers),
+            interval_labels(edges.tolist(), include_lowest=True),
+        )
     return dict(zip(labels, _positions(codes, len(labels)), strict=True))
 
 
@@ -125,24 +130,6 @@ def _positions(codes: Array, levels: int) -> list[Array]:
     return np.split(
         codes.argsort(kind="stable"), np.bincount(codes, minlength=levels).cumsum()[:-1]
     )
-
-
-def _quantiles(values: Array, count: int) -> Array:
-    """R's default, type 7. np.quantile rounds otherwise, which can move a row across an edge."""
-    place = 1 + (len(values) - 1) * np.linspace(0, 1, count)
-    low, high = np.sort(values)[np.array([np.floor(place), np.ceil(place)], int) - 1]
-    part = place % 1
-    with np.errstate(invalid="ignore"):
-        return np.where(low == high, low, (1 - part) * low + part * high)
-
-
-def _interval_labels(edges: Array) -> list[str]:
-    """As R's ``cut`` writes them, in the fewest digits from 3 that tell the edges apart."""
-    for digits in range(3, 13):
-        texts = [f"{edge + 0:.{digits}g}" for edge in edges]
-        if len(set(texts)) == len(texts):
-            return [f"{'(' if i else '['}{texts[i]},{texts[i + 1]}]" for i in range(len(texts) - 1)]
-    return [f"Range_{i}" for i in range(1, len(edges))]
 
 
 def _numbered(prefix: str, items: list[Array]) -> dict[str, Array]:

@@ -3,8 +3,8 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Sequence
+from itertools import count, pairwise
 
 _SYNTACTIC = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 _RESERVED = {
@@ -32,6 +32,27 @@ def number_text(x: float, digits: int = 15, scipen: int = 0) -> str:
     scientific = f"{mantissa}e{exponent}"
     fixed = f"{x:.{max(0, decimals - int(exponent))}f}"
     return fixed if len(fixed) <= len(scientific) + scipen else scientific
+
+
+def interval_labels(
+    breaks: Sequence[float], include_lowest: bool = False, right: bool = True, digits: int = 3
+) -> list[str]:
+    """As R's ``cut`` writes them, in the fewest digits from `digits` that tell the breaks apart.
+
+    >>> interval_labels([0, 0.5, math.inf], include_lowest=True)
+    ['[0,0.5]', '(0.5,Inf]']
+    """
+    for precision in range(digits, max(12, digits) + 1):
+        texts = [f"{value + 0:.{precision}g}".replace("inf", "Inf") for value in breaks]
+        if len(set(texts)) == len(texts):
+            break
+    else:
+        return [f"Range_{k}" for k in range(1, len(breaks))]
+    labels = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(texts)]
+    if include_lowest:
+        outer = 0 if right else -1
+        labels[outer] = f"[{labels[outer][1:-1]}]"
+    return labels
 
 
 def is_syntactic(name: str) -> bool:

@@ -5,62 +5,7 @@ import pandas as pd
 import pytest
 
 from rnnport import r
-from rnnport.r.random import SHARED
-
-CASES = 150
-
-
-def literal(value):
-    """R code for a Python value. Doubles are written in hexadecimal, which R reads exactly."""
-    if isinstance(value, pd.Categorical):
-        codes = literal([code + 1 or None for code in value.codes.tolist()])
-        kind = 'c("ordered", "factor")' if value.ordered else '"factor"'
-        levels = f"as.character({literal(list(value.categories))})"
-        return f"structure(as.integer({codes}), levels = {levels}, class = {kind})"
-    if isinstance(value, np.ndarray):
-        items = literal(value.ravel("F").tolist())
-        return f"matrix({items}, {len(value)})" if value.ndim == 2 else items
-    if isinstance(value, list):
-        return f"c({', '.join(map(literal, value))})" if value else "integer(0)"
-    if value is None or value != value:
-        return "NA"
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, str):
-        return f"intToUtf8({literal([ord(c) for c in value])})"
-    return f"{value}L" if isinstance(value, int) else value.hex().replace("inf", "Inf")
-
-
-@pytest.fixture
-def both(R):
-    """Call a function on both sides with one seed. `then` is R code that unpacks R's result, x."""
-
-    def call(rng, name, *args, then="x", **options):
-        seed, kind = int(rng.integers(10**6)), str(rng.choice(["Rejection"] * 3 + ["Rounding"]))
-        named = [f"{key.replace('_', '.')} = {literal(v)}" for key, v in options.items()]
-        code = f"{name}({', '.join([*map(literal, args), *named])})"
-        theirs, state = R(f"""local(suppressWarnings({{
-            set.seed({seed}, sample.kind = "{kind}"); x <- {code}; state <- .Random.seed
-            RNGkind(sample.kind = "Rejection"); list({then}, state) }}))""")
-        r.set_seed(seed, kind)
-        ours = getattr(r, name.split("::")[-1].replace(".", "_"))(*args, **options)
-        assert SHARED.state.tolist() == np.array(state).tolist(), code
-        return ours, theirs
-
-    yield call
-    r.set_seed(None, "Rejection")
-
-
-def generators(cases=CASES):
-    return map(np.random.default_rng, range(cases))
-
-
-def pick(rng, *options):
-    return options[rng.integers(len(options))]
-
-
-def assert_equal(ours, theirs):
-    np.testing.assert_array_equal(np.ravel(ours, "F"), np.ravel(theirs, "F"), strict=False)
+from tests.r.calls import CASES, assert_equal, generators, literal, pick
 
 
 def test_draws(both):
