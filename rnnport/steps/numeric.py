@@ -1,39 +1,35 @@
 """Steps that compute on numeric columns. Each array has an item for each of `columns`."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.steps import Columns, Step, listed, numbers
+from rnnport.steps.columns import listed, read_numbers, with_numbers, without_columns
 
 # Nearer to 0 than this, a power transformation is its limit, the logarithm.
 NEGLIGIBLE_POWER = 0.001
 
 
-def to_matrix(columns: Columns, names: Sequence[str]) -> Array:
-    """Some numeric columns, as a new (rows, columns) matrix."""
-    return np.array([numbers(columns, name) for name in names]).T
-
-
 @dataclass(frozen=True, eq=False)
-class NumericStep(Step):
+class NumericStep:
     """A step that replaces `columns` by `compute` of their (rows, columns) matrix."""
 
     columns: Sequence[str]
     verb: ClassVar[str]
 
-    @abstractmethod
-    def compute(self, x: Array) -> Array: ...
+    def compute(self, x: Array) -> Array:
+        raise NotImplementedError
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not self.columns:
-            return dict(columns)
-        values = self.compute(to_matrix(columns, self.columns))
-        return columns | dict(zip(self.columns, values.T, strict=True))
+            return frame
+        with np.errstate(all="ignore"):  # as in R, a value out of range becomes NaN or infinite
+            values = self.compute(read_numbers(frame, self.columns))
+        return with_numbers(frame, self.columns, values)
 
     def __str__(self) -> str:
         return f"{self.verb} {listed(self.columns)}"
@@ -121,7 +117,7 @@ class FillNumbers(NumericStep):
 
 
 @dataclass(frozen=True, eq=False)
-class Rotate(Step):
+class Rotate:
     """Multiply `columns` by the matrix `rotation`, which gives the columns `names`."""
 
     columns: Sequence[str]
@@ -131,28 +127,12 @@ class Rotate(Step):
     scale: Array | float = 1.0
     keep_inputs: bool = False
 
-    def apply(self, columns: Columns) -> Columns:
-        x = (to_matrix(columns, self.columns) - self.center) / self.scale
-        components = dict(zip(self.names, (x @ self.rotation).T, strict=True))
-        others = columns if self.keep_inputs else DropColumns(self.columns).apply(columns)
-        return others | components
-
-    def sources(self, name: str) -> Sequence[str]:
-        return self.columns if name in self.names else [name]
+    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
+        with np.errstate(all="ignore"):
+            x = (read_numbers(frame, self.columns) - self.center) / self.scale
+            components = x @ self.rotation
+        others = frame if self.keep_inputs else without_columns(frame, self.columns)
+        return with_numbers(others, self.names, components)
 
     def __str__(self) -> str:
         return f"take {len(self.names)} principal components of {listed(self.columns)}"
-
-
-@dataclass(frozen=True, eq=False)
-class DropColumns(Step):
-    """Leave out those of `columns` that the table has."""
-
-    columns: Sequence[str]
-
-    def apply(self, columns: Columns) -> Columns:
-        unwanted = set(self.columns)
-        return {name: column for name, column in columns.items() if name not in unwanted}
-
-    def __str__(self) -> str:
-        return f"drop {listed(self.columns)}"
