@@ -79,14 +79,26 @@ def r_lab(source, R):
 
 
 @pytest.fixture(scope="session")
-def recorded(R, pytestconfig):
+def r_has(R, pytestconfig):
+    """Whether R has a package. The summary names each that it lacks."""
+
+    def has(package):
+        found = bool(R["system.file"](package=package)[0])
+        if not found:
+            pytestconfig.stash.setdefault(REPLAYED, set()).add(package)
+        return found
+
+    return has
+
+
+@pytest.fixture(scope="session")
+def recorded(r_has):
     """An R file's functions: live if R has the package that they need, and else from fixtures/."""
 
     def functions(path, needs):
         record = ROOT / "fixtures" / f"{path.stem}.jsonl"
-        if R["system.file"](package=needs)[0]:
+        if r_has(needs):
             return crosscheck.source(path, record if os.environ.get("RNNPORT_RECORD") else None)
-        pytestconfig.stash.setdefault(REPLAYED, set()).add(needs)
         return crosscheck.source(path, record, replay=True)
 
     return functions
