@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from rnnport.r.formula import splines
+
+X = np.array([-40, -1.5, 0, 0.1, 1 / 3, 2, 2.7, 6.1, 9.3, 9.4, 25, np.nan])
+INSIDE = slice(2, 9)
+KNOTS = [[], [2], [6.1, 0.7, 2], [2, 2, 5]]
+
+
+def in_r(R, function, knots, options):
+    x = ", ".join(map(repr, X.tolist())).replace("nan", "NA")
+    arguments = f"knots = as.numeric(c({str(knots)[1:-1]})), Boundary.knots = c(0, 9.3), {options}"
+    return np.array(R(f"suppressWarnings(splines::{function}(c({x}), {arguments}))"))
+
+
+def assert_close(ours, theirs):
+    """Within a few roundings of the row's largest value, since far rows are sums that cancel."""
+    size = np.abs(np.nan_to_num(theirs)).max(axis=1, keepdims=True, initial=1)
+    np.testing.assert_allclose(ours / size, theirs / size, rtol=0, atol=2e-14)
+
+
+@pytest.mark.parametrize("knots", KNOTS)
+@pytest.mark.parametrize(("degree", "intercept"), [(1, False), (2, True), (3, False), (5, False)])
+def test_bs(R, knots, degree, intercept):
+    ours = splines.bs(X, knots, [0, 9.3], degree, intercept)
+    theirs = in_r(R, "bs", knots, f"degree = {degree}, intercept = {int(intercept)}")
+    np.testing.assert_array_equal(ours[INSIDE], theirs[INSIDE])
+    assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("knots", KNOTS)
+@pytest.mark.parametrize("intercept", [False, True])
+def test_ns(R, knots, intercept):
+    theirs = in_r(R, "ns", knots, f"intercept = {int(intercept)}")
+    assert_close(splines.ns(X, knots, [0, 9.3], intercept), theirs)
+
+
+@pytest.mark.parametrize("basis", [splines.bs, splines.ns])
+def test_knots_must_lie_inside_a_real_boundary(basis):
+    with pytest.raises(ValueError, match="strictly between 0 and 2"):
+        basis(X, [2], [0, 2])
+    with pytest.raises(ValueError, match="two different, finite"):
+        basis(X, [], [0, np.inf])
