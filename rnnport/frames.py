@@ -1,11 +1,15 @@
 """Every kind of table that a caller may give, as a pandas DataFrame with pandas' own types."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Protocol, TypeGuard
+from typing import Protocol, TypeGuard, cast
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 lazy import narwhals as nw
+lazy import pyarrow as pa  # used only on columns that it already holds
+
+from rnnport.arrays import Array
 
 
 class ArrowTable(Protocol):
@@ -49,7 +53,9 @@ def is_table(data: object) -> bool:
         return True
     if isinstance(data, list | tuple):
         return len(data) > 0 and isinstance(data[0], Mapping)
-    return hasattr(data, "__arrow_c_stream__") and nw.dependencies.is_into_dataframe(data)
+    if isinstance(data, pd.Series) or not hasattr(data, "__arrow_c_stream__"):
+        return False
+    return not nw.dependencies.is_into_series(data)
 
 
 def to_pandas(data: object) -> pd.DataFrame:
@@ -59,8 +65,11 @@ def to_pandas(data: object) -> pd.DataFrame:
     if isinstance(data, dict):
         return _from_columns(data)
     if isinstance(data, list | tuple):
-        return _with_numeric_types(pd.DataFrame(list(data)))
-    table = nw.from_native(data, eager_only=True)  # type: ignore[call-overload]
+        return _with_own_types(pd.DataFrame(list(data)))
+    if nw.dependencies.is_into_dataframe(data):
+        table = nw.from_native(data, eager_only=True)
+    else:  # such as a record batch, or the result of a query
+        table = nw.from_arrow(cast(ArrowTable, data), backend="pyarrow")
     return pd.DataFrame({column.name: _from_narwhals(column) for column in table.iter_columns()})
 
 
@@ -69,7 +78,8 @@ def to_series(column: object) -> object:
     if isinstance(column, pd.Series):
         if not isinstance(column.dtype, pd.ArrowDtype):
             return column
-        converted = _from_narwhals(nw.from_native(column, series_only=True))
+        chunks = pa.chunked_array(pa.array(column))
+        converted = _from_narwhals(nw.from_native(chunks, series_only=True))
         return converted.set_axis(column.index).rename(column.name)
     if hasattr(column, "__arrow_c_stream__") and nw.dependencies.is_into_series(column):
         return _from_narwhals(nw.from_native(column, series_only=True))
@@ -82,23 +92,25 @@ def _has_text_labels(data: object) -> TypeGuard[pd.Series]:
 
 def _one_row(row: pd.Series) -> pd.DataFrame:
     index = None if row.name is None else [row.name]
-    return _with_numeric_types(pd.DataFrame([row.tolist()], index, row.index))
+    return _with_own_types(pd.DataFrame([row.tolist()], index, row.index))
 
 
 def _from_columns(columns: dict[object, object]) -> pd.DataFrame:
     if not any(map(pd.api.types.is_list_like, columns.values())):  # one record
-        return _with_numeric_types(pd.DataFrame([columns]))
+        return _with_own_types(pd.DataFrame([columns]))
     converted = {name: to_series(column) for name, column in columns.items()}
-    return _with_numeric_types(_without_arrow_types(pd.DataFrame(converted)))
+    return _with_own_types(_without_arrow_types(pd.DataFrame(converted)))
 
 
-def _with_numeric_types(frame: pd.DataFrame) -> pd.DataFrame:
-    """Python's None makes a column of objects. Numbers and logicals get their types back."""
+def _with_own_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Python's None makes a column of objects. Numbers, logicals and dates get pandas' types."""
     for position in np.flatnonzero(frame.dtypes == np.dtype(object)).tolist():
         column = frame.iloc[:, position]
         kind = pd.api.types.infer_dtype(column)
         if kind == "boolean":
             frame.isetitem(position, column.astype("boolean"))
+        elif kind == "date":
+            frame.isetitem(position, column.astype("datetime64[s]"))
         elif kind in ("integer", "floating", "mixed-integer-float") or column.isna().all():
             frame.isetitem(position, column.to_numpy(float, na_value=np.nan))
     return frame
@@ -115,28 +127,39 @@ def _without_arrow_types(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _from_narwhals(column: nw.Series) -> pd.Series:
     """Column by column, because polars' own conversion needs PyArrow, which users may lack."""
+    return pd.Series(_values(column), name=column.name)
+
+
+def _values(column: nw.Series) -> Array | ExtensionArray | list[object]:
     dtype = column.dtype
-    has_gaps = column.null_count() > 0
-    if dtype.is_integer() and has_gaps:
-        return pd.Series(column.to_list(), dtype="Int64", name=column.name)
-    if dtype.is_integer():
-        return pd.Series(column.to_numpy(), name=column.name)
-    if dtype.is_numeric() or (dtype == nw.Unknown and column.null_count() == len(column)):
-        return pd.Series(column.cast(nw.Float64).to_numpy(), name=column.name)
-    if dtype == nw.Boolean:
-        return pd.Series(column.to_list(), dtype="boolean" if has_gaps else bool, name=column.name)
-    if dtype == nw.String:
-        return pd.Series(column.to_list(), dtype="str", name=column.name)
-    if dtype == nw.Date:
-        return pd.Series(column.to_list(), dtype="datetime64[s]", name=column.name)
+    n_gaps = column.null_count()
     if dtype in (nw.Categorical, nw.Enum):
-        return pd.Series(_factor(column), name=column.name)
-    return pd.Series(column.to_list(), name=column.name)
+        return _factor(column)
+    if dtype.is_integer():
+        return pd.array(column.to_list(), "Int64") if n_gaps else column.to_numpy()
+    if dtype.is_numeric():
+        return column.to_numpy() if dtype.is_float() else column.cast(nw.Float64).to_numpy()
+    if dtype == nw.Boolean:
+        return pd.array(column.to_list(), "boolean") if n_gaps else column.to_numpy()
+    if dtype == nw.String:
+        return pd.array(column.to_list(), "str")
+    if dtype == nw.Date:
+        return pd.array(column.to_list(), "datetime64[s]")
+    if isinstance(dtype, nw.Datetime):
+        return _times(column, dtype)
+    if isinstance(dtype, nw.Duration):
+        return pd.array(column.to_numpy(), f"timedelta64[{dtype.time_unit}]")
+    return np.full(len(column), np.nan) if n_gaps == len(column) else column.to_list()
+
+
+def _times(column: nw.Series, dtype: nw.Datetime) -> ExtensionArray:
+    # With a zone, each library gives NumPy the time in UTC.
+    times = pd.array(column.to_numpy(), f"datetime64[{dtype.time_unit}]")
+    return times.tz_localize("UTC").tz_convert(dtype.time_zone) if dtype.time_zone else times
 
 
 def _factor(column: nw.Series) -> pd.Categorical:
-    native = column.to_native()
-    if isinstance(native, pd.Series) or column.implementation.is_pyarrow():
+    if column.implementation.is_pyarrow():
         # An Arrow dictionary has its own levels, and knows whether they are ordered.
         return column.to_arrow().to_pandas().array
     levels = column.dtype.categories if isinstance(column.dtype, nw.Enum) else None

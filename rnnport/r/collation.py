@@ -14,7 +14,7 @@ from unicodedata import combining
 import numpy as np
 
 
-class _Table:
+class _Weights:
     """Its rows are the characters, then the contractions, then one for all unlisted characters.
 
     A contraction is several characters that sort as one, such as и with a breve.
@@ -29,7 +29,7 @@ class _Table:
         self.contractions = {text: row for row, text in enumerate(joined, len(self.points))}
         self.may_contract = re.compile(f"[{''.join({text[-1] for text in joined})}]").search
         self.longest = max(map(len, joined))
-        self.levels = [_Level(self, level) for level in range(3)]
+        self.levels = [_LevelWeights(self, level) for level in range(3)]
 
     def row(self, row: int, level: int) -> str:
         """Weights as characters, which Python compares quickly. 0 means none at this level."""
@@ -45,7 +45,8 @@ class _Table:
             del left[-len(unit) :]
             passed = 0
             for at in reversed(range(max(0, len(left) - 30), len(left))):  # Unicode's longest run
-                if not (height := combining(left[at])):
+                height = combining(left[at])
+                if not height:
                     break
                 if height > passed and unit + left[at] in self.contractions:
                     unit += left.pop(at)
@@ -54,11 +55,12 @@ class _Table:
             yield unit
 
 
-class _Level(dict[int, str]):
+class _LevelWeights(dict[int, str]):
     """The weights of each character at one level, looked up when it is first met."""
 
-    def __init__(self, table: _Table, level: int) -> None:
-        self.table, self.level = table, level
+    def __init__(self, table: _Weights, level: int) -> None:
+        self.table = table
+        self.level = level
 
     def __missing__(self, point: int) -> str:
         table = self.table
@@ -74,7 +76,7 @@ class _Level(dict[int, str]):
         return self.table.row(self.table.contractions[unit], self.level)
 
 
-_table = cache(_Table)
+_table = cache(_Weights)
 
 
 def sort_key(text: str) -> str:

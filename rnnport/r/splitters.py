@@ -1,6 +1,7 @@
 """Splitting rows into training and test sets, as the packages caret and caTools do."""
 
 import math
+from typing import Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.checks import flag, number, numeric, whole_number
+from rnnport.frames import is_table, to_pandas
 from rnnport.r.arithmetic import quantiles
 from rnnport.r.collation import collated
 from rnnport.r.factors import as_factor, as_vector, distinct
@@ -15,6 +17,36 @@ from rnnport.r.random import SHARED, Stream
 from rnnport.r.text import interval_labels
 
 
+@overload
+def createDataPartition(
+    y: ArrayLike,
+    times: int = ...,
+    p: float = ...,
+    list: Literal[True] = ...,
+    groups: int | None = ...,
+    *,
+    rng: Stream = ...,
+) -> dict[str, Array]: ...
+@overload
+def createDataPartition(
+    y: ArrayLike,
+    times: int = ...,
+    p: float = ...,
+    *,
+    list: Literal[False],
+    groups: int | None = ...,
+    rng: Stream = ...,
+) -> Array: ...
+@overload
+def createDataPartition(
+    y: ArrayLike,
+    times: int,
+    p: float,
+    list: Literal[False],
+    groups: int | None = ...,
+    *,
+    rng: Stream = ...,
+) -> Array: ...
 def createDataPartition(
     y: ArrayLike,
     times: int = 1,
@@ -24,13 +56,38 @@ def createDataPartition(
     *,
     rng: Stream = SHARED,
 ) -> dict[str, Array] | Array:
-    """The positions, from 1, of a share `p` of each class or each range of `y`.
+    """caret's ``createDataPartition``: training rows that keep the shares of the classes.
 
-    They come in a dict with an item for each of `times` splits or, with ``list=False``, in a
-    matrix with a column for each. A numeric `y` is cut at `groups` quantiles.
+    Parameters
+    ----------
+    y : vector
+        Classes or numbers, none missing. Numbers are grouped by their quantiles, so make 0 and 1
+        a factor if they are classes.
+    times : int
+        How many splits to make.
+    p : float
+        The share of the rows to take.
+    list : bool
+        Give a dict, and not a matrix.
+    groups : int, optional
+        At how many quantiles to cut a numeric `y`. The default is 5.
+    rng : Stream, optional
+        The stream to draw from. By default it is the one that `set_seed` seeds.
+
+    Returns
+    -------
+    dict or numpy.ndarray
+        Positions from 1: under the keys "Resample1" and on, or in a column for each split.
+
+    Examples
+    --------
+    >>> createDataPartition(["a", "a", "b", "b"], rng=Stream(1))
+    {'Resample1': array([1, 4])}
     """
-    values, as_list = _outcome(y), flag(list, "list")
-    if not 0 <= (share := number(p, "p")) <= 1:
+    values = _outcome(y)
+    as_list = flag(list, "list")
+    share = number(p, "p")
+    if share > 1:
         raise ValueError(f"p must be from 0 to 1; got {p!r}")
     breaks = min(5, len(values)) if groups is None else whole_number(groups, "groups")
     members = _groups(values, max(2, breaks))
@@ -46,23 +103,66 @@ def createDataPartition(
     return _numbered("Resample", splits) if as_list else np.column_stack(splits)
 
 
+@overload
+def createFolds(
+    y: ArrayLike,
+    k: int = ...,
+    list: Literal[True] = ...,
+    returnTrain: bool = ...,
+    *,
+    rng: Stream = ...,
+) -> dict[str, Array]: ...
+@overload
+def createFolds(
+    y: ArrayLike, k: int = ..., *, list: Literal[False], returnTrain: bool = ..., rng: Stream = ...
+) -> Array: ...
+@overload
+def createFolds(
+    y: ArrayLike, k: int, list: Literal[False], returnTrain: bool = ..., *, rng: Stream = ...
+) -> Array: ...
 def createFolds(
     y: ArrayLike, k: int = 10, list: bool = True, returnTrain: bool = False, *, rng: Stream = SHARED
 ) -> dict[str, Array] | Array:
-    """Deal each class or each range of `y` out to `k` folds.
+    """caret's ``createFolds``: folds that each keep the shares of the classes.
 
-    The result is a dict of each fold's positions, from 1, or with `returnTrain` of all the other
-    positions. With ``list=False`` it is each row's fold.
+    Parameters
+    ----------
+    y : vector
+        Classes or numbers, none missing. Numbers are grouped by their quantiles, so make 0 and 1
+        a factor if they are classes.
+    k : int
+        How many folds to make.
+    list : bool
+        Give a dict of positions, and not each row's fold.
+    returnTrain : bool
+        Give the positions outside each fold, and not those in it.
+    rng : Stream, optional
+        The stream to draw from. By default it is the one that `set_seed` seeds.
+
+    Returns
+    -------
+    dict or numpy.ndarray
+        Positions from 1 under the keys "Fold1" and on, or the number of each row's fold.
+
+    Examples
+    --------
+    >>> createFolds(["a", "a", "b", "b"], k=2, rng=Stream(1))
+    {'Fold1': array([1, 3]), 'Fold2': array([2, 4])}
     """
-    values, k = _outcome(y), whole_number(k, "k")
-    as_list, training = flag(list, "list"), flag(returnTrain, "returnTrain")
+    values = _outcome(y)
+    k = whole_number(k, "k")
+    as_list = flag(list, "list")
+    training = flag(returnTrain, "returnTrain")
     folds = np.arange(1, len(values) + 1)
     if k < len(values):
         members = _groups(values, min(5, max(2, len(values) // k)))
-        for rows in filter(len, map(members.__getitem__, collated(members))):
+        for label in collated(members):
+            rows = members[label]
+            if not len(rows):
+                continue
             rounds, spare = divmod(len(rows), k)
-            dealt = np.concatenate([np.tile(np.arange(1, k + 1), rounds), rng.sample(k, spare)])
-            folds[rows] = rng.sample(dealt) if rounds else dealt
+            numbers = np.concatenate([np.tile(np.arange(1, k + 1), rounds), rng.sample(k, spare)])
+            folds[rows] = rng.sample(numbers) if rounds else numbers
     if not as_list:
         return folds
     held = [np.flatnonzero((folds == fold) != training) + 1 for fold in np.unique(folds)]
@@ -70,11 +170,34 @@ def createFolds(
 
 
 def sample_split(y: ArrayLike, SplitRatio: float = 2 / 3, *, rng: Stream = SHARED) -> Array:
-    """A mask of the training rows: a share of each value of `y` or, from 1 up, a number of rows."""
-    if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
-        y = np.arange(y.shape[1])  # R takes the columns for the values, and scripts rely on it
+    """caTools' ``sample.split``: training rows that keep the shares of the values of `y`.
+
+    Parameters
+    ----------
+    y : vector
+        Given a whole frame, R makes a mask as long as its number of columns, and so does this.
+        `rows` repeats such a mask, as R's brackets do.
+    SplitRatio : float
+        The share of the rows to take or, from 1 up, their number.
+    rng : Stream, optional
+        The stream to draw from. By default it is the one that `set_seed` seeds.
+
+    Returns
+    -------
+    numpy.ndarray
+        A mask that is true for the training rows.
+
+    Examples
+    --------
+    >>> sample_split(["a", "a", "b", "b"], 0.5, rng=Stream(1)).tolist()
+    [True, False, True, False]
+    """
+    n_columns = to_pandas(y).shape[1] if is_table(y) else 1
+    if n_columns > 1:
+        y = np.arange(n_columns)  # R takes the columns for the values, and scripts rely on it
     codes, found = distinct(_outcome(y))
-    n, ratio = len(codes), number(SplitRatio, "SplitRatio")
+    n = len(codes)
+    ratio = number(SplitRatio, "SplitRatio")
     if ratio >= n:
         raise ValueError(f"SplitRatio must be below the number of rows, {n}; got {SplitRatio!r}")
     wanted = int(ratio)
@@ -83,14 +206,16 @@ def sample_split(y: ArrayLike, SplitRatio: float = 2 / 3, *, rng: Stream = SHARE
     marked = np.zeros(n, bool)
 
     def mark(rows: Array, size: int) -> None:
-        marked[rows[rng.runif(len(rows)).argsort(kind="stable")[: max(1, size)]]] = True
+        shuffled = rows[rng.runif(len(rows)).argsort(kind="stable")]
+        marked[shuffled[: max(1, size)]] = True
 
     if len(members) == 1 or 2 * len(members) > n:
         mark(np.arange(n), wanted or int(n * share))
     else:
         for rows in members:
             mark(rows, round(len(rows) * share))
-    if wanted and (excess := int(marked.sum()) - wanted):
+    excess = int(marked.sum()) - wanted
+    if wanted and excess:
         flipped = rng.sample(np.flatnonzero(marked == (excess > 0)) + 1, abs(excess))
         marked[flipped - 1] = excess < 0
     return marked
@@ -100,7 +225,8 @@ def _outcome(y: ArrayLike) -> pd.Series:
     values = as_vector(y)
     if len(values) < 2:
         raise ValueError(f"y must have at least 2 values; got {len(values)}")
-    if (missing := values.isna().to_numpy()).any():
+    missing = values.isna().to_numpy()
+    if missing.any():
         raise ValueError(
             f"y has a missing value at position {missing.argmax() + 1}; drop such rows"
         )
@@ -113,23 +239,21 @@ def _groups(values: pd.Series, breaks: int) -> dict[str, Array]:
         raise TypeError(f"y must hold numbers or classes; got {values.dtype}")
     if values.dtype.kind not in "iuf":
         classes = as_factor(values)
-        codes, labels = classes.codes, list(classes.categories)
+        codes = classes.codes
+        labels = list(classes.categories)
     else:
         numbers = numeric(values, "y")
         edges = np.unique(quantiles(numbers, np.linspace(0, 1, breaks)))
         if len(edges) < 2 or not np.isfinite(edges).all():
             raise ValueError("a numeric y must be finite and have at least two different values")
-        codes, labels = (
-            edges[1:-1].searchsorted(numbers),
-            interval_labels(edges.tolist(), include_lowest=True),
-        )
+        codes = edges[1:-1].searchsorted(numbers)
+        labels = interval_labels(edges.tolist(), include_lowest=True)
     return dict(zip(labels, _positions(codes, len(labels)), strict=True))
 
 
 def _positions(codes: Array, levels: int) -> list[Array]:
-    return np.split(
-        codes.argsort(kind="stable"), np.bincount(codes, minlength=levels).cumsum()[:-1]
-    )
+    ends = np.bincount(codes, minlength=levels).cumsum()
+    return np.split(codes.argsort(kind="stable"), ends[:-1])
 
 
 def _numbered(prefix: str, items: list[Array]) -> dict[str, Array]:

@@ -74,11 +74,13 @@ def valid_names(names: list[str]) -> list[str]:
     """
     made = [re.sub(r"[^\w.]", ".", n if _SYNTACTIC.match(n) else "X" + n) for n in names]
     made = [name + "." if name in _RESERVED else name for name in made]
-    taken, seen = set(made), set()
+    taken = set(made)
+    seen = set()
     # A name that needed no mending has first claim on itself.
     for i in sorted(range(len(made)), key=lambda i: made[i] != names[i]):
         if made[i] in seen:
-            made[i] = next(new for k in count(1) if (new := f"{made[i]}.{k}") not in taken)
+            numbered = (f"{made[i]}.{k}" for k in count(1))
+            made[i] = next(name for name in numbered if name not in taken)
             taken.add(made[i])
         seen.add(made[i])
     return made

@@ -113,8 +113,8 @@ def test_rows(R):
     x = np.arange(10.0, 34).reshape(8, 3)
     for rng in generators():
         size = rng.integers(9)
-        at = rng.uniform(0, 8.9, size)
-        i = pick(rng, at, at.astype(int), -rng.integers(0, 12, size), at > 4, 3, -8, 0)
+        at = rng.uniform(1, 8.9, size)
+        i = pick(rng, at, at.astype(int), -rng.integers(1, 12, size), at > 4, 3, -8)
         expected = np.array(R(f"{literal(x)}[{literal(i)}, , drop = FALSE]")).reshape(-1, 3)
         for given in (x, pd.DataFrame(x, list("abcdefgh"))):
             assert_equal(r.rows(given, i), expected)

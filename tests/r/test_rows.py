@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -50,9 +52,21 @@ def test_matrices():
     assert r.rows(sparse.coo_array(np.eye(2)), -1).toarray().tolist() == [[0, 1]]
 
 
-def test_positions_from_zero_are_noticed(iris):
-    with pytest.warns(UserWarning, match="count from 1"):
-        assert len(r.rows(iris, range(3))) == 2
+@pytest.mark.parametrize("i", [[0, 1, 2], np.argmax([9, 1]), range(3), [-1, 0], 0.5, -0.0])
+def test_position_zero_is_an_error(i):
+    with pytest.raises(IndexError, match="count from 1"):
+        r.rows([10, 20, 30, 40], i)
+
+
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table, dict])
+def test_other_tables_are_read_as_frames(make):
+    table = make({"a": [1.0, 2.0, None], "b": [5, 7, 9]})
+    assert r.rows(table, -1)["b"].tolist() == [7, 9]
+    assert r.complete_cases(table).tolist() == [True, True, False]
+    assert r.scale(table)["b"].tolist() == [-1, 0, 1]
+    assert r.table(table).shape == (2, 3)
+    assert r.rows(table["b"], pl.Series([3])).tolist() == [9]
+    assert list(r.factor(table["b"]).categories) == ["5", "7", "9"]
 
 
 def test_splitters(iris):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 lazy import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.checks import choice, flag, matrix, real, unwrapped, vector
+from rnnport.checks import choice, flag, matrix, numeric, real, vector
 from rnnport.r.arithmetic.sums import covariance, plain_mean, refined_mean, total
 lazy from rnnport.frames import is_table, to_pandas
 
@@ -110,7 +110,7 @@ def var(
     if len(left) != len(right):
         raise ValueError(f"x has {len(left)} rows and y has {len(right)}")
     result = _covariances(left, right, use)
-    if np.ndim(unwrapped(x)) < 2 and np.ndim(unwrapped(other)) < 2:
+    if numeric(x, "x").ndim < 2 and numeric(other, "y").ndim < 2:
         return result[0, 0]
     if is_table(x) or is_table(other):
         return pd.DataFrame(result, _column_names(x), _column_names(other))

@@ -10,6 +10,7 @@ lazy from xarray import DataArray
 
 from rnnport.arrays import Array
 from rnnport.checks import choice, unwrapped
+from rnnport.frames import is_table, to_pandas, to_series
 from rnnport.r.factors.levels import NA_LEVEL, as_factor, factor, level_texts
 from rnnport.r.factors.vectors import flattened
 
@@ -17,12 +18,30 @@ _UNSET = np.empty(0)  # None is R's NULL, which means something else
 
 
 def complete_cases(frame: ArrayLike, *others: ArrayLike) -> Array:
-    """For each row, whether none of its values is missing, in any of the tables or vectors."""
-    whole = [
-        pd.DataFrame(unwrapped(x)).notna().to_numpy(bool).all(axis=1) for x in (frame, *others)
-    ]
+    """R's ``complete.cases``: for each row, whether none of its values is missing.
+
+    Parameters
+    ----------
+    frame, *others : frames, matrices or vectors
+        They must have equally many rows.
+
+    Returns
+    -------
+    numpy.ndarray
+        A mask.
+
+    Examples
+    --------
+    >>> complete_cases([1, None, 3], ["a", "b", None]).tolist()
+    [True, False, False]
+    """
+    whole = [_as_table(x).notna().to_numpy(bool).all(axis=1) for x in (frame, *others)]
     _require_one_length(whole)
     return np.all(whole, axis=0)
+
+
+def _as_table(x: object) -> pd.DataFrame:
+    return to_pandas(x) if is_table(x) else pd.DataFrame(unwrapped(to_series(x)))
 
 
 def table(
@@ -32,14 +51,34 @@ def table(
     dnn: Sequence[str] | None = None,
     **named: ArrayLike,
 ) -> pd.Series | pd.DataFrame | DataArray:
-    """R's ``table``: counts by one vector in a Series, two in a DataFrame, or more in a DataArray.
+    """R's ``table``: how many rows have each level, or each combination of levels.
 
-    As in R, missing values are left out and a factor's unused levels are kept. A frame stands for
-    its columns. `dnn`, or else the keywords, name the axes.
+    Parameters
+    ----------
+    *vectors : vectors, or one frame
+        A frame stands for its columns. To count all its cells together, pass ``frame.to_numpy()``.
+    exclude : vector or None, optional
+        Levels to leave out. None counts missing values too.
+    useNA : {"no", "ifany", "always"}, optional
+        Whether to count missing values. By default they are left out.
+    dnn : list of str, optional
+        A name for each axis.
+    **named : vectors
+        More vectors, whose keywords name their axes.
+
+    Returns
+    -------
+    pandas.Series, pandas.DataFrame or xarray.DataArray
+        For one, two or more vectors. A factor's unused levels are kept.
+
+    Examples
+    --------
+    >>> table(truth=["a", "a", "b"], guess=["a", "b", "b"]).to_dict("index")
+    {'a': {'a': 1, 'b': 1}, 'b': {'a': 0, 'b': 1}}
     """
     given = [(getattr(x, "name", None), x) for x in vectors] + list(named.items())
-    if len(given) == 1 and isinstance(only := given[0][1], pd.DataFrame | dict):
-        given = list(only.items())
+    if len(given) == 1 and is_table(given[0][1]):
+        given = list(to_pandas(given[0][1]).items())
     if not given:
         raise TypeError("table needs at least one vector")
     names = [name for name, _ in given] if dnn is None else level_texts(dnn)
@@ -53,9 +92,10 @@ def table(
     _require_one_length(factors)
     counts = _counts(factors)
     axes = [f.categories.rename(name) for f, name in zip(factors, names, strict=True)]
-    if len(axes) < 3:
-        return (pd.Series if len(axes) == 1 else pd.DataFrame)(counts, *axes)
-
+    if len(axes) == 1:
+        return pd.Series(counts, *axes)
+    if len(axes) == 2:
+        return pd.DataFrame(counts, *axes)
     dims = [n if n and names.count(n) == 1 else f"Var{i}" for i, n in enumerate(names, 1)]
     return DataArray(counts, [(d, a.to_numpy(object)) for d, a in zip(dims, axes, strict=True)])
 
@@ -75,9 +115,11 @@ def _axis(values: object, exclude: ArrayLike | None, use_na: str) -> pd.Categori
 
 def _counts(factors: list[pd.Categorical]) -> Array:
     shape = [len(f.categories) for f in factors]
-    if (size := math.prod(shape)) >= 2**31:
+    size = math.prod(shape)
+    if size >= 2**31:
         raise ValueError(f"the table would have {size:,} cells; the limit is {2**31 - 1:,}")
-    cells, whole = factors[0].codes.astype(np.intp), factors[0].codes >= 0
+    cells = factors[0].codes.astype(np.intp)
+    whole = factors[0].codes >= 0
     for f, n in zip(factors[1:], shape[1:], strict=True):
         cells *= n
         cells += f.codes

@@ -87,8 +87,27 @@ def factor(
     exclude: ArrayLike | None = math.nan,
     ordered: bool | None = None,
 ) -> pd.Categorical:
-    """R's ``factor``. Values that are not among `levels` become missing; `labels` renames them.
+    """R's ``factor``: a pandas Categorical whose categories, R's levels, are always text.
 
+    Parameters
+    ----------
+    x : vector
+    levels : vector, optional
+        The values to keep, in order. Others become missing. By default they are all of the values:
+        numbers and times by size, and text as R sorts it in an English locale.
+    labels : vector, optional
+        New names for the levels. Equal labels merge their levels.
+    exclude : vector or None
+        Values that make no level. None makes missing values the level "<NA>".
+    ordered : bool, optional
+        Whether the levels have an order. By default they do if those of `x` did.
+
+    Returns
+    -------
+    pandas.Categorical
+
+    Examples
+    --------
     >>> list(factor(["b", "A", "a", "B"]).categories)
     ['a', 'A', 'b', 'B']
     >>> factor([0, 1, 1], [0, 1], ["no", "yes"]).tolist()
@@ -102,7 +121,8 @@ def factor(
     texts = [*given.categories, NA_LEVEL]  # the code -1 is the last
     if levels is None:
         used = np.bincount(given.codes + np.intp(1), minlength=len(texts))
-        wanted = list(dict.fromkeys(texts[i] for i in np.flatnonzero(np.roll(used, -1))))
+        used = np.roll(used, -1)  # the missing values were counted first
+        wanted = list(dict.fromkeys(texts[i] for i in np.flatnonzero(used)))
     else:
         wanted = level_texts(list(levels) if isinstance(levels, dict | set) else levels)
         if vector.dtype.kind == "m" and flattened(levels).dtype.kind != "m":
@@ -114,7 +134,8 @@ def factor(
         raise ValueError(f"levels must not repeat; got {wanted}")
     names = wanted if labels is None else _labels(labels, len(wanted))
     final = {name: code for code, name in enumerate(dict.fromkeys(names))}
-    pairs = [(level, final[name]) for level, name in zip(wanted, names, strict=True)][::-1]
+    pairs = [(level, final[name]) for level, name in zip(wanted, names, strict=True)]
+    pairs.reverse()  # of two equal levels, the first counts
     place = {key(level): code for level, code in pairs} | dict(pairs)
     codes = np.array([place.get(text, place.get(key(text), -1)) for text in texts], np.int32)
     is_ordered = given.ordered if ordered is None else flag(ordered, "ordered")

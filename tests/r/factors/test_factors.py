@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from rnnport import r
+from rnnport.r.factors import distinct
 
 
 def test_factor():
@@ -53,6 +54,16 @@ def test_what_is_not_text_sorts_by_value(x):
 def test_long_text_in_each_container(holder):
     x = holder(["b", "ab", "B", "ba"] * 500 + ["".join(["a", "b"])])
     assert sorted(r.table(x).items()) == [("B", 500), ("ab", 501), ("b", 500), ("ba", 500)]
+
+
+@pytest.mark.parametrize("holder", [list, np.array])
+def test_the_short_cuts_for_long_text_agree_with_pandas(holder):
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("abé"), rng.integers(1, 5))) for _ in range(300)]
+    x = [words[k] for k in rng.integers(300, size=5000)]
+    codes, found = distinct(holder(x))
+    plain_codes, plain_found = pd.factorize(np.array(x, object))
+    assert (codes.tolist(), found) == (plain_codes.tolist(), plain_found.tolist())
 
 
 def test_the_axes_of_a_table():
