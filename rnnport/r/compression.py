@@ -3,6 +3,7 @@
 import bz2
 import io
 import lzma
+import zlib
 from collections.abc import Callable
 from compression import zstd
 from typing import IO, cast
@@ -15,7 +16,11 @@ OPENERS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": zstd.open,
 }
-DECOMPRESSION_ERRORS: tuple[type[Exception], ...] = (
+# What reading a damaged or cut-off file may raise.
+DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
     cast(type[Exception], isal_zlib.error),
     lzma.LZMAError,
     zstd.ZstdError,

@@ -15,7 +15,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
+from rnnport.r.compression import DAMAGE, decompressed
 from rnnport.tables.options import Options
 from rnnport.tables.values import MISSING, QUOTED
 
@@ -23,7 +23,6 @@ SEPARATORS = "\t;|, "  # a tie goes to the earlier: a comma may be a decimal mar
 SAMPLE_LINES = 200
 BLOCK = 2**22  # characters
 MAX_LINE = 2**24
-_DAMAGED: tuple[type[Exception], ...] = (EOFError, OSError, *DECOMPRESSION_ERRORS)
 # write.table's quoted names with a space between, or its one name above a quoted row name.
 _WRITE_TABLE = re.compile(r'"[^"\n]*"( "|\n"[^"\n]*" [^\s,;|])')
 _TEXT_OR_TIME = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(\d{4}-\d\d-\d\d \d\d:\d\d[:.,\d]*)', re.DOTALL)
@@ -83,7 +82,7 @@ def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
     except UnicodeError:
         hint = "name its encoding, as in Excel's --encoding cp1252 or --encoding utf-16"
         raise ValueError(f"{name} is not {options.encoding or 'UTF-8'} text; {hint}") from None
-    except _DAMAGED as error:
+    except DAMAGE as error:
         raise ValueError(f"cannot read {name}: {error}") from None
 
 

@@ -10,14 +10,13 @@ from typing import IO
 
 import pooch
 
-from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
+from rnnport.r.compression import DAMAGE, decompressed
 from rnnport.r.datasets.startup import version_key
 from rnnport.r.text import suggestion
 
 CRAN = "https://cloud.r-project.org"
 MAX_INDEX_BYTES, MAX_PACKAGE_BYTES = 2**28, 2**32
 _CHUNK = 2**16
-_DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, *DECOMPRESSION_ERRORS)
 
 
 class _Limited:
@@ -87,7 +86,7 @@ def _index(url: str) -> str:
     packed.seek(0)
     try:
         data = decompressed(packed).read(MAX_INDEX_BYTES + 1)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise ValueError(f"the index of the repository {url} is damaged: {error}") from None
     if len(data) > MAX_INDEX_BYTES:
         raise ValueError(f"the index of the repository {url} is over {MAX_INDEX_BYTES:,} bytes")

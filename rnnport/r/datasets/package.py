@@ -1,10 +1,8 @@
 """The data sets of one package: installed, as a source folder, or as a .tar.gz."""
 
 import io
-import lzma
 import os
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,12 +12,13 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 import numpy as np
+import pandas as pd
 
-from rnnport.r.compression import decompressed
+from rnnport.r.compression import DAMAGE
 from rnnport.r.datasets import archives
 from rnnport.r.datasets.lazy_load import Database, read_index
 from rnnport.r.datasets.running import make_data
-from rnnport.r.datasets.text_tables import read_table
+from rnnport.r.delimited import read_csv
 from rnnport.r.files.from_r import to_python
 from rnnport.r.files.nodes import Node, pairs
 from rnnport.r.files.parser import parse_stream
@@ -27,7 +26,6 @@ from rnnport.r.files.parser import parse_stream
 # In R's order of preference.
 _KINDS = ("r", "rdata", "rda", "tab", "txt", "csv")
 _DATA_FILE = re.compile(rf"data/([^/]+)\.({'|'.join(_KINDS)})(\.gz|\.bz2|\.xz)?", re.IGNORECASE)
-_DAMAGE = (LookupError, OSError, ValueError, EOFError, zlib.error, lzma.LZMAError)
 
 
 class Package:
@@ -136,19 +134,34 @@ class Package:
             elif kind in ("rdata", "rda"):
                 objects = self._workspace(file, encoding)
             else:
-                with self._openers[file]() as stream:
-                    label = f"{self.path}/{file}"
-                    return read_table(decompressed(stream), kind == "csv", label, encoding)
+                return self._text_table(file, ";" if kind == "csv" else "", encoding)
         if name in objects or len(objects) == 1:
             return to_python(objects.get(name) or next(iter(objects.values())), name)
         return {member: to_python(node, member, is_part=True) for member, node in objects.items()}
+
+    def _text_table(self, file: str, sep: str, encoding: str | None) -> pd.DataFrame:
+        """R's ``data()`` calls read.table with its defaults, and sorts levels in the C locale."""
+        stream = io.BytesIO(self._bytes(file))
+        stream.name = f"{self.path}/{file}"
+        frame = read_csv(
+            stream,
+            sep=sep,
+            quote="\"'",
+            fill=False,
+            comment_char="#",
+            stringsAsFactors=True,
+            fileEncoding=encoding or "",
+        )
+        for name, column in frame.select_dtypes("category").items():
+            frame[name] = column.cat.reorder_categories(sorted(column.cat.categories))
+        return frame
 
     def _record(self, name: str, encoding: str | None) -> Node:
         label = f"the record {name!r} of {self.path}/data/Rdata.rdb"
         try:
             with self._openers["data/Rdata.rdb"]() as stream:
                 data = self._database.record(stream, name)
-        except _DAMAGE as error:
+        except (LookupError, ValueError, *DAMAGE) as error:
             raise ValueError(f"{label} is corrupt: {error}") from None
         return parse_stream(io.BytesIO(data), label, encoding)[0]
 

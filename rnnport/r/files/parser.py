@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from rnnport.r.compression import DECOMPRESSION_ERRORS, decompressed
+from rnnport.r.compression import DAMAGE, decompressed
 from rnnport.r.files import altrep
 from rnnport.r.files.nodes import (
     ASCII_MARK,
@@ -47,12 +47,6 @@ MAX_VALUES = 1_000_000_000  # in one file
 MAX_ITEMS = 10_000_000  # of all its lists, since each becomes several Python objects
 BULK_FROM = 32  # strings
 
-_CORRUPTION: tuple[type[Exception], ...] = (
-    ValueError,
-    OverflowError,
-    OSError,
-    *DECOMPRESSION_ERRORS,
-)
 _TYPES = {code: kind for kind, code in CODES.items()}
 _BARE = {kind: Node(kind, {}) for kind in (*NAMED_ENVIRONMENTS, "unbound")}
 _BARE |= {"NULL": NULL, "missing": symbol("")}
@@ -118,7 +112,7 @@ def parse_stream(file: IO[bytes], name: str, encoding: str | None = None) -> tup
         cause = "is too large for the memory available"
     except RecursionError:
         cause = f"is nested more than {MAX_DEPTH:,} deep, which is the limit"
-    except _CORRUPTION as error:
+    except (ValueError, OverflowError, *DAMAGE) as error:
         cause = f"is corrupt: {error}"
     raise ValueError(f"{name} {cause}")
 
