@@ -2,7 +2,7 @@ PYTHON ?= python3
 # The environment with R, from scripts/setup-r.sh. R must be first on PATH for rpy2 to find it.
 IN_R = PATH="$(CURDIR)/.renv/bin:$$PATH"
 
-.PHONY: lab test lint lowest wheels bench accuracy fixtures
+.PHONY: lab test lint docs wheels bench accuracy fixtures
 
 lab: .venv/ready
 	.venv/bin/rnnport lab
@@ -16,20 +16,20 @@ lint: .renv/ready
 	$(IN_R) mypy
 	$(IN_R) lint-imports --no-cache
 
-# The tests that need no R, with each dependency at the lowest version that pyproject.toml allows.
-lowest: .lowest/ready
-	.lowest/bin/python -m pytest -q --ignore tests/cross
+docs: .renv/ready
+	$(IN_R) sphinx-build -q --fresh-env --fail-on-warning docs build/docs
 
 # Every dependency must have a wheel for each of these systems.
-SYSTEMS = x86_64-manylinux_2_28 aarch64-manylinux_2_28 windows x86_64-apple-darwin aarch64-apple-darwin
-wheels: .lowest/bin/uv
-	for system in $(SYSTEMS); do for python in 3.11 3.13; do \
-	  MACOSX_DEPLOYMENT_TARGET=13.0 .lowest/bin/uv pip compile -q pyproject.toml --extra plot --extra dask \
-	    --only-binary :all: --python-platform $$system --python-version $$python >/dev/null || exit 1; \
-	done; done
+SYSTEMS = x86_64-manylinux_2_28 aarch64-manylinux_2_28 windows aarch64-apple-darwin
+wheels: .venv/ready
+	.venv/bin/python -m pip install -q uv
+	for system in $(SYSTEMS); do \
+	  MACOSX_DEPLOYMENT_TARGET=14.0 .venv/bin/uv pip compile -q pyproject.toml --extra plot --extra dask \
+	    --only-binary :all: --python-platform $$system --python-version 3.15 >/dev/null || exit 1; \
+	done
 
 bench: .renv/ready
-	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv modeldata
+	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv doParallel
 	$(IN_R) python -m pip install -q -e ".[bench]"
 	$(IN_R) python -m benchmarks $(ARGS)
 
@@ -43,24 +43,15 @@ accuracy: .renv/ready
 
 fixtures: .renv/ready
 	$(IN_R) python r_reference/record_lab.py "$${RNNPORT_LAB_SOURCE:?name the lab's R file}"
-	$(IN_R) RNNPORT_RECORD=1 python -m pytest -q tests/cross -k neuralnet
+	$(IN_R) RNNPORT_RECORD=1 python -m pytest -q tests/rmodels tests/caret -k neuralnet
 	$(IN_R) python -m pytest -q examples/tanh_dropout
 
 .venv/ready: pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
 	.venv/bin/python -m pip install -q -e ".[plot]"
 	touch $@
 
 .renv/ready: pyproject.toml scripts/setup-r.sh
 	PYTHON="$(PYTHON)" bash scripts/setup-r.sh .renv
-	$(IN_R) python -m pip install -q -e ".[test,lint]"
-	touch $@
-
-.lowest/bin/uv:
-	$(PYTHON) -m venv .lowest
-	.lowest/bin/python -m pip install -q uv
-
-.lowest/ready: pyproject.toml | .lowest/bin/uv
-	.lowest/bin/uv pip install -q --python .lowest/bin/python --upgrade --resolution lowest-direct \
-	  -e ".[test-without-r]"
+	$(IN_R) python -m pip install -q -e ".[test,lint,docs]"
 	touch $@

@@ -13,6 +13,7 @@ import pandas as pd
 from tests.cli.test_lab import assert_prints_the_lab
 
 ROOT = Path(__file__).parent.parent
+R_SCRIPTS = [path.relative_to(ROOT).as_posix() for path in ROOT.glob("rnnport/**/*.R")]
 HEAVY = {"pandas", "scipy", "sklearn", "rdata", "matplotlib", "rpy2", "numba", "dask"}
 
 
@@ -34,7 +35,7 @@ def test_the_wheel_runs_the_lab_without_r_rpy2_or_a_compiler(tmp_path):
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
-        assert {"rnnport/py.typed", "rnnport/crosscheck/session.R"} <= set(wheel.namelist())
+        assert {"rnnport/py.typed", *R_SCRIPTS} <= set(wheel.namelist())
     code = f"""import sys; sys.modules.update(rpy2=None, numba=None)
 import rnnport.cli
 assert rnnport.cli.__file__.startswith({str(tmp_path.resolve())!r})

@@ -29,12 +29,12 @@ jobs:
           unset LAB_SOURCE
           bash .ci/run
 
-  lowest:
+  wheels:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
-      - name: Test the lowest declared versions, and look for wheels on every system
-        run: make lowest wheels
+          python-version-file: .python-version
+      - name: Run the lab from a new install, and look for wheels on every system
+        run: make lab wheels

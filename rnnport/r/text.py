@@ -42,8 +42,10 @@ def interval_labels(
     >>> interval_labels([0, 0.5, math.inf], include_lowest=True)
     ['[0,0.5]', '(0.5,Inf]']
     """
+    # R pads Inf to the width of -Inf.
+    infinite = {-math.inf: "-Inf", math.inf: " Inf" if -math.inf in breaks else "Inf"}
     for precision in range(digits, max(12, digits) + 1):
-        texts = [f"{value + 0:.{precision}g}".replace("inf", "Inf") for value in breaks]
+        texts = [infinite.get(value, f"{value + 0:.{precision}g}") for value in breaks]
         if len(set(texts)) == len(texts):
             break
     else:
