@@ -4,6 +4,7 @@
 from rnnport.r.optim import nlminb, optim, optimHess, optimise, optimize
 lazy from rnnport.r.arithmetic import exp, log, log10, mean, round, sd, sum, var
 lazy from rnnport.r.datasets import data, list_data
+lazy from rnnport.r.delimited import read_csv
 lazy from rnnport.r.factors import complete_cases, factor, table
 lazy from rnnport.r.files import attributes, load, read_rds, write_rds
 lazy from rnnport.r.files.labels import labelled, value_labels
@@ -41,6 +42,7 @@ __all__ = [
     "optimise",
     "optimize",
     "rbinom",
+    "read_csv",
     "read_rds",
     "rexp",
     "rnorm",
