@@ -8,10 +8,25 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
+from rnnport.r.arithmetic import c_library
 from rnnport.steps.columns import listed, read_numbers, with_numbers, without_columns
 
 # Nearer to 0 than this, a power transformation is its limit, the logarithm.
 NEGLIGIBLE_POWER = 0.001
+
+
+def row_sums(x: Array) -> Array:
+    """R's ``sum`` of each row: from first to last, in extended precision."""
+    sums = np.zeros(len(x), np.longdouble)
+    for column in x.T:
+        sums += column
+    return sums
+
+
+def row_means(x: Array) -> Array:
+    """R's ``mean`` of each row, which corrects a first estimate by the mean deviation from it."""
+    estimates = row_sums(x) / x.shape[1]
+    return (estimates + row_sums(x - estimates[:, None]) / x.shape[1]).astype(float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +87,7 @@ class Range(NumericStep):
 def box_cox(x: Array, power: float) -> Array:
     """Box and Cox's (1964) transformation of positive numbers."""
     if abs(power) < NEGLIGIBLE_POWER:
-        return np.log(x)
+        return c_library("log", x)
     # float_power is the C library's pow, as R's ^ is. NumPy's power may round otherwise.
     raised = x * x if power == 2 else np.float_power(x, power)
     return (raised - 1) / power
@@ -117,6 +132,18 @@ class FillNumbers(NumericStep):
 
 
 @dataclass(frozen=True, eq=False)
+class SpatialSign(NumericStep):
+    """Divide each row by its length, which leaves missing values out."""
+
+    verb = "take the spatial sign of"
+
+    def compute(self, x: Array) -> Array:
+        squares = np.where(np.isnan(x), 0, x * x)
+        lengths = np.sqrt(row_sums(squares).astype(float))[:, None]
+        return np.where(lengths > np.finfo(float).eps, x / lengths, 0 * x)
+
+
+@dataclass(frozen=True, eq=False)
 class Rotate:
     """Multiply `columns` by the matrix `rotation`, which gives the columns `names`."""
 
@@ -130,7 +157,8 @@ class Rotate:
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
         with np.errstate(all="ignore"):
             x = (read_numbers(frame, self.columns) - self.center) / self.scale
-            components = x @ self.rotation
+            # Column by column, as R holds matrices, so that the same BLAS gives the same bits.
+            components = (np.ascontiguousarray(self.rotation.T) @ np.ascontiguousarray(x.T)).T
         others = frame if self.keep_inputs else without_columns(frame, self.columns)
         return with_numbers(others, self.names, components)
 
