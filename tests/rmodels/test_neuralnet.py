@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from rnnport import neuralnet, r
@@ -24,15 +25,15 @@ def test_outputs_are_named_for_the_classes_that_they_stand_for():
     assert (fit.predict(IRIS).idxmax(axis=1) == IRIS["Species"].astype(str)).mean() > 0.95
 
 
-def test_columns_go_by_name_unless_none_has_its_name():
+def test_columns_go_by_name_and_arrays_by_position():
     fit, columns = seeded(), IRIS[["Petal.Length", "Sepal.Width"]]
     expected = fit.predict(IRIS).to_numpy()
-    for data in (columns.iloc[:, ::-1], columns.to_numpy(), columns.set_axis(["a", "b"], axis=1)):
+    for data in (columns.iloc[:, ::-1], columns.to_numpy(), pd.DataFrame(columns.to_numpy())):
         np.testing.assert_allclose(fit.predict(data), expected, 1e-14)
     with pytest.raises(ValueError, match=r"no column 'Sepal\.Width'"):
         fit.predict(IRIS[["Petal.Length", "Sepal.Length"]])
     assert fit.predict(columns.where(columns < 6.8)).isna().sum().item() == 1
-    assert [units.shape[1] for units in fit.predict(IRIS, all_units=True)] == [2, 1, 1]
+    assert [units.shape[1:] for units in fit.predict(IRIS, all_units=True)] == [(2,), (1,), ()]
 
 
 def test_excluded_weights_are_zero_so_the_fit_predicts():
@@ -90,5 +91,5 @@ def test_bad_input(options, message):
 def test_response_holds_the_targets_as_in_r():
     fit = seeded(exclude=[2])
     assert fit.model_list == (["Petal.Width"], ["Petal.Length", "Sepal.Width"])
-    assert fit.response.equals(IRIS[["Petal.Width"]])
+    assert fit.response.equals(IRIS["Petal.Width"])
     assert fit.exclude.tolist() == [2]

@@ -6,11 +6,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from numba import njit
 
 from rnnport import multinom, nnet, r
 from rnnport.r.optim.curvature import DenseInverse
-from rnnport.rmodels.nnet.objective import KERNELS, CompiledInverse
-from rnnport.rmodels.nnet.standalone import bind
+from rnnport.rmodels.nnet import kernels
+from rnnport.rmodels.nnet.objective import CompiledInverse
 
 IRIS = r.data("iris")
 X, Y = IRIS.iloc[:, :4], r.class_ind(IRIS["Species"])
@@ -36,7 +37,8 @@ def test_exponentials_are_the_c_librarys():
     x = np.concatenate(
         [np.random.default_rng(0).normal(0, [0.01, 8, 100], (200_000, 3)).ravel(), edges]
     )
-    bind(KERNELS, "exponentials", out := np.empty_like(x), x)(0.0)
+    out = np.empty_like(x)
+    njit(kernels.exponentials)(out, x)
     np.testing.assert_array_equal(out, list(map(math.exp, x.tolist())))
 
 
@@ -90,14 +92,16 @@ def test_predictions_keep_their_rows():
     assert fit.predict(rows[:0], type="class").shape == (0,)
 
 
-def test_a_matrix_fit_reads_a_vector_as_one_row_and_refuses_shuffled_columns():
-    assert quiet([1, 2, 3], [0, 1, 1]).predict([1, 2]).shape == (2, 1)
+def test_a_matrix_fit_reads_a_vector_as_one_row_and_knows_its_own_columns():
+    assert quiet([1, 2, 3], [0, 1, 1]).predict([1, 2]).shape == (2,)
     fit = quiet(X, Y)
     np.testing.assert_array_equal(fit.predict(X.iloc[0]), fit.predict(X[:1]))
-    with pytest.raises(ValueError, match="by position"):
-        fit.predict(X.iloc[:, ::-1])
-    with pytest.raises(ValueError, match="4 columns"):
-        fit.predict(X.iloc[:, :3])
+    for same in (X.iloc[:, ::-1], IRIS, X.set_axis(list("abcd"), axis=1)):
+        pd.testing.assert_frame_equal(fit.predict(same), fit.predict(X))
+    with pytest.raises(ValueError, match=r"no column 'Sepal\.Length'.*by position"):
+        fit.predict(X.iloc[:, ::-1].rename(columns=str.lower))
+    with pytest.raises(ValueError, match="4 columns by position"):
+        fit.predict(X.to_numpy()[:, :3])
     with pytest.raises(ValueError, match="missing value"):
         fit.predict([1, 2, 3, np.nan])
     with pytest.raises(ValueError, match="classes"):
@@ -105,9 +109,8 @@ def test_a_matrix_fit_reads_a_vector_as_one_row_and_refuses_shuffled_columns():
 
 
 def test_where_r_goes_wrong():
-    assert quiet("Sepal.Length ~ 1", IRIS, linout=True).predict(IRIS[:1]).iloc[
-        0, 0
-    ] == pytest.approx(IRIS["Sepal.Length"].mean())
+    constant = quiet("Sepal.Length ~ 1", IRIS, linout=True)
+    assert constant.predict(IRIS[:1]).item() == pytest.approx(IRIS["Sepal.Length"].mean())
     only_second = IRIS.assign(Species=r.factor(["b"] * 150, ["a", "b"]))
     assert set(quiet("Species ~ .", only_second).predict(type="class")) == {"b"}
     assert quiet(X, Y, entropy=True).predict(X[:1], type="class").tolist() == ["setosa"]
@@ -122,6 +125,7 @@ def test_where_r_goes_wrong():
         ((X, Y), {"size": 200}, "MaxNWts=1603"),
         ((X, Y), {"linout": "FALSE"}, "True or False"),
         ((X, Y), {"linout": True, "entropy": True}, "linout"),
+        ((X, 0.5 + Y / 2), {"censored": True, "Hess": True}, "targets of 0 and 1"),
         ((X, Y), {"decay": [0.1, 0.2]}, "decay must have 19"),
         ((X, Y), {"Wts": [0.1]}, "Wts must have 19"),
         ((X, Y), {"mask": [True]}, "mask must have 19"),

@@ -109,8 +109,8 @@ def assert_same_fit(fit, in_r, trace):
     assert trace.splitlines() == in_r("trace")
     np.testing.assert_array_equal(fit.wts, in_r("fit$wts"))
     assert (fit.value, fit.convergence) == tuple(in_r("c(fit$value, fit$convergence)"))
-    np.testing.assert_array_equal(fit.fitted_values, in_r("fit$fitted.values"))
-    np.testing.assert_array_equal(fit.residuals, in_r("fit$residuals"))
+    np.testing.assert_array_equal(fit.fitted_values, in_r("drop(fit$fitted.values)"), strict=True)
+    np.testing.assert_array_equal(fit.residuals, in_r("drop(fit$residuals)"), strict=True)
     assert r.runif(1) == in_r("runif(1)")
 
 
@@ -138,10 +138,10 @@ def test_nnets_fields_and_methods(both, call):
     assert list(fit.coef().index) == in_r("names(coef(fit))")
     assert str(fit).splitlines() == in_r("capture.output(fit)")
     assert str(fit.summary()).splitlines() == in_r("capture.output(summary(fit))")
-    # Only the order of sums differs: the largest deviations measured are 4e-15 and 4e-16.
+    # Only the order of sums differs: the largest deviation measured is 4e-15.
     assert_close(fit.Hessian, in_r("fit$Hessian"), 1e-12)
     data = data_of(call)
-    assert_close(fit.predict(both.names[data]), in_r(f"predict(fit, {data})"), 1e-14)
+    assert_close(fit.predict(both.names[data]), in_r(f"drop(predict(fit, {data}))"), 0)
     if fit.lev and not (fit.entropy and fit.n[2] > 1):
         classes = fit.predict(both.names[data], type="class").fillna("?").tolist()
         assert classes == in_r(
@@ -173,7 +173,7 @@ def test_multinoms_errors_and_predictions(both, call):
     assert_close(fit.summary().standard_errors, in_r("summary(fit)$standard.errors"), 1e-6)
     data = data_of(call)
     probs = fit.predict(both.names[data], type="probs")
-    assert_close(probs, in_r(f"predict(fit, {data}, type='probs')"), 1e-14)
+    assert_close(probs, in_r(f"predict(fit, {data}, type='probs')"), 0)
     classes = fit.predict(both.names[data])
     assert list(classes.cat.categories) == in_r(f"p <- predict(fit, {data}); levels(p)")
     np.testing.assert_array_equal(classes.cat.codes + 1, in_r("pmax(c(unclass(p)), 0, na.rm=TRUE)"))

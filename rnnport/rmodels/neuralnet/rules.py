@@ -17,8 +17,10 @@ class Resilient:
     def __init__(
         self, algorithm: str, n: int, limits: tuple[float, float], factors: tuple[float, float]
     ) -> None:
-        self.algorithm, self.limits = algorithm, limits
-        self.rates, self.signs = np.full(n, FIRST_RATE), np.zeros(n)
+        self.algorithm = algorithm
+        self.limits = limits
+        self.rates = np.full(n, FIRST_RATE)
+        self.signs = np.zeros(n)
         # Looked up by the product of the last two signs: 0, 1 or -1.
         self.factors = np.array([1, factors[1], factors[0]])
         self.floors = np.array([-np.inf, -np.inf, limits[0]])
@@ -26,14 +28,16 @@ class Resilient:
 
     def __call__(self, g: Array) -> Array:
         """What to subtract from the weights."""
-        signs, before = np.sign(g), self.rates
+        signs = np.sign(g)
+        before = self.rates
         trend = (signs * self.signs).astype(np.intp)
         capped = np.minimum(before * self.factors[trend], self.caps[trend])
-        self.rates, self.signs = np.maximum(capped, self.floors[trend]), signs
+        self.rates = np.maximum(capped, self.floors[trend])
+        self.signs = signs
         if self.algorithm == "rprop+":  # a weight that overshot takes its last move back
-            turned = trend < 0
-            move = signs * np.where(turned, before, self.rates)
-            signs[turned] = 0
+            overshot = trend < 0
+            move = signs * np.where(overshot, before, self.rates)
+            signs[overshot] = 0
             return move
         if self.algorithm != "rprop-":
             self._balance(g)

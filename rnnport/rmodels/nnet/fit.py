@@ -3,47 +3,94 @@
 import math
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
+from typing import Literal, overload
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.checks import choice, require_finite
+from rnnport.frames import as_frame
+from rnnport.prediction.protocol import Predictor
 from rnnport.r.factors import from_codes
 from rnnport.r.formula import Encoding
-from rnnport.r.formula.variables import Variable
 from rnnport.r.matrices import max_col
+from rnnport.r.random import SHARED, Stream
 from rnnport.r.text import number_text
-from rnnport.rmodels.arguments import by_position, column_names, row_names
+from rnnport.rmodels import new_data
+from rnnport.rmodels.new_data import Outputs, Rows
 from rnnport.rmodels.nnet.wiring import Wiring
+from rnnport.rmodels.predictor import FormulaInputs, NetworkPredictor, PlainInputs
 from rnnport.rmodels.printing import Printed, formatted, vector_lines
-lazy from rnnport.rmodels.to_r import write_fit
+lazy from rnnport.prediction.sklearn_face import FittedClassifier, FittedRegressor, as_estimator
+lazy from rnnport.r.files import write_rds
+lazy from rnnport.rmodels import to_r
 
 
-def choose_classes(outputs: Array, lev: list[str]) -> pd.Categorical:
+def choose_classes(outputs: Array, lev: list[str], rng: Stream = SHARED) -> pd.Categorical:
     """R's choice for each row. Near-ties between several outputs draw random numbers."""
-    return from_codes(_codes(outputs), lev)
+    return from_codes(class_codes(outputs, rng), lev)
 
 
-def _codes(outputs: Array) -> Array:
-    known = ~np.isnan(outputs).any(1)
+def class_codes(outputs: Array, rng: Stream) -> Array:
+    """The position of each row's class, from 0, or -1 for a row with NaN."""
+    known = ~np.isnan(outputs).any(axis=1)
     codes = np.full(len(outputs), -1)
-    codes[known] = outputs[known, 0] > 0.5 if outputs.shape[1] == 1 else max_col(outputs[known]) - 1
+    if outputs.shape[1] == 1:
+        codes[known] = outputs[known, 0] > 0.5
+    else:
+        codes[known] = max_col(outputs[known], rng=rng) - 1
     return codes
-
-
-def _contrasts(variable: Variable) -> str | pd.DataFrame:
-    if not variable.contrasts:
-        return "contr.treatment"
-    names, rows = zip(*variable.contrasts, strict=True)
-    return pd.DataFrame(np.transpose(rows), variable.levels, list(names))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NnetFit:
-    """What R's nnet returns, with `_` for `.` in the names."""
+    """What `nnet` returns: R's fields, with ``_`` for ``.`` in their names. It prints as in R.
+
+    Attributes
+    ----------
+    wts : ndarray
+        The weights, in R's order. `coef` gives them with names.
+    value : float
+        The loss plus the penalty, at `wts`.
+    convergence : int
+        1 if `maxit` was reached, and otherwise 0.
+    fitted_values, residuals : DataFrame, Series or ndarray
+        The outputs for the training rows, and the targets less those, shaped as by `predict`.
+    lev : list of str or None
+        The classes: one for each output, or two for a single output.
+    decay : float or ndarray
+        As given.
+    Hessian : ndarray or None
+        With ``Hess=True``, the second derivatives of `value` in the weights.
+    n : tuple of int
+        The numbers of inputs, hidden units and outputs.
+    nunits, nsunits : int
+        The number of units with the constant 1; and the same without linear or softmax outputs.
+    conn, nconn : ndarray
+        The unit that each weight comes from, and where in `wts` each unit's weights begin.
+    entropy, softmax, censored : bool
+        Which loss was fitted.
+    formula : str or None
+        The formula with its dot written out. It stands in for R's ``terms``.
+    coefnames : list of str or None
+        The columns of the formula's model matrix.
+    xlevels, contrasts : dict or None
+        Each factor's levels; and "contr.treatment" or its matrix of contrasts.
+    na_action : ndarray or None
+        The positions, from 1, of the rows dropped for a missing value.
+    call : str
+        The call, in short.
+
+    Examples
+    --------
+    >>> from rnnport import nnet, r
+    >>> fit = nnet("Species ~ .", r.data("iris"), size=2, trace=False)
+    >>> fit.n, fit.lev
+    ((4, 2, 3), ['setosa', 'versicolor', 'virginica'])
+    """
 
     wiring: Wiring
     wts: Array
@@ -51,14 +98,14 @@ class NnetFit:
     formula: str | None = None
     response_label: str = ""
     response_class: str = ""
-    lev: list[str] | None = None  # one for each output, or two if there is one output
-    input_names: list[str] | None = None
+    lev: list[str] | None = None
+    input_names: list[str] | None = None  # of a fit to a table without a formula
     output_names: list[str] | None = None
     value: float = math.nan
     convergence: int = 0
     decay: float | Array = 0.0
-    fitted_values: pd.DataFrame | None = None
-    residuals: pd.DataFrame | None = None
+    fitted_values: Outputs | None = None
+    residuals: Outputs | None = None
     Hessian: Array | pd.DataFrame | None = None
     omitted: Array = field(default_factory=lambda: np.empty(0, int))
     call: str = ""
@@ -86,59 +133,217 @@ class NnetFit:
 
     @property
     def contrasts(self) -> dict[str, str | pd.DataFrame] | None:
-        """For each factor among the inputs, "contr.treatment" or its matrix of contrasts."""
         variables = self.encoding.variables if self.encoding else []
-        return {v.label: _contrasts(v) for v in variables if v.levels} or None
+        return {v.label: to_r.contrasts_of(v) for v in variables if v.levels} or None
 
     @property
     def na_action(self) -> Array | None:
-        """The positions, from 1, of the rows dropped for a missing value."""
         return self.omitted + 1 if len(self.omitted) else None
 
-    def inputs(self, newdata: pd.DataFrame | ArrayLike) -> Array:
-        """The network's inputs for new rows, with NaN where a formula meets a missing value."""
-        if self.encoding:
-            return self.encoding.design(newdata)
-        x = by_position(newdata, self.n[0])
-        given, known = column_names(newdata), self.input_names
-        if given and known and given != known and sorted(given) == sorted(known):
-            raise ValueError(f"columns are taken by position, so put them in the order {known}")
-        require_finite(x, "newdata", given)
-        return x
-
-    def outputs(self, newdata: pd.DataFrame | ArrayLike) -> Array:
-        """The (rows, outputs) array behind `predict`."""
-        return self.wiring.outputs(self.wts, self.inputs(newdata))
-
-    def _outputs_and_index(
-        self, newdata: pd.DataFrame | ArrayLike | None
-    ) -> tuple[Array, pd.Index | None]:
-        if newdata is not None:
-            return self.outputs(newdata), row_names(newdata)
-        if self.fitted_values is None:
-            raise ValueError("this model was saved without its fitted values; give newdata")
-        return self.fitted_values.to_numpy(copy=True), self.fitted_values.index
-
+    @overload
     def predict(
-        self, newdata: pd.DataFrame | ArrayLike | None = None, type: str = "raw"
-    ) -> pd.DataFrame | pd.Series:
-        """The outputs, or with ``type="class"`` the classes as text, for new or training rows."""
+        self, newdata: Rows | None = None, *, type: Literal["class"], rng: Stream = SHARED
+    ) -> pd.Series: ...
+    @overload
+    def predict(
+        self, newdata: pd.DataFrame, type: str = ..., *, rng: Stream = SHARED
+    ) -> pd.DataFrame | pd.Series: ...
+    @overload
+    def predict(
+        self, newdata: Rows | None = None, type: str = ..., *, rng: Stream = SHARED
+    ) -> Outputs: ...
+    def predict(
+        self, newdata: Rows | None = None, type: str = "raw", *, rng: Stream = SHARED
+    ) -> Outputs:
+        """The network's outputs or classes, as R's ``predict`` gives them.
+
+        Parameters
+        ----------
+        newdata : table or array, optional
+            The rows to predict; by default the training rows. A formula fit reads a table by name,
+            and gives a missing value for an incomplete row. A fit to matrices takes the columns
+            by position, unless they have the names that it was fitted with. It reads a vector as
+            one row, and refuses missing values. Both refuse an infinite value.
+        type : {"raw", "class"}
+            "class" breaks near-ties at random, as R does, and so can draw random numbers.
+        rng : Stream
+            Where those come from; by default the stream that ``r.set_seed`` seeds.
+
+        Returns
+        -------
+        DataFrame, Series or ndarray
+            Several outputs are a DataFrame. One is a Series on the index of a table, and otherwise
+            a flat array. Classes are a Series of text.
+
+        Examples
+        --------
+        >>> from rnnport import nnet, r
+        >>> iris = r.data("iris")
+        >>> r.set_seed(1)
+        >>> fit = nnet("Petal.Length ~ Petal.Width", iris, size=2, linout=True, trace=False)
+        >>> (iris["Petal.Length"] - fit.predict(iris)).shape
+        (150,)
+        """
         type = choice(type, "type", ("raw", "class"), partial=True)
         outputs, index = self._outputs_and_index(newdata)
         if type == "raw":
-            return pd.DataFrame(outputs, index, self.output_names, copy=False)
+            return new_data.labelled(outputs, index, self.output_names)
         if self.lev is None:
             raise ValueError("this network was not fitted to named classes; use type='raw'")
-        return pd.Series(np.array([*self.lev, None], object)[_codes(outputs)], index)
+        labels = np.array([*self.lev, None], object)
+        return pd.Series(labels[class_codes(outputs, rng)], index)
+
+    def outputs(self, newdata: Rows) -> Array:
+        """The numbers behind `predict`, without labels.
+
+        Parameters
+        ----------
+        newdata : table or array
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (rows, outputs)
+
+        Examples
+        --------
+        >>> from rnnport import nnet
+        >>> nnet([1, 2, 3], [0, 1, 1], size=1, trace=False).outputs([1, 2]).shape
+        (2, 1)
+        """
+        return self._outputs_and_index(newdata)[0]
+
+    def _outputs_and_index(self, newdata: Rows | None) -> tuple[Array, pd.Index | None]:
+        if newdata is None:
+            if self.fitted_values is None:
+                raise ValueError("this model was saved without its fitted values; give newdata")
+            return new_data.as_columns(self.fitted_values), new_data.row_index(self.fitted_values)
+        if self.encoding:
+            rows = as_frame(newdata, "newdata")
+            x = self._formula_inputs(self.encoding).matrix(rows, strict=True)
+            names = self.coefnames or []
+            new_data.refuse_infinite(x, names + ["offset"] * (x.shape[1] - len(names)))
+        else:
+            rows = new_data.table_or_array(newdata, self._column_names())
+            x = self._matrix_inputs(rows)
+        return self.wiring.outputs(self.wts, x), new_data.row_index(rows, self.n[0])
+
+    def _formula_inputs(self, encoding: Encoding) -> FormulaInputs:
+        return FormulaInputs(encoding, is_multinom=False)
+
+    def _matrix_inputs(self, rows: pd.DataFrame | Array) -> Array:
+        """By position, as in R, unless a name shows that the caller means the training columns."""
+        known = self.input_names or []
+        given = new_data.column_names(rows)
+        if given and set(map(str.casefold, given)) & set(map(str.casefold, known)):
+            x = new_data.by_name(rows, known)
+            given = known
+        else:
+            x = new_data.by_position(rows, self.n[0])
+        require_finite(x, "newdata", given)
+        return x
+
+    def _column_names(self) -> list[str]:
+        """The inputs of a fit to matrices. Unnamed ones are called as R's data frames would."""
+        return self.input_names or [f"V{k + 1}" for k in range(self.n[0])]
+
+    def predictor(self) -> Predictor:
+        """The fit in the shape that ``rnnport predict`` and `to_sklearn` use.
+
+        Returns
+        -------
+        Predictor
+
+        Examples
+        --------
+        >>> from rnnport import nnet, r
+        >>> fit = nnet("Species ~ log(Petal.Width)", r.data("iris"), size=1, trace=False)
+        >>> fit.predictor().kinds
+        {'Petal.Width': 'number'}
+        """
+        inputs: FormulaInputs | PlainInputs
+        if self.encoding:
+            inputs = self._formula_inputs(self.encoding)
+        else:
+            inputs = PlainInputs(self._column_names())
+        return NetworkPredictor(
+            inputs,
+            partial(self.wiring.outputs, self.wts.copy()),
+            output_names=self.lev or self._distinct_output_names(),
+            classes=self.lev,
+            by_position=not (self.encoding or self.input_names),
+        )
+
+    def _distinct_output_names(self) -> list[str]:
+        n_outputs = self.n[2]
+        if self.output_names and len(set(self.output_names) - {""}) == n_outputs:
+            return self.output_names
+        return ["prediction"] if n_outputs == 1 else [str(k + 1) for k in range(n_outputs)]
+
+    def to_sklearn(self) -> FittedClassifier | FittedRegressor:
+        """The fit as a fitted scikit-learn estimator, which draws no random number.
+
+        Returns
+        -------
+        FittedClassifier or FittedRegressor
+            A classifier if the fit has classes in `lev`.
+
+        Examples
+        --------
+        >>> from rnnport import nnet, r
+        >>> iris = r.data("iris")
+        >>> model = nnet("Species ~ .", iris, size=2, trace=False).to_sklearn()
+        >>> model.predict_proba(iris).shape
+        (150, 3)
+        """
+        return as_estimator(self.predictor())
 
     def coef(self) -> pd.Series | pd.DataFrame:
-        """The weights, named like ``i2->h1``: from input 2 to hidden unit 1."""
+        """The weights with R's names, such as ``i2->h1``: from input 2 to hidden unit 1.
+
+        Returns
+        -------
+        Series
+
+        Examples
+        --------
+        >>> from rnnport import nnet
+        >>> nnet([1, 2, 3], [0, 1, 1], size=1, trace=False).coef().index.tolist()
+        ['b->h1', 'i1->h1', 'b->o', 'h1->o']
+        """
         return pd.Series(self.wts, self.wiring.weight_names(), copy=True)
 
-    def to_rds(self, path: str | os.PathLike[str]) -> None:
-        """Write the fit as an object on which R's own ``predict`` works."""
+    def summary(self) -> object:
+        """The weights of each unit, as R prints them.
 
-        write_fit(self, path)
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from rnnport import nnet
+        >>> fit = nnet([1, 2], [0, 1], size=1, Wts=[1, 2, 3, 4], maxit=0, trace=False)
+        >>> fit.summary()  # doctest: +NORMALIZE_WHITESPACE
+        a 1-1-1 network with 4 weights
+        options were -
+         b->h1 i1->h1
+             1      2
+         b->o h1->o
+            3     4
+        """
+        names = self.wiring.weight_names()
+        texts = formatted(round(weight, 2) for weight in self.wts.tolist())
+        lines = [self._shape(), self._options()]
+        for start, stop in pairwise(self.nconn):
+            lines += vector_lines(names[start:stop], texts[start:stop])
+        return Printed("\n".join(lines))
+
+    def __repr__(self) -> str:
+        lines = [self._shape()]
+        if self.coefnames:
+            lines += [f"inputs: {' '.join(self.coefnames)} ", f"output(s): {self.response_label} "]
+        return "\n".join([*lines, self._options()])
 
     def _shape(self) -> str:
         return "a {}-{}-{} network with {} weights".format(*self.n, self.wiring.n_weights)
@@ -154,16 +359,50 @@ class NnetFit:
         }
         return "options were -" + "".join(text for text, on in applies.items() if on)
 
-    def __repr__(self) -> str:
-        lines = [self._shape()]
-        if self.coefnames:
-            lines += [f"inputs: {' '.join(self.coefnames)} ", f"output(s): {self.response_label} "]
-        return "\n".join([*lines, self._options()])
+    def to_rds(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit as an object on which R's own ``predict`` works.
 
-    def summary(self) -> object:
-        """The weights of each unit, as R prints them."""
-        names, texts = self.wiring.weight_names(), formatted(round(w, 2) for w in self.wts.tolist())
-        lines = [self._shape(), self._options()]
-        for start, stop in pairwise(self.nconn):
-            lines += vector_lines(names[start:stop], texts[start:stop])
-        return Printed("\n".join(lines))
+        Parameters
+        ----------
+        path : str or path
+            The file, for R's ``readRDS`` or for `read_model`.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> from rnnport import nnet, read_model
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     nnet([1, 2, 3], [0, 1, 1], size=1, trace=False).to_rds(f"{folder}/fit.rds")
+        ...     read_model(f"{folder}/fit.rds").predict([1, 2]).shape
+        (2,)
+        """
+        write_rds(to_r.r_list(self._r_fields(), self._r_classes()), path)
+
+    def _r_classes(self) -> list[str]:
+        return ["nnet.formula", "nnet"] if self.encoding else ["nnet"]
+
+    def _r_fields(self) -> dict[str, object]:
+        fields: dict[str, object] = {
+            "n": np.array(self.n, float),
+            "nunits": self.nunits,
+            "nconn": self.nconn.astype(float),
+            "conn": self.conn.astype(float),
+            "nsunits": self.nsunits,
+            "decay": np.array(self.decay, float, ndmin=1),
+            "entropy": self.entropy,
+            "softmax": self.softmax,
+            "censored": self.censored,
+            "value": self.value,
+            "wts": self.wts,
+            "convergence": self.convergence,
+            "fitted.values": to_r.r_matrix(self.fitted_values),
+            "residuals": to_r.r_matrix(self.residuals),
+            "lev": to_r.r_strings(self.lev),
+            "call": to_r.r_call(self.call),
+            "Hessian": to_r.r_matrix(self.Hessian),
+            "coefnames": to_r.r_strings(self.coefnames),
+            "na.action": to_r.r_omitted(self.na_action),
+        }
+        if self.encoding:
+            fields |= to_r.formula_fields(self.encoding, self.response_label, self.response_class)
+        return fields

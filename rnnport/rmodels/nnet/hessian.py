@@ -8,7 +8,7 @@ from rnnport.rmodels.nnet.wiring import Wiring
 BLOCK_VALUES = 2**20
 
 
-def hessian(
+def exact_hessian(
     wiring: Wiring, wts: Array, x: Array, y: Array, cases: Array, decay: float | Array
 ) -> Array:
     total = np.diag(np.full(len(wts), 2 * decay))
@@ -21,7 +21,8 @@ def hessian(
 
 def _of_block(wiring: Wiring, wts: Array, x: Array, y: Array, cases: Array) -> Array:
     """J' C J + the sum over outputs of delta * a'', where J is the Jacobian of their sums a."""
-    (p, h, q), n_rows = wiring.n, len(x)
+    p, h, q = wiring.n
+    n_rows = len(x)
     z, o = wiring.forward(wts, x)
     slope = z * (1 - z)
     inputs = np.column_stack([np.ones(n_rows), x])
@@ -49,9 +50,10 @@ def _of_block(wiring: Wiring, wts: Array, x: Array, y: Array, cases: Array) -> A
 @np.errstate(invalid="ignore")  # NaN, as in R, where a censored row is impossible
 def _loss_derivatives(wiring: Wiring, o: Array, t: Array) -> tuple[Array, Array]:
     """First (rows, outputs) and second (rows, outputs, outputs) derivatives in the sums a."""
-    eye, slope = np.eye(o.shape[1]), o * (1 - o)
+    eye = np.eye(o.shape[1])
+    slope = o * (1 - o)
 
-    def spread(u: Array) -> Array:
+    def covariance(u: Array) -> Array:
         return u[:, :, None] * (eye - u[:, None, :])
 
     match wiring.mode:
@@ -64,8 +66,8 @@ def _loss_derivatives(wiring: Wiring, o: Array, t: Array) -> tuple[Array, Array]
             return o - t, slope[:, :, None] * eye
         case "softmax":
             totals = t.sum(1, keepdims=True)
-            return totals * o - t, totals[:, :, None] * spread(o)
+            return totals * o - t, totals[:, :, None] * covariance(o)
         case "censored":
             allowed = o * (t == 1)
             allowed /= allowed.sum(1, keepdims=True)
-            return o - allowed, spread(o) - spread(allowed)
+            return o - allowed, covariance(o) - covariance(allowed)

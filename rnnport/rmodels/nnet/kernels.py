@@ -4,7 +4,7 @@ A fit is chaotic, so only R's order of arithmetic gives R's weights. Loops may b
 each sum keeps its order and each bracket matters. Never turn on fastmath here.
 
 Rows come in blocks. `units` is (blocks, units, rows of a block), with units numbered as in
-`Wiring`. `form` holds the first hidden unit and the mode. `room` is rows to work in.
+`Wiring`, and `mode` is a position in `MODES`.
 """
 
 import decimal
@@ -104,8 +104,9 @@ def exponentials(out: Array, x: Array) -> None:
 
 
 @loop
-def _logistic(a: Array, e: Array) -> None:
-    """In place. `e` is room to work in."""
+def _logistic(a: Array) -> None:
+    """In place."""
+    e = np.empty_like(a)
     n_cut = 0
     for i in range(len(a)):
         n_cut += abs(a[i]) > CUT_OFF
@@ -117,10 +118,11 @@ def _logistic(a: Array, e: Array) -> None:
 
 
 @loop
-def _softmax(a: Array, room: Array) -> None:
+def _softmax(a: Array) -> None:
     """In place, on (outputs, rows)."""
-    shifted, top, total = room[0], room[1], room[2]
-    top[:], total[:] = -math.inf, 0.0
+    top = np.full(a.shape[1], -math.inf)
+    shifted = np.empty_like(top)
+    total = np.zeros_like(top)
     for k in range(len(a)):
         row = a[k]
         for i in range(len(row)):
@@ -166,12 +168,17 @@ def _add_loss(total: float, o: Array, t: Array, c: Array, mode: int) -> float:
 
 
 @loop
-def _output_deltas(deltas: Array, o: Array, t: Array, mode: int, total: Array) -> None:
-    total[:] = 0.0  # of the targets, or if censored of the allowed outputs
-    for k in range(len(o) if mode >= SOFTMAX else 0):
+def _output_deltas(o: Array, t: Array, mode: int) -> Array:
+    """The loss's derivative in each output's weighted input, as (outputs, rows)."""
+    deltas = np.empty_like(o)
+    total = np.zeros(o.shape[1])  # of the targets, or if censored of the allowed outputs
+    for k in range(len(o)):
         out, target = o[k], t[k]
         for i in range(len(total)):
-            total[i] += target[i] if mode == SOFTMAX else out[i] if target[i] == 1 else 0.0
+            if mode == SOFTMAX:
+                total[i] += target[i]
+            elif mode == CENSORED and target[i] == 1:
+                total[i] += out[i]
     for k in range(len(o)):
         delta, out, target = deltas[k], o[k], t[k]
         for i in range(len(total)):
@@ -185,6 +192,7 @@ def _output_deltas(deltas: Array, o: Array, t: Array, mode: int, total: Array) -
                 delta[i] = total[i] * out[i] - target[i]
             else:
                 delta[i] = out[i] - out[i] / total[i] if target[i] == 1 else out[i]
+    return deltas
 
 
 @cached
@@ -196,28 +204,29 @@ def value(
     units: Array,
     targets: Array,
     cases: Array,
-    form: Array,
-    room: Array,
+    first_hidden: int,
+    mode: int,
     ceiling: float,
 ) -> float:
     """The penalised loss, or inf once it has passed `ceiling`. It fills in `units`."""
     n_blocks, n_units, width = units.shape
-    first_hidden, first_output, mode = form[0], n_units - targets.shape[1], form[1]
-    total, penalty = 0.0, 0.0
+    first_output = n_units - targets.shape[1]
+    total = penalty = 0.0
     for k in range(len(w)):
         penalty += (decay[k] * w[k]) * w[k]
     for b in range(n_blocks):
         if total + penalty > ceiling:  # no row's loss is negative
             return math.inf
-        block, c = units[b], cases[b * width : (b + 1) * width]
+        block = units[b]
+        c = cases[b * width : (b + 1) * width]
         for u in range(first_hidden, n_units):
             start, stop = nconn[u], nconn[u + 1]
             block[u] = 0.0
             add_rows(block[u], w[start:stop], block, conn[start:stop])
             if u < first_output or mode in (LOGISTIC, ENTROPY):
-                _logistic(block[u], room[0])
-        if mode >= SOFTMAX:
-            _softmax(block[first_output:], room)
+                _logistic(block[u])
+        if mode in (SOFTMAX, CENSORED):
+            _softmax(block[first_output:])
         total = _add_loss(total, block[first_output:], targets[b], c, mode)
     return total + penalty
 
@@ -231,19 +240,20 @@ def gradient(
     units: Array,
     targets: Array,
     cases: Array,
-    form: Array,
-    room: Array,
-    g: Array,
-) -> None:
-    """Set g to the gradient at w, where `value` must last have been called."""
+    first_hidden: int,
+    mode: int,
+) -> Array:
+    """The gradient at w, where `value` must last have been called."""
     n_blocks, n_units, width = units.shape
-    first_hidden, first_output, mode = form[0], n_units - targets.shape[1], form[1]
-    delta, deltas = room[0], room[1:]
+    first_output = n_units - targets.shape[1]
+    delta = np.empty(width)
+    g = np.empty_like(w)
     for k in range(len(w)):
         g[k] = (2 * decay[k]) * w[k]
     for b in range(n_blocks):
-        block, c = units[b], cases[b * width : (b + 1) * width]
-        _output_deltas(deltas, block[first_output:], targets[b], mode, delta)
+        block = units[b]
+        c = cases[b * width : (b + 1) * width]
+        deltas = _output_deltas(block[first_output:], targets[b], mode)
         for u in range(first_hidden, n_units):
             if u < first_output:
                 delta[:] = 0.0
@@ -261,6 +271,7 @@ def gradient(
                     delta[i] = c[i] * own[i]
             start, stop = nconn[u], nconn[u + 1]
             add_products(g[start:stop], delta[: len(c)], block, conn[start:stop])
+    return g
 
 
 @cached
@@ -272,25 +283,19 @@ def dot(a: Array, b: Array) -> float:
 
 
 @cached
-def update(
-    matrix: Array,
-    every: Array,
-    s: Array,
-    y: Array,
-    g: Array,
-    w: Array,
-    direction: Array,
-    rho: float,
-) -> None:
-    """`DenseInverse.update`, with vectors and rows padded by zeros. `every` numbers the rows."""
-    n, width = matrix.shape
-    w[:], direction[:] = 0.0, 0.0
-    add_rows(w, y[:n], matrix, every)
-    kappa = 1 + dot(y[:n], w) / rho
+def update(matrix: Array, s: Array, y: Array, rho: float, g: Array) -> Array:
+    """`DenseInverse.update`. The matrix is symmetric, so its products can run along its rows."""
+    n = len(matrix)
+    w = np.zeros(n)
+    add_rows(w, y, matrix, np.arange(n))
+    kappa = 1 + dot(y, w) / rho
+    direction = np.zeros(n)
     for i in range(n):
-        row, si, wi, gi = matrix[i], s[i], w[i], g[i]
-        for j in range(width):
+        row = matrix[i]
+        si, wi, gi = s[i], w[i], g[i]
+        for j in range(n):
             below = (kappa * si) * s[j] - wi * s[j] - si * w[j]
             above = (kappa * s[j]) * si - w[j] * si - s[j] * wi
             row[j] += (below if j <= i else above) / rho
             direction[j] -= gi * row[j]
+    return direction

@@ -7,10 +7,11 @@ from typing import Literal, get_args
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.r.arithmetic import c_library
 
 # "logistic" and "linout" are fitted by least squares.
-Mode = Literal["logistic", "linout", "entropy", "softmax", "censored"]
-MODES = get_args(Mode)
+type Mode = Literal["logistic", "linout", "entropy", "softmax", "censored"]
+MODES = get_args(Mode.__value__)
 
 # Beyond this, nnet's logistic function is exactly 0 or 1. Numba's cache of kernels.py holds a copy.
 CUT_OFF = 15.0
@@ -88,18 +89,19 @@ class Wiring:
         hidden = _logistic(_sums(first, [*inputs], len(x)))
         out = _sums(second, [*hidden, *inputs] if self.skip else [*hidden], len(x))
         if self.softmax:
-            out = np.exp(out - out.max(0))
-            out /= out.sum(0)
+            out = c_library("exp", out - out.max(0))
+            out /= sum(out)  # from first to last, as NumPy's own sum does not promise
         elif self.mode != "linout":
             out = _logistic(out)
         return hidden.T, out.T
 
     def outputs(self, wts: Array, x: Array) -> Array:
-        """The outputs alone, in blocks that stay in the cache. A row with NaN gives NaN."""
+        """(rows, outputs), to R's last bit. A row that is not finite gives NaN."""
         out = np.empty((len(x), self.n[2]))
-        step = max(256, BLOCK_VALUES // max(self.n[1:]))
+        step = max(256, BLOCK_VALUES // max(self.n[1:]))  # blocks that stay in the cache
         for start in range(0, len(x), step):
             out[start : start + step] = self.forward(wts, x[start : start + step])[1]
+        out[~np.isfinite(x).all(axis=1)] = np.nan
         return out
 
 
@@ -113,4 +115,4 @@ def _sums(weights: Array, sources: list[Array], n_rows: int) -> Array:
 
 
 def _logistic(a: Array) -> Array:
-    return np.where(np.abs(a) > CUT_OFF, a > 0, 1 / (1 + np.exp(-a)))
+    return np.where(np.abs(a) > CUT_OFF, a > 0, 1 / (1 + c_library("exp", -a)))
