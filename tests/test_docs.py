@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 pytestmark = pytest.mark.r
@@ -58,3 +59,24 @@ def test_links(name):
         if anchor:
             headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+IDIOMS = PAGES["idioms.md"].read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("in_r", "wrong", "safe"), re.findall(r"^\| `(.*?)` \| `(.*?)` \| `(.*?)` \|", IDIOMS, re.M)
+)
+def test_an_idiom_goes_wrong_and_its_safe_line_does_not(R, in_r, wrong, safe):
+    names = {}
+    exec("\n".join(re.findall(r"^>>> (.*)", IDIOMS, re.M)), names)
+    setup = "; ".join(re.findall(r"^>>> .*# (.*)", IDIOMS, re.M))
+    expected = np.array(R(f"local({{ {setup}; as.numeric(unlist({in_r})) }})"))
+
+    def agrees(line):
+        cells = np.asarray(eval(line, names), float).ravel("F")
+        # Polynomial contrasts come from LAPACK, and differ by rounding.
+        return cells.shape == expected.shape and np.allclose(cells, expected, 0, 1e-12, True)
+
+    assert agrees(safe)
+    assert not agrees(wrong)
