@@ -1,7 +1,7 @@
-"""Proving a Python port against R. Only `session` needs R and rpy2."""
+"""Proving a Python port against R. R runs in a child process, or a record stands in for it."""
 
 from rnnport.crosscheck.agreement import assert_agrees
-from rnnport.crosscheck.answers import CannotRun, RError
-from rnnport.crosscheck.functions import source
+from rnnport.crosscheck.answers import CannotRun, RError, RTimeoutError
+from rnnport.crosscheck.functions import RFunction, Source, source
 
-__all__ = ["CannotRun", "RError", "assert_agrees", "source"]
+__all__ = ["CannotRun", "RError", "RFunction", "RTimeoutError", "Source", "assert_agrees", "source"]

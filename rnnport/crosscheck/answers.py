@@ -1,4 +1,4 @@
-"""What a live R and a record have in common: both answer calls."""
+"""What a live R and a record have in common: both answer calls, and both can fail."""
 
 from typing import NamedTuple, Protocol
 
@@ -6,11 +6,49 @@ from rnnport.arrays import Array
 
 
 class RError(RuntimeError):
-    """R raised an error. The message ends with R's own."""
+    """R raised an error, quit or crashed. The message ends with R's own.
+
+    The next call works as usual.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from rnnport.crosscheck import source
+    >>> file = pathlib.Path(tempfile.mkdtemp(), "mine.R")
+    >>> _ = file.write_text("check <- function(x) stop('no such layer')")
+    >>> source(file).check(1)
+    Traceback (most recent call last):
+    rnnport.crosscheck.answers.RError: R raised an error in check: no such layer
+    """
+
+
+class RTimeoutError(RError, TimeoutError):
+    """R took longer than the `timeout` given to `source`, and was stopped.
+
+    It is both an `RError` and a `TimeoutError`. The next call works as usual.
+
+    Examples
+    --------
+    >>> issubclass(RTimeoutError, RError), issubclass(RTimeoutError, TimeoutError)
+    (True, True)
+    """
 
 
 class CannotRun(RuntimeError):
-    """There is no answer to compare with: no R, and no record that holds one."""
+    """There is no answer to compare with: R does not start, or the record does not hold one.
+
+    The message says what to do.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from rnnport.crosscheck import source
+    >>> file = pathlib.Path(tempfile.mkdtemp(), "mine.R")
+    >>> _ = file.write_text("double <- function(x) 2 * x")
+    >>> source(file, record="absent.jsonl", replay=True)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    rnnport.crosscheck.answers.CannotRun: the record absent.jsonl does not exist, ...
+    """
 
 
 class Answer(NamedTuple):

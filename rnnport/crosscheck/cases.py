@@ -86,7 +86,7 @@ def trials(steps: int) -> Iterator[Trial]:
         yield from _training(name, steps)
 
 
-class Problem(NamedTuple):
+class CostArguments(NamedTuple):
     theta: Array
     n_input: int
     n_hidden: int
@@ -96,21 +96,20 @@ class Problem(NamedTuple):
     lambda_: float
 
 
-def networks() -> Iterator[tuple[str, Problem]]:
+def networks() -> Iterator[tuple[str, CostArguments]]:
     stream = r.Stream(2)
     for m, n_input, n_hidden, n_class, lambda_ in SHAPES:
         X = stream.runif(m * n_input, -3, 3).reshape(-1, n_input)
         y = stream.sample(n_class, m, replace=True)
         theta = stream.runif(n_hidden * (n_input + 1) + n_class * (n_hidden + 1), -1.5, 1.5)
         name = f"{m} rows, {n_input}-{n_hidden}-{n_class}, lambda {lambda_:g}"
-        yield name, Problem(theta, n_input, n_hidden, n_class, X, y, lambda_)
+        yield name, CostArguments(theta, n_input, n_hidden, n_class, X, y, lambda_)
 
 
 def example_frame(name: str) -> pd.DataFrame:
     example = EXAMPLES[name]
-    return pd.DataFrame(r.data(name, example.package, lib_loc=BUNDLED)).drop(
-        columns=[*example.drop]
-    )
+    frame = pd.DataFrame(r.data(name, example.package, lib_loc=BUNDLED))
+    return frame.drop(columns=list(example.drop))
 
 
 def _training(name: str, steps: int) -> Iterator[Trial]:
@@ -139,7 +138,7 @@ def part_of(result: object, name: str | None) -> object:
     if isinstance(result, Mapping):
         return result.get(name)
     if isinstance(result, tuple | list) and len(result) == 2:
-        return result[name == "classes"]
+        return result[1 if name == "classes" else 0]
     return getattr(result, name, None)
 
 
@@ -156,23 +155,29 @@ def experiment(
     frame = frame[r.complete_cases(frame)]
     design = r.model_matrix("~ .", frame.drop(columns=target)).iloc[:, 1:]
     response = lab["map_y"](r.factor(frame[target]))
-    y, classes = (np.asarray(part_of(response, part)) for part in ("y_map", "classes"))
-    X, sizes = design.to_numpy(), (design.shape[1], hidden, len(classes))
+    y = np.asarray(part_of(response, "y_map"))
+    classes = np.asarray(part_of(response, "classes"))
+    X = design.to_numpy()
+    sizes = (X.shape[1], hidden, len(classes))
 
     rows = r.sample(len(X), 0.8 * len(X))
     layers = [lab["rand.Weights"](*sizes[:2]), lab["rand.Weights"](*sizes[1:])]
     start = np.concatenate([np.ravel(layer, "F") for layer in layers])
 
     data = (*sizes, r.rows(X, rows), r.rows(y, rows), lambda_)
-    cost, gradient = (
-        lambda w, name=name: lab[name](w, *data) for name in ("costFunction", "gradFunction")
-    )
+
+    def cost(weights: Array) -> float:
+        return lab["costFunction"](weights, *data)
+
+    def gradient(weights: Array) -> Array:
+        return lab["gradFunction"](weights, *data)
+
     if optimizer == "optim":
-        a = r.optim(start, cost, gradient, "BFGS", {"maxit": steps})
-        weights, value, counts = a.par, a.value, a.counts
+        by_optim = r.optim(start, cost, gradient, method="BFGS", control={"maxit": steps})
+        weights, value, counts = by_optim.par, by_optim.value, by_optim.counts
     else:
-        b = r.nlminb(start, cost, gradient, control={"iter.max": steps})
-        weights, value, counts = b.par, b.objective, b.evaluations
+        by_nlminb = r.nlminb(start, cost, gradient, control={"iter.max": steps})
+        weights, value, counts = by_nlminb.par, by_nlminb.objective, by_nlminb.evaluations
     return {
         "design": X,
         "columns": list(design.columns),

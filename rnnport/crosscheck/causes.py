@@ -14,9 +14,9 @@ PATTERN = Tolerance(rtol=1e-10)
 
 def likely_cause(in_r: Array, in_python: Array, tolerance: Tolerance) -> str | None:
     """The first known mistake that explains the whole difference."""
-    checks = [_transposed, _row_major, _shifted, _reordered, _one_line_more]
+    checks = [_transposed, _row_major, _shifted, _reordered, _extra_row_or_column]
     if in_r.shape == in_python.shape and is_numeric(in_r) and is_numeric(in_python):
-        checks = [_rounding, *checks, _plus_one, _factor, _single_precision, _one_line]
+        checks = [_rounding, *checks, _plus_one, _factor, _single_precision, _one_row_or_column]
     if not in_r.size or not in_python.size:
         return None
     return next(filter(None, (check(in_r, in_python, tolerance) for check in checks)), None)
@@ -61,7 +61,8 @@ def _first_by_row(in_r: Array, ours: Array, tolerance: Tolerance) -> bool:
     if len(ours) < 6 or not (is_numeric(in_r) and is_numeric(ours)):
         return False
     # Each side's second value stands on the other side after one whole column, or row.
-    rows, columns = (1 + int(gaps(a[1:], b[1:2]).argmin()) for a, b in ((in_r, ours), (ours, in_r)))
+    rows = 1 + int(gaps(in_r[1:], ours[1:2]).argmin())
+    columns = 1 + int(gaps(ours[1:], in_r[1:2]).argmin())
     size = rows * columns
     return (
         6 <= size < len(ours)
@@ -79,11 +80,9 @@ def _reordered(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
 
 
 def _sorted(values: Array) -> Array:
-    return (
-        np.sort(values, None)
-        if is_numeric(values)
-        else np.array(sorted(values.flat, key=str), object)
-    )
+    if is_numeric(values):
+        return np.sort(values, None)
+    return np.array(sorted(values.flat, key=str), object)
 
 
 def _shifted(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
@@ -99,18 +98,18 @@ def _shifted(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
     if not any(_fits(a, b, tolerance) for a, b in overlaps):
         return None
     text = "positions are off by one. R counts from 1, and its a:b includes b."
-    return (
-        f"the same values in another order: {text}" if _reordered(in_r, ours, tolerance) else text
-    )
+    if _reordered(in_r, ours, tolerance):
+        return f"the same values in another order: {text}"
+    return text
 
 
-def _lines(matrix: Array) -> list[tuple[str, int]]:
+def _axes(matrix: Array) -> list[tuple[str, int]]:
     return [("column", 1), ("row", 0)] if matrix.ndim == 2 else []
 
 
-def _one_line_more(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
+def _extra_row_or_column(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
     for side, more, fewer in (("R", in_r, ours), ("Python", ours, in_r)):
-        for line, axis in _lines(more):
+        for line, axis in _axes(more):
             for end, at in (("first", 0), ("last", -1)):
                 if _fits(np.delete(more, at, axis), fewer, tolerance):
                     return f"one {line} only: {side} has a {end} {line} more, such as the bias."
@@ -120,7 +119,11 @@ def _one_line_more(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None
 def _rounding(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
     # Of values as small as this, R's own may be noise.
     if gaps(in_r, ours).max() <= 1e-14 * largest(in_r):
-        return "rounding, as no difference is over 1e-14 of the largest value. Give atol or rtol."
+        return (
+            "rounding, as no difference is over 1e-14 of the largest value. If R's small values "
+            "are only noise, give atol. If they matter, as a tail probability does, compute them "
+            "without a subtraction such as 1 - p."
+        )
     return None
 
 
@@ -139,7 +142,8 @@ def _factor(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
         return None
     known = _known_ratio(ratio)
     # Any two numbers have a ratio, so one value alone needs a ratio that means something.
-    if known or len(np.unique(np.abs(in_r[np.isfinite(in_r) & (in_r != 0)] * 1.0))) > 1:
+    sizes = np.abs(in_r[np.isfinite(in_r) & (in_r != 0)] * 1.0)
+    if known or len(np.unique(sizes)) > 1:
         return f"a constant factor: Python's values are {ratio:.10g} times R's{known}."
     return None
 
@@ -148,16 +152,18 @@ def _known_ratio(ratio: float) -> str:
     for power, root in ((1, ""), (2, "the root of ")):
         value = ratio**power if abs(ratio) < 1e100 else math.inf
         if 0.5 < value < 2 and value != 1:
-            n = round(1 / (1 - min(value, 1 / value)))
+            below_1 = min(value, 1 / value)
+            n = round(1 / (1 - below_1))
             # These fractions lie 1 / n^2 apart, so a match must be far closer than that.
-            if n < 3e6 and abs(min(value, 1 / value) - (n - 1) / n) < min(1e-12, 0.01 / n**2):
+            if n < 3e6 and abs(below_1 - (n - 1) / n) < min(1e-12, 0.01 / n**2):
                 fraction = f"{n - 1}/{n}" if value < 1 else f"{n}/{n - 1}"
                 return (
                     f", which is {root}{fraction}: n against n - 1. "
                     "R's var and sd divide by n - 1, as NumPy's do with ddof=1"
                 )
-    simple = Fraction(min(abs(ratio), 1 / abs(ratio))).limit_denominator(10**4)
-    if simple and math.isclose(simple, min(abs(ratio), 1 / abs(ratio)), rel_tol=1e-12):
+    below_1 = min(abs(ratio), 1 / abs(ratio))
+    simple = Fraction(below_1).limit_denominator(10**4)
+    if simple and math.isclose(simple, below_1, rel_tol=1e-12):
         sign = "-" if ratio < 0 else ""
         return f", which is {sign}{simple if abs(ratio) < 1 else 1 / simple}"
     return ""
@@ -172,12 +178,13 @@ def _single_precision(in_r: Array, ours: Array, tolerance: Tolerance) -> str | N
     return None
 
 
-def _one_line(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
+def _one_row_or_column(in_r: Array, ours: Array, tolerance: Tolerance) -> str | None:
     wrong = tolerance.exceeded(in_r, ours)
-    for line, axis in _lines(in_r):
+    for line, axis in _axes(in_r):
         hit = np.flatnonzero(wrong.any(1 - axis))
         if len(hit) == 1 and wrong.sum() > 1 and in_r.shape[axis] > 1:
-            bias = ", where the bias usually is" * (hit[0] in (0, in_r.shape[axis] - 1))
+            is_outer = hit[0] in (0, in_r.shape[axis] - 1)
+            bias = ", where the bias usually is" if is_outer else ""
             return f"one {line} only: all differences are in {line} {hit[0] + 1}{bias}."
     if in_r.ndim == 1 and wrong[0] and not wrong[-1] and wrong.mean() <= 0.5:
         edges = np.flatnonzero(np.diff(wrong, prepend=False)).reshape(-1, 2)

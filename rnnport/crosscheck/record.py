@@ -1,4 +1,8 @@
-"""R's answers in a file of JSON lines: a header, and then one line for each call."""
+"""R's answers in a file of JSON lines: a header, and then one line for each call.
+
+A call is found by a hash of its serialised arguments. Users keep their records for good, so
+neither that hash nor the bytes that `r.files.serialize` gives may change.
+"""
 
 import base64
 import hashlib
@@ -71,8 +75,11 @@ def _json(item: Header | Line) -> bytes:
 
 def _read(path: Path) -> tuple[Header | None, dict[str, Line]]:
     """What can be read. A damaged line is a call that was not recorded."""
-    first, *rest = (path.read_bytes().splitlines() if path.exists() else []) or [b""]
-    if (first or rest) and not first.startswith(MARK):
+    content = path.read_bytes() if path.exists() else b""
+    if not content.strip():
+        return None, {}
+    first, *rest = content.splitlines()
+    if not first.startswith(MARK):
         raise CannotRun(f"{path} is not a record of R's answers; give record= another path")
     lines = {}
     for text in rest:
@@ -98,8 +105,11 @@ class Replay:
         if header is None:
             state = "is damaged" if path.exists() else "does not exist"
             raise CannotRun(f"the record {path} {state}, and R is not in use. {AGAIN}")
-        self.path, self.hashes, self.history = path, header.sha256, ""
-        self.version, self.functions = header.r_version, header.functions
+        self.path = path
+        self.hashes = header.sha256
+        self.version = header.r_version
+        self.functions = header.functions
+        self.history = ""
 
     def require_unchanged(self, source: Path) -> None:
         if file := _changed(source, self.hashes):
@@ -119,7 +129,8 @@ class Replay:
                 f"R gave different answers to this same call of {name}, so it cannot be replayed"
             )
         try:
-            value, after = _unpack(line.value), _unpack(line.stream)
+            value = _unpack(line.value)
+            after = _unpack(line.stream)
         except ValueError, zlib.error:
             raise CannotRun(f"the record {self.path} is damaged. {AGAIN}") from None
         if line.assigned:
@@ -134,21 +145,28 @@ class Recorder:
     """
 
     def __init__(self, path: Path, session: Session) -> None:
-        self.path, self.session = path.resolve(), session
-        self.version, self.functions = session.version, session.functions
+        self.path = path.resolve()
+        self.session = session
+        self.version = session.version
+        self.functions = session.functions
         header, self.lines = _read(path)
         hashes = header.sha256 if header else {}
-        if hashes and (other := next(iter(hashes))) != session.files[0].name:
-            raise CannotRun(f"{path} is the record of {other}; delete it, or give another path")
-        if header is None or _changed(session.files[0], hashes):
-            header, self.lines = Header(FORMAT, self.version, {}, self.functions), {}
-        self.header, self.history = header, ""
+        main_file = session.files[0]
+        recorded = next(iter(hashes), main_file.name)
+        if recorded != main_file.name:
+            raise CannotRun(f"{path} is the record of {recorded}; delete it, or give another path")
+        if header is None or _changed(main_file, hashes):
+            header = Header(FORMAT, self.version, {}, self.functions)
+            self.lines = {}
+        self.header = header
+        self.history = ""
         self.seen: set[str] = set()
         self._write()
 
     def _write(self) -> None:
         """The whole record, with a hash for each file that R has read so far."""
-        self.n_files, folder = len(self.session.files), self.session.files[0].parent
+        self.n_files = len(self.session.files)
+        folder = self.session.files[0].parent
         for file in filter(Path.is_file, self.session.files):
             name = Path(os.path.relpath(file, folder)).as_posix()
             self.header.sha256.setdefault(name, file_hash(file))
@@ -164,12 +182,13 @@ class Recorder:
             self.lines = _read(self.path)[1]
             self._write()
         key = _key(self.history, name, arguments, stream if answer.drew else None)
-        value, after = _pack(answer.value), _pack(answer.stream)
+        value = _pack(answer.value)
+        after = _pack(answer.stream)
         line = Line(name, key, self.version, answer.error, answer.warnings, value, after)
         known = self.lines.get(key)
-        # R's global environment outlives a source, so the variable may hold that value already.
-        if answer.assigned or (known and known.assigned):
-            line, self.history = line._replace(assigned=True), key
+        if answer.assigned:
+            line = line._replace(assigned=True)
+            self.history = key
         if key in self.seen and line != known:
             line = line._replace(steady=False)
         self.seen.add(key)

@@ -1,86 +1,109 @@
-# What rnnport runs in R around a source's functions. Evaluates to a function of the files' paths.
-function(paths) {
-  stand_ins <- new.env(parent = globalenv())
-  home <- new.env(parent = stand_ins)
-  files <- character()
-  start <- NULL
-  reseeded <- FALSE
+# The R side of session.py. It evaluates to an environment with the operations `load` and `call`.
+# The user's files run in the global environment, as under Rscript. Nothing here looks there.
+local(envir = new.env(parent = baseenv()), {
+  MOST_WARNINGS <- 50
+  files <- character()  # every R file that was read, so that a record notices when one changes
+  kind <- NULL          # the generator's code, if the files chose one
+  start <- NULL         # .Random.seed when the call began
+  reseeded <- FALSE     # whether the call set a seed before it drew
 
   stream <- function() get0(".Random.seed", globalenv(), inherits = FALSE)
-  # `<<-` assigns in the source's home, or failing that in the global environment.
-  variables <- function() lapply(c(home, globalenv()), as.list, sorted = TRUE)
 
-  # A file that the source reads shares its home, and a record must notice when it changes.
+  variables <- function() {
+    found <- as.list(globalenv(), all.names = TRUE, sorted = TRUE)
+    found[names(found) != ".Random.seed"]
+  }
+
   watch <- function(file) {
     if (is.character(file) && file.exists(file)) files <<- union(files, normalizePath(file))
   }
-  stand_ins$sys.source <- function(file, ...) {
-    watch(file)
-    base::sys.source(file, ...)
-  }
-  stand_ins$source <- function(file, local = FALSE, ...) {
-    watch(file)
-    if (is.logical(local)) local <- if (local) parent.frame() else home
-    base::source(file, local, ...)
-  }
-  stand_ins$set.seed <- function(...) {
-    reseeded <<- reseeded || identical(stream(), start)
-    base::set.seed(...)
+
+  # The user's code finds these before base R's own.
+  stand_ins <- list(
+    source = function(file, local = FALSE, ...) {
+      watch(file)
+      if (isTRUE(local)) local <- parent.frame()
+      base::source(file, local, ...)
+    },
+    sys.source = function(file, ...) {
+      watch(file)
+      base::sys.source(file, ...)
+    },
+    set.seed = function(...) {
+      reseeded <<- reseeded || identical(stream(), start)
+      base::set.seed(...)
+    }
+  )
+
+  # rpy2 fails on text that is not valid.
+  text_of <- function(condition) {
+    text <- paste(conditionMessage(condition), collapse = "\n")
+    iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
   }
 
-  rebind <- function(name, value) {
-    unlockBinding(name, baseenv())
-    assign(name, value, baseenv())
-    lockBinding(name, baseenv())
-  }
-
-  # R lives in Python's process: quit() would end a test run with the status for success.
-  guarded <- function(code) {
-    real <- mget(c("quit", "q"), baseenv())
-    folder <- getwd()
-    on.exit({
-      Map(rebind, names(real), real)
-      setwd(folder)
-    })
-    for (name in names(real)) rebind(name, function(...) stop("R quit, by a call of quit()"))
+  # The value of `code` or its error, with its warnings.
+  attempt <- function(code) {
     warned <- character()
     note <- function(w) {
-      if (length(warned) < 50) warned <<- union(warned, conditionMessage(w))
+      if (getOption("warn") >= 2) return()  # R is about to turn it into an error
+      if (length(warned) < MOST_WARNINGS) warned <<- union(warned, text_of(w))
       tryInvokeRestart("muffleWarning")
     }
     result <- tryCatch(
       list(value = withCallingHandlers(code, warning = note), error = character()),
-      error = function(e) list(value = raw(), error = conditionMessage(e))
+      error = function(e) list(value = raw(), error = text_of(e))
     )
     c(result, list(warnings = warned))
   }
 
-  set.seed(0, "Mersenne-Twister", "Inversion", "Rejection")
-  usual_kind <- stream()[1]
-  pdf(NULL)  # a whole script may plot, and should leave no file behind
-  device <- dev.cur()
-  read <- guarded(capture.output(for (path in paths) {
-    stand_ins$source(path, chdir = TRUE, keep.source = FALSE, encoding = "UTF-8")
-  }))
-  if (device %in% dev.list()) dev.off(device)
-  kind <- setdiff(stream()[1], usual_kind)  # if the file chose one
+  # Each variable that differs from `before`, serialised. One that was removed is empty.
+  assigned_since <- function(before) {
+    after <- variables()
+    if (identical(before, after)) return(list())
+    differs <- function(name) !identical(before[name], after[name])
+    packed <- function(name) if (name %in% names(after)) serialize(after[name], NULL) else raw()
+    sapply(Filter(differs, union(names(before), names(after))), packed, simplify = FALSE)
+  }
+
+  restore <- function(name, packed) {
+    if (length(packed)) {
+      list2env(unserialize(packed), globalenv())
+    } else {
+      suppressWarnings(rm(list = name, envir = globalenv()))
+    }
+  }
+
+  load <- function(paths, assigned_names, assigned_values) {
+    attach(stand_ins, name = "rnnport", warn.conflicts = FALSE)
+    options(device = function(...) grDevices::pdf(NULL))  # a plot should leave no file behind
+    set.seed(0, "Mersenne-Twister", "Inversion", "Rejection")
+    usual_kind <- stream()[1]
+    result <- attempt({
+      utils::capture.output(for (path in paths) {
+        stand_ins$source(path, chdir = TRUE, keep.source = FALSE, encoding = "UTF-8")
+      })
+      Map(restore, assigned_names, assigned_values)
+    })
+    kind <<- setdiff(stream()[1], usual_kind)
+    parameters <- function(f) as.character(names(formals(args(f))))
+    list(error = result$error, files = files, version = R.version.string,
+         functions = lapply(Filter(is.function, variables()), parameters))
+  }
 
   call <- function(name, arguments, state) {
-    start <<- replace(state, seq_along(kind), kind)
+    start <<- readBin(state, "integer", length(state) / 4, endian = "little")
+    if (length(kind)) start[1] <<- kind
     reseeded <<- FALSE
     assign(".Random.seed", start, globalenv())
     before <- variables()
-    result <- guarded({
-      value <- do.call(name, unserialize(arguments), quote = TRUE, envir = home)
-      # A formula in the result points home, where all the source's code and data are.
-      serialize(value, NULL, refhook = function(e) if (identical(e, home)) "source")
-    })
-    after <- if (!identical(stream(), start)) stream()
-    c(result, list(stream = as.integer(after), reseeded = reseeded,
-                   assigned = !identical(variables(), before), files = files))
+    result <- attempt(
+      serialize(do.call(name, unserialize(arguments), quote = TRUE, envir = globalenv()), NULL)
+    )
+    after <- if (identical(stream(), start)) integer() else as.integer(stream())
+    c(result, list(stream = writeBin(after, raw(), endian = "little"),
+                   drew = length(after) > 0 && !reseeded,
+                   assigned = assigned_since(before), files = files))
   }
 
-  functions <- Filter(is.function, as.list(home, all.names = TRUE, sorted = TRUE))
-  list(error = read$error, call = call, files = files, version = R.version.string,
-       functions = lapply(functions, function(f) as.character(names(formals(args(f))))))
-}
+  environment()
+})

@@ -1,70 +1,72 @@
-"""R files in a live R, through rpy2. Values cross as serialised data, never as code."""
+"""R files in a live R. Values cross as serialised data, never as code."""
 
-import importlib.util
-import os
-import shutil
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
-
-import numpy as np
-lazy from rpy2.rinterface import ByteSexpVector, IntSexpVector
 
 from rnnport.arrays import Array
-from rnnport.crosscheck.answers import Answer, CannotRun, RError
-
-
-def missing() -> str | None:
-    """What this machine lacks to run R, if anything."""
-    if not (os.environ.get("R_HOME") or shutil.which("R")):
-        return "R was not found; install it and put it on PATH, or set R_HOME"
-    if importlib.util.find_spec("rpy2") is None:
-        return "rpy2 is not installed; run pip install rpy2 (rpy2==3.5.17 before R 4.5)"
-    return None
+from rnnport.crosscheck.answers import Answer, RError, RTimeoutError
+from rnnport.crosscheck.process import ProcessEnded, Reply, RProcess
 
 
 class Session:
-    """The files, run in order in one new environment."""
+    """The files, run in order in an R of their own.
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        if reason := missing():
-            raise CannotRun(reason)
-        libraries = os.environ.get("LD_LIBRARY_PATH")
-        try:
-            from rpy2 import rinterface
+    If that R is lost, to a crash, a timeout, Ctrl-C, a fork or pickling, the next call starts
+    another. It runs the files again, and gets the global variables that calls have set so far.
+    """
 
-            rinterface.initr()
-        except Exception as error:  # rpy2 fails in many ways when it does not match R
-            raise CannotRun(
-                f"rpy2 could not start R (before R 4.5, use rpy2==3.5.17): {error}"
-            ) from None
-        # rpy2 puts R's libraries first, and a child process could then load another libpython.
-        os.environ.pop("LD_LIBRARY_PATH", None)
-        if libraries is not None:
-            os.environ["LD_LIBRARY_PATH"] = libraries
-        code = Path(__file__).with_suffix(".R").read_text("utf-8")
-        start = cast(rinterface.SexpClosure, rinterface.evalr(code))
-        names = rinterface.StrSexpVector([str(path.resolve()) for path in paths])
-        message, self._call, files, version, functions = start(names)
-        if message:
-            raise RError(f"R raised an error in {paths[0]}: {message[0]}")
-        self.files = [Path(file) for file in files]
-        self.version: str = version[0]
-        self.functions: dict[str, list[str]] = dict(
-            zip(functions.names if functions else (), map(list, functions), strict=True)
-        )
+    def __init__(self, paths: Sequence[Path], timeout: float = math.inf) -> None:
+        self._paths = [path.resolve() for path in paths]
+        self._timeout = timeout
+        self.files: list[Path] = []  # these, and all that R has read since
+        self._variables: dict[str, bytes] = {}
+        self._process: RProcess | None = None
+        self._start()
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_process": None}
 
     def call(self, name: str, arguments: bytes, stream: Array) -> Answer:
-
-        data = ByteSexpVector.from_memoryview(memoryview(arguments))
-        state = IntSexpVector.from_memoryview(stream.astype(np.intc).data)
-        value, error, warnings, after, reseeded, assigned, files = self._call(name, data, state)
-        self.files = [Path(file) for file in files]  # a function may have read another
+        process = self._process
+        if process is None or not process.is_running:
+            process = self._start()
+        state = stream.astype("<i4").tobytes()
+        try:
+            reply = self._ask(process, name, "call", [name, arguments, state])
+        except ProcessEnded as ended:
+            # Whether it drew first is not known, so a record keeps it for any stream.
+            return Answer(b"", str(ended), warnings=[], stream=b"", drew=False, assigned=False)
+        self._variables |= reply["assigned"]
         return Answer(
-            np.asarray(value).tobytes() if value else b"",
-            error[0] if error else None,
-            list(warnings),
-            np.asarray(after).astype("<i4").tobytes() if after else b"",
-            bool(after) and not reseeded[0],
-            assigned[0],
+            value=reply["value"],
+            error=reply["error"][0] if reply["error"] else None,
+            warnings=reply["warnings"],
+            stream=reply["stream"],
+            drew=reply["drew"][0],
+            assigned=bool(reply["assigned"]),
         )
+
+    def _start(self) -> RProcess:
+        process = RProcess()
+        paths = [str(path) for path in self._paths]
+        variables = [list(self._variables), list(self._variables.values())]
+        try:
+            reply = self._ask(process, paths[0], "load", [paths, *variables])
+        except ProcessEnded as ended:
+            raise RError(f"{ended} in {paths[0]}") from None
+        if reply["error"]:
+            raise RError(f"R raised an error in {paths[0]}: {reply['error'][0]}")
+        self.version: str = reply["version"][0]
+        self.functions: dict[str, list[str]] = reply["functions"]
+        self._process = process
+        return process
+
+    def _ask(self, process: RProcess, what: str, operation: str, arguments: list[object]) -> Reply:
+        try:
+            reply = process.ask(operation, arguments, self._timeout)
+        except TimeoutError:
+            message = f"R timed out in {what}, and was stopped: timeout={self._timeout:g} seconds"
+            raise RTimeoutError(message) from None
+        self.files += [file for file in map(Path, reply["files"]) if file not in self.files]
+        return reply

@@ -20,8 +20,8 @@ from rnnport.crosscheck import cases
 from rnnport.crosscheck.answers import CannotRun, Oracle
 from rnnport.crosscheck.cases import SIGNATURES, Lab, Limit, Trial
 from rnnport.crosscheck.closeness import Tolerance, gaps, largest
-from rnnport.crosscheck.comparison import Fault, compare
-from rnnport.crosscheck.draws import Run, seeded, stream_fault
+from rnnport.crosscheck.comparison import Discrepancy, compare
+from rnnport.crosscheck.draws import SeededCall, seeded, stream_fault
 from rnnport.crosscheck.functions import RFunction
 from rnnport.crosscheck.parts import Pair, pairs, python_name
 from rnnport.crosscheck.session import Session
@@ -50,7 +50,20 @@ class Verdict(NamedTuple):
     case: str
     difference: float
     limit: Limit
-    fault: Fault | None
+    fault: Discrepancy | None
+
+
+class Validation(NamedTuple):
+    r_version: str
+    verdicts: list[Verdict]
+    not_compared: list[str]  # the lab's functions that the R file lacks
+
+
+def validate_files(r_file: Path, port_file: Path | None) -> Validation:
+    session = lab_session(r_file)
+    verdicts = validate(session, load_port(port_file) if port_file else None)
+    absent = [name for name in SIGNATURES if name not in session.functions]
+    return Validation(session.version, verdicts, absent)
 
 
 def lab_session(path: Path) -> Session:
@@ -62,7 +75,8 @@ def lab_session(path: Path) -> Session:
 def validate(oracle: Oracle, port: ModuleType | None = None) -> list[Verdict]:
     """Without `port`, R must have all of the lab's functions, and rnnport's own are the port."""
     needed = SIGNATURES if port is None else ("costFunction", "gradFunction")
-    if absent := [name for name in needed if name not in oracle.functions]:
+    absent = [name for name in needed if name not in oracle.functions]
+    if absent:
         raise CannotRun(f"the R file does not define {', '.join(absent)}. {OTHER}")
     names = [name for name in SIGNATURES if name in oracle.functions]
     in_r: dict[str, Callable] = {name: _r_function(oracle, name) for name in names}
@@ -105,13 +119,16 @@ def _r_function(oracle: Oracle, name: str) -> RFunction:
 
 def _python_functions(port: ModuleType, names: list[str]) -> dict[str, Callable]:
     """The port may spell costFunction as cost_function, and rand.Weights as rand_weights."""
-    functions, defined = {}, {k: v for k, v in vars(port).items() if callable(v)}
+    defined = {name: value for name, value in vars(port).items() if callable(value)}
+    functions = {}
     for name in names:
         word = python_name(name)
         snake_case = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word).lower()
-        if function := defined.get(snake_case) or defined.get(word):
+        function = defined.get(snake_case) or defined.get(word)
+        if function:
             functions[name] = _checked(function, name)
-    if absent := ", ".join(python_name(name) for name in names if name not in functions):
+    absent = ", ".join(python_name(name) for name in names if name not in functions)
+    if absent:
         raise CannotRun(
             f"the port does not define {absent}. Where the R file has the lab's own, "
             f"import it from rnnport. {OTHER}"
@@ -120,7 +137,8 @@ def _python_functions(port: ModuleType, names: list[str]) -> dict[str, Callable]
 
 
 def _checked(function: Callable, name: str) -> Callable:
-    word, wanted = python_name(name), [python_name(name) for name in SIGNATURES[name]]
+    word = python_name(name)
+    wanted = [python_name(parameter) for parameter in SIGNATURES[name]]
     try:
         inspect.signature(function).bind(*wanted)
     except TypeError:
@@ -131,12 +149,14 @@ def _checked(function: Callable, name: str) -> Callable:
     return function
 
 
-def _run(side: str, lab: Lab, trial: Trial) -> Run:
+def _run(side: str, lab: Lab, trial: Trial) -> SeededCall:
     try:
         # A port may change its arguments, which R never does.
         return seeded(partial(lab[trial.function], *copy.deepcopy(trial.args)), trial.seed)
     except CannotRun:
         raise
+    except SystemExit:
+        raise CannotRun(f"the port quit in {trial.function}") from None
     except Exception as error:
         what = str(error)
         if side == "Python":
@@ -152,13 +172,14 @@ def _line_in_port(error: Exception) -> str:
     return ""
 
 
-def _judge(trial: Trial, in_r: Run, in_python: Run) -> Iterator[Verdict]:
+def _judge(trial: Trial, in_r: SeededCall, in_python: SeededCall) -> Iterator[Verdict]:
     for function, name, limit, part in trial.cases:
         theirs, ours = (cases.part_of(run.result, part) for run in (in_r, in_python))
         scale = _scale(theirs) if limit.relative else 1
         faults, gap = compare(theirs, ours, Tolerance(atol=limit.size * scale))
-        if function == "rand.Weights" and (fault := stream_fault(in_r, in_python)):
-            faults = [fault]
+        in_draws = stream_fault(in_r, in_python) if function == "rand.Weights" else None
+        if in_draws:
+            faults = [in_draws]
         if faults and function in ("optim", "nlminb") and not cases.part_of(in_r.result, "finite"):
             faults = [faults[0]._replace(cause=SATURATED)]
         yield Verdict(function, name, gap / scale, limit, faults[0] if faults else None)
@@ -180,11 +201,14 @@ def _slopes(side: str, lab: Lab) -> Iterator[Verdict]:
             at("costFunction", theta + e, *data) - at("costFunction", theta - e, *data)
             for e in STEP * np.eye(len(theta))
         ]
-        slopes, gradient = np.ravel(rises) / (2 * STEP), at("gradFunction", theta, *data)
-        size, text = math.inf, f"{side}'s gradient is not the slope of its own cost"
+        slopes = np.ravel(rises) / (2 * STEP)
+        gradient = at("gradFunction", theta, *data)
+        size = math.inf
+        text = f"{side}'s gradient is not the slope of its own cost"
         if slopes.shape == gradient.shape and np.isfinite(slopes).all():
-            worst = (gap := gaps(slopes, gradient)).argmax()
+            gap = gaps(slopes, gradient)
+            worst = gap.argmax()
             size = float(gap[worst]) / (largest(slopes) or 1)
             text += f": at weight {worst + 1} it is {gradient[worst]:.8g}, not {slopes[worst]:.8g}"
-        fault = Fault(size, f"{text}.") if size > SLOPE.size else None
+        fault = Discrepancy(size, f"{text}.") if size > SLOPE.size else None
         yield Verdict(f"{side}'s gradient", name, size, SLOPE, fault)

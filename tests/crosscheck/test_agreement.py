@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,7 +43,15 @@ def failure(in_r, in_python, **options):
         (V[:, None], V[:, None]),
         (ONE[:, None], 1.5),
         (V, list(V * (1 + 1e-13))),
-        (np.array([1, 2, 1e-17]), [1, 2, -2e-17]),
+        (np.array([1, -2, 1e-17]), [1, -2, -2e-17]),
+        (np.array([1, 2, 0.1 + 0.2 - 0.3]), [1, 2, 0]),
+        (np.array([1.0, 2, 0]), [1, 2, 0.1 + 0.2 - 0.3]),
+        (np.array([[1, 1e-5], [-1, 2]]), [[1, 1e-5 + 1e-16], [-1, 2]]),
+        (FRAME, pl.DataFrame({"a_b": [1.5, None], "f": ["x", "y"]})),
+        (FRAME, pa.table({"a_b": [1.5, None], "f": ["x", "y"]})),
+        (FRAME, [{"a_b": 1.5, "f": "x"}, {"a_b": None, "f": "y"}]),
+        (FRAME, {"f": ["x", "y"], "a_b": [1.5, None]}),
+        (r.factor(["b", "a"]), pl.Series(["b", "a"], dtype=pl.Enum(["a", "b"]))),
         (np.array([np.nan, np.inf, 1]), [None, np.inf, 1]),
         (pd.array([1, None], "Int64"), [1, np.nan]),
         (np.ma.masked_equal([[1, 0], [2, 3]], 0), [[1, None], [2, 3]]),
@@ -105,6 +115,7 @@ def test_right_results_are_not_blamed(in_r, in_python):
         (pd.Series([1, 1], ["a", "b"]), pd.Series([1, 1], ["a", "c"]), "names(result)[2]"),
         (r.factor(["a", "B"]), pd.Categorical(["a", "B"]), "levels(result)"),
         (FRAME, FRAME.assign(f=["x", "z"]), "result$f[2]: R has 'y', and Python 'z'"),
+        (pd.DataFrame(M, columns=[*"abcd"]), pl.DataFrame(M, [*"abdc"]), "colnames(result)[3]"),
         (FRAME, FRAME.iloc[:, ::-1], "names(result)[1]"),
         (FRAME.set_axis(["u", "v"]), FRAME.set_axis(["v", "u"]), "R has 'u', and Python 'v'"),
     ],
@@ -146,6 +157,46 @@ def test_tolerances():
             assert_agrees(lambda: V, lambda: -V, **bad)
     with pytest.raises(TypeError, match="args must be a tuple"):
         assert_agrees(np.sum, np.sum, V)
+
+
+@given(st.integers(0, 2**31 - 1), st.sampled_from([(5000, 1), (100, 50), (3, 500)]))
+def test_sums_in_another_order_agree(seed, shape):
+    rows, columns = shape
+    stream = r.Stream(seed)
+    a = stream.rnorm(rows * 30).reshape(rows, 30)
+    b = stream.rnorm(30 * columns).reshape(30, columns)
+    assert_agrees(lambda: a @ b / 7, lambda: a[:, ::-1] / 7 @ b[::-1])
+
+
+STAMPED = {"cost": ONE, "run.time": NOON, "fit": {"cost": ONE, "run.time": ONE}}
+
+
+@pytest.mark.parametrize(
+    ("in_r", "in_python", "ignore"),
+    [
+        (STAMPED, {"cost": 1.5, "fit": {"cost": 1.5}}, "run.time"),
+        (STAMPED, {"cost": 1.5, "run_time": 0, "fit": Result(1.5)}, ["run_time", "absent"]),
+        (STAMPED, (1.5, "now", (1.5,)), {"run.time"}),
+        (STAMPED, {"cost": 1.5, "run_time": NOON, "fit": Result(1.5)}, "fit$run.time"),
+        ([STAMPED], [{"cost": 1.5, "own": 1}], ["run.time", "fit", "own"]),
+        (FRAME, FRAME[["f"]], "a.b"),
+        (pd.DataFrame(M, columns=[*"abcd"]), M[:, :3], "d"),
+        (pd.DataFrame(M, columns=[*"abcd"]), M * [1, 1, 1, 2], "d"),
+        (pd.Series([1.0, 2.0], ["cost", "elapsed"]), [1, 9], "elapsed"),
+    ],
+)
+def test_ignored_parts_are_left_out(in_r, in_python, ignore):
+    assert_agrees(lambda: in_r, lambda: in_python, ignore=ignore)
+    failure(in_r, in_python)
+
+
+def test_ignore_leaves_out_nothing_else():
+    ours = {"cost": 1.5, "fit": {"cost": 1.5, "run_time": 2}}
+    assert "result$fit$run.time: R has 1.5" in failure(STAMPED, ours, ignore="result$run.time")
+    assert "R has the names" in failure(STAMPED, ours, ignore="time")
+    assert "nothing was compared" in failure(STAMPED, ours, ignore=["cost", "run.time"])
+    with pytest.raises(TypeError, match="ignore must hold names"):
+        assert_agrees(lambda: V, lambda: V, ignore=[1])
 
 
 def test_the_callers_stream_is_put_back():

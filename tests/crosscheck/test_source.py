@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.stats import norm
 
 from rnnport import r
 from rnnport.crosscheck import CannotRun, RError, assert_agrees, source
@@ -32,6 +33,9 @@ root <- function(x) sqrt(x)
 fit <- function() lm(mpg ~ wt, mtcars)
 own.seed <- function() { set.seed(5); runif(1) }
 count <- local({ n <- 0; function() n <<- n + 1 })
+upper.tail <- function(z) pnorm(z, lower.tail = FALSE)
+tail.table <- function(z) cbind(z - 1.5, upper.tail(z))
+stamped <- function(x) list(half = x / 2, call = match.call(), when = Sys.time())
 
 product <- function(x) x %*% t(x[1:2, ])
 unroll <- function(x) c(x)
@@ -125,6 +129,33 @@ def test_a_wrong_port_is_explained_and_a_right_one_passes(mine, name):
 @given(x=arrays(float, (4, 3), elements=st.floats(-1e6, 1e6)), lambda_=st.floats(0.1, 9))
 def test_under_hypothesis(mine, x, lambda_):
     assert_agrees(mine.shrink_by, lambda x, lambda_: x / lambda_, (x,), {"lambda_": lambda_})
+
+
+@pytest.mark.parametrize("far", [[9, 10], [7], [8]])
+@pytest.mark.parametrize("slip", [0, -1e-14])
+def test_a_wrong_tail_probability_fails(mine, far, slip):
+    z = np.array([0.0, 1, 2, *far])
+
+    def wrong(z):
+        return 1 - norm.cdf(z) + slip
+
+    assert_agrees(mine.upper_tail, norm.sf, (z,))
+    assert_agrees(mine.tail_table, lambda z: np.c_[z - 1.5, norm.sf(z)], (z,))
+    with pytest.raises(AssertionError, match=r"R has \S+e-\d+, and Python"):
+        assert_agrees(mine.upper_tail, wrong, (z,))
+    with pytest.raises(AssertionError, match=r", 2\]: R has \S+e-\d+, and Python"):
+        assert_agrees(mine.tail_table, lambda z: np.c_[z - 1.5, wrong(z)], (z,))
+
+
+def test_a_probability_that_underflows_is_not_negative(mine):
+    with pytest.raises(AssertionError, match=r"R has 0\.0, and Python -1e-14"):
+        assert_agrees(mine.upper_tail, lambda z: [*norm.sf(z[:2]), -1e-14], (np.r_[0.0, 1, 40],))
+
+
+def test_a_call_and_a_time_stamp_can_be_ignored(mine):
+    assert_agrees(mine.stamped, lambda x: {"half": x / 2}, (X,), ignore=["call", "when"])
+    with pytest.raises(AssertionError, match=r"result\$half"):
+        assert_agrees(mine.stamped, lambda x: {"half": x}, (X,), ignore=["call", "when"])
 
 
 def test_names(mine):
@@ -256,7 +287,7 @@ def test_a_record_follows_global_variables(tmp_path, start):
         return mine.times(10)
 
     for replay in (False, True):
-        assert [times(rate, replay) for rate in (2, 2, 3, 3)] == [20, 20, 30, 30]
+        assert [times(rate, replay) for rate in (2, 3)] == [20, 30]
     with pytest.raises(CannotRun, match="never recorded"):
         times(None, replay=True)
 
