@@ -19,7 +19,7 @@ from numba.extending import intrinsic
 
 from rnnport.arrays import Array
 from rnnport.engine.operations import compiled
-from rnnport.engine.threads import CORES, share
+from rnnport.engine.threads import CORES, run_tasks
 
 _new_lock = PYFUNCTYPE(c_ssize_t)(("PyThread_allocate_lock", pythonapi))
 _hold = PYFUNCTYPE(c_int, c_ssize_t, c_int)(("PyThread_acquire_lock", pythonapi))
@@ -87,7 +87,7 @@ def perform(run: Callable[[Crew, int], None], tasks: Array) -> None:
         crew.beds[me, 1] = lock = _new_lock()
         _hold(lock, 1)
     try:
-        share([partial(serve, me) for me in columns])
+        run_tasks([partial(serve, me) for me in columns])
     finally:
         for me in columns:
             _free(int(crew.beds[me, 1]))

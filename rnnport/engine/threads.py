@@ -103,7 +103,7 @@ class _Shared:
                 self.errors.append((number if isinstance(error, Exception) else -1, error))
 
 
-def share(tasks: Sequence[Task]) -> None:
+def run_tasks(tasks: Sequence[Task]) -> None:
     """Run the tasks on any threads. Of several errors, Ctrl-C is raised, or else the earliest."""
     shared, n = _Shared(tasks), len(tasks)
     for _ in range(min(n, allowed_threads(), CORES) - 1 if n > 1 else 0):
@@ -119,4 +119,4 @@ def read_ahead[Item](
     """Use so many items, each while another thread draws the next. That one is left in `ready`."""
     ready += islice(items, 1 - len(ready))
     for _ in range(count):
-        share([partial(use, ready.pop()), lambda: ready.extend(islice(items, 1))])
+        run_tasks([partial(use, ready.pop()), lambda: ready.extend(islice(items, 1))])

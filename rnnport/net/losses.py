@@ -60,6 +60,11 @@ OUTPUTS = {
 CLASS_OUTPUTS = ("logistic", "softmax")
 
 
+def one_hot(classes: Array, n_classes: int) -> Array:
+    """(rows, classes): 1 at each row's class, and 0 elsewhere. It is stored by column."""
+    return (np.arange(n_classes)[:, None] == classes).astype(float).T
+
+
 def probabilities(log_scores: Array) -> Array:
     return np.exp(log_normalised(log_scores.T)).T
 

@@ -1,4 +1,4 @@
-"""Update rules. Each maps the weights, their gradient and two memories to the next three."""
+"""Update rules. Each maps the weights, their gradient and two moments to the next three."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ from numpy.typing import DTypeLike
 
 from rnnport.arrays import Array
 from rnnport.net.layout import Network
+from rnnport.net.penalty import decay_vector, mean_gradient
 
-# A memory that decays past this is zeroed, since arithmetic on denormal numbers is very slow.
+# A moment that decays past this is zeroed, since arithmetic on denormal numbers is very slow.
 TINY = 1e-16
 
-Moved = tuple[Array, Array, Array]
+type Moved = tuple[Array, Array, Array]
 
 
 class Step(NamedTuple):
@@ -62,10 +63,12 @@ class State:
 
 @dataclass(frozen=True)
 class Descent:
+    """The settings of gradient descent."""
+
     solver: str  # "sgd" or "adam"
     rate: float
     decay: float  # alpha / m
-    keep: tuple[float, ...]
+    keep: tuple[float, ...]  # the share of each hidden layer's units that dropout keeps
     shuffle: bool = True
     momentum: float = 0.0
     nesterov: bool = False
@@ -78,15 +81,35 @@ class Descent:
     def rule(self) -> str:
         return "nesterov" if self.solver == "sgd" and self.nesterov else self.solver
 
-    def schedule(self, state: State, epoch: int, shares: Array) -> Array:
-        """A row of `Step` for each share. `state` counts those steps as taken."""
-        t = state.steps + np.arange(1, len(shares) + 1)
-        state.steps += len(shares)
-        rate = np.full(len(t), self.rate * (self.anneal(epoch) if self.anneal else 1))
-        if self.solver == "adam":
-            rate *= np.sqrt(1 - self.beta_2**t) / (1 - self.beta_1**t)
-        momentum = self.beta_1 if self.solver == "adam" else self.momentum
-        steps = np.empty((len(shares), len(Step._fields)), state.first.dtype)
-        for k, column in enumerate((shares, rate, momentum, 1 - self.beta_2, self.epsilon)):
-            steps[:, k] = column
-        return steps
+
+class Optimizer:
+    """Moves `theta` and `state` in place, as `descent` says."""
+
+    def __init__(self, network: Network, theta: Array, state: State, descent: Descent) -> None:
+        self.theta = theta
+        self.state = state
+        self.descent = descent
+        self.rule = RULES[descent.rule]
+        self.decay = decay_vector(network, descent.decay, theta.dtype)
+
+    def schedule(self, epoch: int, shares: Array) -> Array:
+        """A row of `Step`'s constants for each share. The state counts those steps as taken."""
+        descent = self.descent
+        t = self.state.steps + np.arange(1, len(shares) + 1)
+        self.state.steps += len(shares)
+        rate = np.full(len(t), descent.rate * (descent.anneal(epoch) if descent.anneal else 1))
+        momentum = descent.momentum
+        if descent.solver == "adam":
+            rate *= np.sqrt(1 - descent.beta_2**t) / (1 - descent.beta_1**t)
+            momentum = descent.beta_1
+        constants = np.empty((len(t), len(Step._fields)), self.state.first.dtype)
+        for k, column in enumerate((shares, rate, momentum, 1 - descent.beta_2, descent.epsilon)):
+            constants[:, k] = column
+        return constants
+
+    def step(self, summed_gradient: Array, constants: Array) -> None:
+        """One step, with one row of the schedule."""
+        step = Step(*constants)
+        theta, first, second = self.theta, self.state.first, self.state.second
+        g = mean_gradient(summed_gradient, theta, step.share, self.decay)
+        theta[:], first[:], second[:] = self.rule(theta, g, first, second, step)

@@ -1,46 +1,29 @@
 """The order in which mini-batch training meets the rows."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.net.dropout import Dropout
+from rnnport.engine.work import CALL_WORK, step_work
 from rnnport.net.layout import Network
 from rnnport.training.rows import Rows
 
-PILE_ROWS = 2**16
-# A chunk of batches is trained on in one call, which must be short enough for Ctrl-C to be felt.
-CHUNK_WORK = 2 * 10**9
-CHUNK_VALUES = 2**20
-# Updating a weight takes as long as this many rows' arithmetic with it.
-UPDATE_ROWS = 30
-# A unit's activation and slope take as long as this many of its weights.
-UNIT_WORK = 25
+PILE_ROWS = 2**16  # the most that are shuffled at once
+CACHE_VALUES = 2**20
+FEW_BATCHES = 32
 
 
-class Chunk(NamedTuple):
-    order: Array  # its rows
-    steps: Array  # a row of constants for each batch
-    dropout: Dropout | None
+def chunk_rows(network: Network, rows: Rows, batch_size: int) -> int:
+    """How many rows a back end gets at a time: a whole number of batches.
 
-
-def row_work(network: Network, rows: Rows) -> int:
-    """The cost of one row, in the multiplications of a forward pass."""
-    unused = (network.sizes[0] - rows.row_values) * network.sizes[1]
-    return network.n_weights - unused + UNIT_WORK * sum(network.sizes[1:])
-
-
-def step_work(network: Network, rows: Rows, size: int) -> int:
-    return size * row_work(network, rows) + UPDATE_ROWS * network.n_weights
-
-
-def chunk_rows(network: Network, rows: Rows, size: int) -> int:
-    """The rows of a chunk: whole batches, few enough to stay in cache unless that is very few."""
-    values = size * (rows.row_values + sum(network.sizes[1:]) // 2 + 8)
-    steps = min(CHUNK_WORK // step_work(network, rows, size), max(32, CHUNK_VALUES // values))
-    return size * max(1, min(steps, 4 * CHUNK_VALUES // values))
+    They should stay in cache. If that means few batches, they may take four times the room.
+    """
+    batch_values = batch_size * (rows.row_values + sum(network.sizes[1:]) // 2 + 8)
+    by_cache = max(CACHE_VALUES // batch_values, FEW_BATCHES)
+    by_memory = 4 * CACHE_VALUES // batch_values
+    by_time = CALL_WORK // step_work(network, rows, batch_size)
+    return batch_size * max(1, min(by_cache, by_memory, by_time))
 
 
 def _piles(n_rows: int, rng: np.random.Generator) -> Iterator[Array]:

@@ -1,77 +1,64 @@
-"""NumPy's way through a job: the passes of `rnnport.net`, called on one block after another."""
+"""The NumPy back end: the passes of `rnnport.net`, called on one block of rows after another."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import accumulate, islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.engine.threads import CORES, serial_blas, share
-from rnnport.net.dropout import Dropout, mask
+from rnnport.engine.interface import KEEP_BYTES, Chunk, Sums
+from rnnport.engine.threads import CORES, run_tasks, serial_blas
+from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Layer, Network
-from rnnport.net.losses import best_class
+from rnnport.net.losses import best_class, one_hot
 from rnnport.net.operations import NARROW
-from rnnport.net.penalty import decay_vector, mean_gradient
 from rnnport.net.propagation import Formulas, propagate
-from rnnport.net.updates import RULES, Descent, State, Step
-from rnnport.training.batches import Chunk
+from rnnport.net.updates import Optimizer
 from rnnport.training.rows import Features, Rows, block_rows, read_features, spans
 
-# Converted rows are kept between passes up to this size, and read afresh beyond it.
-KEEP_BYTES = 2**29
 
-
-class Sums(NamedTuple):
-    """Totals over rows, unpenalised. The gradient may be a buffer that the next call reuses."""
-
-    loss: float
-    correct: float
-    gradient: Array
-
-
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     X: Features
     y: Array
     targets: Array  # (outputs, rows): numbers as they are, and classes one-hot
     weights: list[Array]  # a vector, or none
 
 
-def read_block(rows: Rows, where: slice | Array) -> Block:
-    where = rows.locate(where)
-    y = rows.y[where]
-    targets = y.T if y.ndim == 2 else np.arange(rows.n_outputs)[:, None] == y
-    return Block(
-        read_features(rows.X, where, rows.dtype, rows.scaling),
-        y,
-        targets.astype(rows.dtype, "C" if rows.n_outputs < NARROW else "F"),
-        [] if rows.weights is None else [rows.weights[where].astype(rows.dtype)],
-    )
-
-
-class _Passes:
-    def __init__(self, network: Network, rows: Rows, score: bool = True) -> None:
-        self.network, self.rows, self.formulas = network, rows, Formulas.named_by(network)
+class _NumpyPass:
+    def __init__(self, network: Network, rows: Rows, score: bool) -> None:
+        self.network = network
+        self.rows = rows
+        self.formulas = Formulas.named_by(network)
         self.score = score and rows.y.ndim == 1
+
+    def read(self, positions: slice | Array) -> RowBlock:
+        rows = self.rows
+        where = rows.locate(positions)
+        y = rows.y[where]
+        targets = y if y.ndim == 2 else one_hot(y, rows.n_outputs)
+        return RowBlock(
+            read_features(rows.X, where, rows.dtype, rows.scaling),
+            y,
+            targets.T.astype(rows.dtype, "C" if rows.n_outputs < NARROW else "F"),  # as the logits
+            [] if rows.weights is None else [rows.weights[where].astype(rows.dtype)],
+        )
 
     def masks(self, dropout: Dropout | None, span: slice) -> list[Array]:
         if dropout is None:
             return []
-        edges = list(accumulate(self.network.sizes[1:-1], initial=0))
-        draws = dropout.draws(span, edges[-1])
-        keep = np.array(dropout.keep, self.rows.dtype)
-        return [mask(draws[:, a:b], p) for (a, b), p in zip(pairwise(edges), keep, strict=True)]
+        return dropout.masks(span, self.network.sizes[1:-1], self.rows.dtype)
 
-    def add(
+    def propagate(
         self,
         layers: Sequence[Layer],
-        block: Block,
+        block: RowBlock,
         masks: Sequence[Array],
         gradient: Sequence[Layer],
         adding: bool = False,
     ) -> tuple[float, float]:
-        """The block's loss and its right answers."""
+        """The block's summed loss and its right answers."""
         X, y, targets, weights = block
         loss, logits = propagate(
             self.formulas, layers, X, targets, weights, masks, gradient, adding
@@ -82,98 +69,78 @@ class _Passes:
         return loss, float(right @ weights[0] if weights else np.count_nonzero(right))
 
 
-class BlockSum(_Passes):
-    """Sums over all the rows. `keep` holds them converted; `score` counts the right answers."""
+class NumpyLoss(_NumpyPass):
+    """A `SummedLoss`."""
 
-    def __init__(self, network: Network, rows: Rows, keep: bool, score: bool = True) -> None:
+    def __init__(self, network: Network, rows: Rows, *, score: bool, keep: bool) -> None:
         super().__init__(network, rows, score)
-        self.dtype, self.total_weight = rows.dtype, rows.total_weight()
-        itemsize, hidden = np.dtype(rows.dtype).itemsize, sum(network.sizes[1:])
+        self.total_weight = rows.total_weight()
+        itemsize = np.dtype(rows.dtype).itemsize
+        by_cache = block_rows((rows.row_values + 3 * sum(network.sizes[1:])) * itemsize)
         # Every block writes the whole gradient, so a sparse one has as many values as columns.
-        step = block_rows((rows.row_values + 3 * hidden) * itemsize)
-        self.spans = spans(len(rows), max(step, network.sizes[0] // rows.row_values))
-        keep &= len(rows) * (rows.row_values + rows.n_outputs) * itemsize <= KEEP_BYTES
-        # A narrow first layer's products are so quick that its bias is worth a column of ones.
-        self.narrow = keep and isinstance(rows.X, np.ndarray) and network.sizes[1] < NARROW
-        self.kept = [*map(self._to_keep, self.spans)] if keep else None
+        by_columns = network.sizes[0] // rows.row_values
+        self.spans = spans(len(rows), max(by_cache, by_columns))
+        fits = len(rows) * (rows.row_values + rows.n_outputs) * itemsize <= KEEP_BYTES
+        self.kept = [self.read(span) for span in self.spans] if keep and fits else None
+
         # Each part has its own run of blocks and its own gradient, so that sums are repeatable.
-        n, parts = len(self.spans), min(CORES, len(self.spans) // 2) or 1
-        self.parts = [range(n * k // parts, n * (k + 1) // parts) for k in range(parts)]
+        n_blocks = len(self.spans)
+        n_parts = max(1, min(CORES, n_blocks // 2))
+        edges = [n_blocks * part // n_parts for part in range(n_parts + 1)]
+        self.parts = [range(edges[part], edges[part + 1]) for part in range(n_parts)]
         self.theta = np.zeros(network.n_weights, rows.dtype)
-        self.gradients = np.zeros((parts, network.n_weights), rows.dtype)
-        self.layers, *self.slopes = map(self._layers, (self.theta, *self.gradients))
+        self.layers = network.layers(self.theta)
+        self.gradients = np.zeros((n_parts, network.n_weights), rows.dtype)
+        self.gradient_layers = [network.layers(gradient) for gradient in self.gradients]
 
-    def _to_keep(self, span: slice) -> Block:
-        block = read_block(self.rows, span)
-        if not self.narrow:
-            return block
-        # By column, as the layer's result is, which is a third faster.
-        X = np.ones((len(block.y), 1 + self.network.sizes[0]), self.dtype, "F")
-        X[:, 1:] = block.X
-        return block._replace(X=X)
-
-    def _layers(self, flat: Array) -> list[Layer]:
-        first, layers = self.network.matrices(flat)[0], self.network.layers(flat)
-        return [Layer(first[:0], first), *layers[1:]] if self.narrow else layers
-
-    def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
+    def __call__(self, theta: Array, with_gradient: bool, dropout: Dropout | None = None) -> Sums:
         self.theta[:] = theta
         if len(self.parts) == 1:
-            return self._add_part(slope, dropout, 0)
-        found: dict[int, Sums] = {}
+            return self._sum_part(0, with_gradient, dropout)
+        totals = np.zeros((len(self.parts), 2))
 
-        def add(k: int) -> None:
-            found[k] = self._add_part(slope, dropout, k)
+        def add(part: int) -> None:
+            sums = self._sum_part(part, with_gradient, dropout)
+            totals[part] = sums.loss, sums.correct
 
         with serial_blas():
-            share([partial(add, k) for k in range(len(self.parts))])
-        losses, rights, _ = zip(*(found[k] for k in sorted(found)), strict=True)
-        return Sums(sum(losses), sum(rights), np.add.reduce(self.gradients))
+            run_tasks([partial(add, part) for part in range(len(self.parts))])
+        loss, correct = totals.sum(axis=0).tolist()
+        return Sums(loss, correct, self.gradients.sum(axis=0))
 
     @np.errstate(all="ignore")  # overflow is either harmless or shows in the cost
-    def _add_part(self, slope: bool, dropout: Dropout | None, k: int) -> Sums:
-        gradient, loss, correct = self.slopes[k] if slope else [], 0.0, 0.0
-        for n, i in enumerate(self.parts[k]):
-            block = self.kept[i] if self.kept else read_block(self.rows, self.spans[i])
+    def _sum_part(self, part: int, with_gradient: bool, dropout: Dropout | None) -> Sums:
+        gradient = self.gradient_layers[part] if with_gradient else []
+        loss = correct = 0.0
+        for i in self.parts[part]:
+            block = self.kept[i] if self.kept else self.read(self.spans[i])
             masks = self.masks(dropout, self.spans[i])
-            more, right = self.add(self.layers, block, masks, gradient, n > 0)
-            loss, correct = loss + more, correct + right
-        return Sums(loss, correct, self.gradients[k])
+            adding = i > self.parts[part].start
+            block_loss, block_correct = self.propagate(self.layers, block, masks, gradient, adding)
+            loss += block_loss
+            correct += block_correct
+        return Sums(loss, correct, self.gradients[part])
 
 
-class Mover:
-    """Moves `theta` and `state` in place, by one step of the plan's rule."""
+class NumpySteps(_NumpyPass):
+    """A `MiniBatchSteps`."""
 
-    def __init__(self, network: Network, theta: Array, state: State, plan: Descent) -> None:
-        self.theta, self.state, self.rule = theta, state, RULES[plan.rule]
-        self.decay = decay_vector(network, plan.decay, theta.dtype)
+    def __init__(self, network: Network, rows: Rows, batch_size: int, optimizer: Optimizer) -> None:
+        super().__init__(network, rows, score=True)
+        self.batch_size = batch_size
+        self.optimizer = optimizer
+        self.layers = network.layers(optimizer.theta)
+        self.gradient = np.zeros_like(optimizer.theta)
+        self.gradient_layers = network.layers(self.gradient)
 
-    def __call__(self, summed: Array, constants: Array) -> None:
-        theta, first, second, step = (
-            self.theta,
-            self.state.first,
-            self.state.second,
-            Step(*constants),
-        )
-        g = mean_gradient(summed, theta, step.share, self.decay)
-        theta[:], first[:], second[:] = self.rule(theta, g, first, second, step)
-
-
-class BlockSteps(_Passes):
-    """Mini-batch steps."""
-
-    def __init__(self, network: Network, rows: Rows, size: int, move: Mover) -> None:
-        super().__init__(network, rows)
-        self.size, self.move, self.gradient = size, move, np.zeros_like(move.theta)
-        self.layers, self.slopes = network.layers(move.theta), network.layers(self.gradient)
-
-    def __call__(self, chunks: Iterator[Chunk], in_epoch: int) -> Iterator[Array]:
-        """Step through so many chunks at a time, and yield their loss and right answers."""
+    def epochs(self, chunks: Iterator[Chunk], per_epoch: int) -> Iterator[tuple[float, float]]:
         while True:
             totals = np.zeros(2)
-            for order, steps, dropout in islice(chunks, in_epoch):
-                for span, step in zip(spans(len(order), self.size), steps, strict=True):
-                    block, masks = read_block(self.rows, order[span]), self.masks(dropout, span)
-                    totals += self.add(self.layers, block, masks, self.slopes)
-                    self.move(self.gradient, step)
-            yield totals
+            for order, steps, dropout in islice(chunks, per_epoch):
+                for span, constants in zip(spans(len(order), self.batch_size), steps, strict=True):
+                    block = self.read(order[span])
+                    masks = self.masks(dropout, span)
+                    totals += self.propagate(self.layers, block, masks, self.gradient_layers)
+                    self.optimizer.step(self.gradient, constants)
+            loss, correct = totals.tolist()
+            yield loss, correct

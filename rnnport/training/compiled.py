@@ -9,16 +9,16 @@ import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.engine import crew, tasks
+from rnnport.engine.interface import KEEP_BYTES, Chunk, Sums
 from rnnport.engine.kernels import FIRST, FORMULAS, GRADIENTS, SECOND, THETA
 from rnnport.engine.operations import LANES, padded, pitch
 from rnnport.engine.tasks import ADD_GRADIENT, IDLE, LOSS, SET_GRADIENT, UPDATE
 from rnnport.engine.threads import CORES, read_ahead
+from rnnport.engine.work import CALL_WORK, UPDATE_ROWS, row_work, step_work
 from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas
-from rnnport.net.updates import RULES, Descent
-from rnnport.training.batches import CHUNK_WORK, UPDATE_ROWS, Chunk, row_work, step_work
-from rnnport.training.blocks import KEEP_BYTES, Mover, Sums
+from rnnport.net.updates import RULES, Optimizer
 from rnnport.training.feeding import Feeder
 from rnnport.training.rows import Rows, spans
 
@@ -85,13 +85,13 @@ class _Job:
             crew.perform(partial(tasks.run, self.model, feed, steps), phases)
 
 
-class CompiledSum(_Job):
+class CompiledLoss(_Job):
     """As `BlockSum`."""
 
-    def __init__(self, network: Network, rows: Rows, score: bool) -> None:
+    def __init__(self, network: Network, rows: Rows, *, score: bool, keep: bool) -> None:
         values, n = rows.row_values + sum(network.sizes[1:]), len(rows)
         most = max(
-            MIN_BLOCK_ROWS, min(CHUNK_WORK // row_work(network, rows), SUMMED_VALUES // values)
+            MIN_BLOCK_ROWS, min(CALL_WORK // row_work(network, rows), SUMMED_VALUES // values)
         )
         self.spans = spans(n, n // (n // most + 1) + 1)
         # With parts to spare, a thread that starts late or is held up just takes fewer.
@@ -105,28 +105,32 @@ class CompiledSum(_Job):
         ]
         self.tasks[1][0, ..., 0] = SET_GRADIENT
         self.kept: list[tasks.Feed] = []
-        if n * (8 + rows.row_values) * self.theta.itemsize <= KEEP_BYTES:
+        if keep and n * (8 + rows.row_values) * self.theta.itemsize <= KEEP_BYTES:
             self.kept = [self._read(span, i) for i, span in enumerate(self.spans)]
 
     def _read(self, span: slice, buffer: int) -> tasks.Feed:
         return self.feeder(np.arange(span.start, span.stop), buffer)
 
-    def _chunks(self, slope: bool, dropout: Dropout | None) -> Iterator[Work]:
+    def _chunks(self, with_gradient: bool, dropout: Dropout | None) -> Iterator[Work]:
         for i, span in enumerate(self.spans):
             feed = self.kept[i] if self.kept else self._read(span, i % 2)
-            yield self.feeder.dropping(feed, dropout, span.start), self.none, self.tasks[slope][i]
+            yield (
+                self.feeder.dropping(feed, dropout, span.start),
+                self.none,
+                self.tasks[with_gradient][i],
+            )
 
-    def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
+    def __call__(self, theta: Array, with_gradient: bool, dropout: Dropout | None = None) -> Sums:
         self.theta[:] = theta
         for ours, theirs in self.given:
             ours[:] = theirs
         self.model.totals.fill(0)
         if self.kept and not dropout:
-            for work in self._chunks(slope, None):
+            for work in self._chunks(with_gradient, None):
                 self.perform(work)
         else:
-            read_ahead(self._chunks(slope, dropout), self.perform, [], len(self.spans))
-        if slope:
+            read_ahead(self._chunks(with_gradient, dropout), self.perform, [], len(self.spans))
+        if with_gradient:
             for part in range(1, self.parts):
                 self.memory[GRADIENTS] += self.memory[GRADIENTS + part]
             for ours, theirs in self.found:
@@ -140,10 +144,11 @@ class CompiledSteps(_Job):
 
     least_work = STEP_WORK
 
-    def __init__(self, network: Network, rows: Rows, size: int, move: Mover, plan: Descent) -> None:
+    def __init__(self, network: Network, rows: Rows, size: int, move: Optimizer) -> None:
+        plan = move.descent
         super().__init__(network, rows, size, CORES, True)
         # A huge batch takes several rounds, so that Ctrl-C is felt between them.
-        self.size, self.rounds = size, size * row_work(network, rows) // CHUNK_WORK + 1
+        self.size, self.rounds = size, size * row_work(network, rows) // CALL_WORK + 1
         # Threads are woken one by one, so the best number grows only as the root of the work.
         worth = math.isqrt(2 * step_work(network, rows, size) // STEP_WORK)
         pieces = max(self.parts, min(CORES, worth))
@@ -190,7 +195,7 @@ class CompiledSteps(_Job):
         feed = self.feeder.dropping(self.feeder(order, buffer, self.size * lazy), dropout)
         return feed, steps, table
 
-    def __call__(self, chunks: Iterator[Chunk], in_epoch: int) -> Iterator[Array]:
+    def epochs(self, chunks: Iterator[Chunk], in_epoch: int) -> Iterator[Array]:
         works, ready = map(self._prepare, chunks, cycle((0, 1))), list[Work]()
         while True:
             self.model.totals.fill(0)
@@ -199,4 +204,4 @@ class CompiledSteps(_Job):
             finally:
                 for ours, theirs in self.views:
                     theirs[:] = ours
-            yield self.model.totals.sum(axis=0)
+            yield self.model.totals.sum(axis=0).tolist()

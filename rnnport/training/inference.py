@@ -7,7 +7,7 @@ import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.checks import surely_finite
-from rnnport.engine.threads import serial_blas, share
+from rnnport.engine.threads import run_tasks, serial_blas
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas, forward
 from rnnport.training.rows import (
@@ -24,7 +24,7 @@ from rnnport.training.rows import (
 Answer = Callable[[Array], Array]
 
 
-class Predictor:
+class ForwardPass:
     """Sends rows forward, without dropout. Threads may share one."""
 
     def __init__(self, network: Network, theta: Array, scaling: Scaling | None = None) -> None:
@@ -33,7 +33,7 @@ class Predictor:
 
     def __reduce__(self) -> tuple[type, tuple[Network, Array, Scaling | None]]:
         # Pickled as they stand, the views of theta would become copies.
-        return Predictor, (self.network, self.theta, self.scaling)
+        return ForwardPass, (self.network, self.theta, self.scaling)
 
     def __call__(self, X: Features, answer: Answer, first_row: int = 0) -> Array:
         """Join answer(logits) over the blocks of X."""
@@ -49,7 +49,7 @@ class Predictor:
             result[span] = self._block(X, span, answer, first_row)
 
         with serial_blas():
-            share([partial(fill, span) for span in spans(n_rows, step)])
+            run_tasks([partial(fill, span) for span in spans(n_rows, step)])
         return result
 
     @np.errstate(all="ignore")
@@ -63,3 +63,6 @@ class Predictor:
                 row = first_row + span.start + fine.argmin() + 1
                 raise ValueError(f"row {row} of X is so large that the network overflows")
         return answer(logits)
+
+
+Predictor = ForwardPass  # the name under which estimators pickled by 0.4.0 hold one

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from rnnport.arrays import Array
-from rnnport.training.objective import Summer
+from rnnport.engine.interface import SummedLoss
 
 
 class StopTraining(Exception):
@@ -16,7 +16,7 @@ class Monitor:
 
     def __init__(
         self,
-        validation: Summer | None,
+        validation: SummedLoss | None,
         patience: int | None,
         tol: float,
         report: Callable[[dict[str, float]], None],

@@ -12,9 +12,10 @@ lazy from dask import delayed
 lazy from dask.array import Array as Lazy
 
 from rnnport.arrays import Array
+from rnnport.engine.interface import Sums
 from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
-from rnnport.training.blocks import BlockSum, Sums
+from rnnport.training.blocks import NumpyLoss
 from rnnport.training.rows import Features, Rows, Scaling, require_finite_rows
 
 FAN_IN = 8
@@ -95,18 +96,23 @@ def _check(rows: Rows, start: int) -> Array:
 
 
 def _sums(
-    network: Network, theta: Array, slope: bool, dropout: Dropout | None, rows: Rows, start: int
+    network: Network,
+    theta: Array,
+    with_gradient: bool,
+    dropout: Dropout | None,
+    rows: Rows,
+    start: int,
 ) -> Array:
     dropout = dropout and replace(dropout, first_row=start)
-    sums = BlockSum(network, rows, keep=False)(theta, slope, dropout)
+    sums = NumpyLoss(network, rows, score=True, keep=False)(theta, with_gradient, dropout)
     return np.concatenate([sums[:2], sums.gradient])
 
 
-class PartitionSum:
+class PartitionedLoss:
     def __init__(self, network: Network, data: Partitions) -> None:
         self.network, self.data = network, data
         self.dtype, self.total_weight = data.dtype, data.total_weight()
 
-    def __call__(self, theta: Array, slope: bool, dropout: Dropout | None = None) -> Sums:
-        total = self.data.total(partial(_sums, self.network, theta.copy(), slope, dropout))
+    def __call__(self, theta: Array, with_gradient: bool, dropout: Dropout | None = None) -> Sums:
+        total = self.data.total(partial(_sums, self.network, theta.copy(), with_gradient, dropout))
         return Sums(float(total[0]), float(total[1]), total[2:].astype(self.dtype))

@@ -17,12 +17,12 @@ from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS
 from rnnport.net.updates import Descent, State
-from rnnport.training import blocks, compiled, descent
+from rnnport.training import compiled, descent
+from rnnport.training.backends import Backend, summed_loss
 from rnnport.training.descent import epochs
-from rnnport.training.objective import summer
 from rnnport.training.rows import Rows, Scaling
 
-LONG = 10**9
+NUMPY, COMPILED = Backend.NUMPY, Backend.COMPILED
 each_type = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 
@@ -42,12 +42,12 @@ def assert_close(found, expected, dtype):
 
 
 def assert_same_sums(network, rows, theta, dropout=None, reference=None):
-    plain, fast = summer(network, reference or rows, 0), summer(network, rows, LONG)
-    assert isinstance(plain, blocks.BlockSum)
-    assert isinstance(fast, compiled.CompiledSum)
+    plain = summed_loss(network, reference or rows, NUMPY)
+    fast = summed_loss(network, rows, COMPILED)
+    unkept = summed_loss(network, rows, NUMPY, keep=False)
     expected = plain(theta, True, dropout)
     assert fast(theta, False, dropout).loss == fast(theta, True, dropout).loss
-    for found in (fast(theta, True, dropout), summer(network, rows, 1)(theta, True, dropout)):
+    for found in (fast(theta, True, dropout), unkept(theta, True, dropout)):
         for a, b in zip(found, expected, strict=True):
             assert_close(a, b, rows.dtype)
 
@@ -91,7 +91,7 @@ def test_conversion_and_a_large_mean_among_zeros(kind, offset):
 
 @pytest.mark.parametrize("store", [np.asarray, csr_array])
 def test_many_chunks_and_parts(store, monkeypatch):
-    monkeypatch.setattr(compiled, "CHUNK_WORK", 10**7)
+    monkeypatch.setattr(compiled, "CALL_WORK", 10**7)
     monkeypatch.setattr(compiled, "KEEP_BYTES", 0)
     network, rows, theta = problem((100, 90, 4), 9001, share=0.2)
     assert_same_sums(network, replace(rows, X=store(rows.X)), theta, Dropout((0.5,), 1))
@@ -104,10 +104,10 @@ def test_saturated_logits():
         assert_same_sums(network, rows, theta)
 
 
-def train(network, rows, theta, plan, size, passes):
+def train(network, rows, theta, plan, size, backend):
     theta, state = theta.copy(), State(network, rows.dtype)
     history = [
-        *epochs(network, rows, theta, state, plan, size, 2, np.random.default_rng(0), passes)
+        *epochs(network, rows, theta, state, plan, size, 2, np.random.default_rng(0), backend)
     ]
     return theta, state.first, state.second, np.array(history)
 
@@ -132,8 +132,8 @@ def test_every_rule(solver, nesterov, sizes, size, share, monkeypatch):
     network, rows, theta = problem(sizes, 257, share=share or 0.01)  # the last batch has one row
     rows = rows if share else replace(rows, X=csr_array(rows.X))
     plan = Descent(solver, 0.01, 0.01, (0.8,), True, 0.9, nesterov, epsilon=1e-3)
-    fast = train(network, rows, theta, plan, size, LONG)
-    for found, expected in zip(fast, train(network, rows, theta, plan, size, 0), strict=True):
+    fast = train(network, rows, theta, plan, size, COMPILED)
+    for found, expected in zip(fast, train(network, rows, theta, plan, size, NUMPY), strict=True):
         assert_close(found, expected, rows.dtype)
 
 
@@ -143,7 +143,7 @@ def test_steps_through_many_chunks(sizes, share, monkeypatch):
     monkeypatch.setattr(descent, "chunk_rows", lambda *_: 64)
     network, rows, theta = problem(sizes, 300, share=share)
     plan = Descent("sgd", 0.01, 0, (0.8,))
-    fast, plain = (train(network, rows, theta, plan, 32, n)[0] for n in (LONG, 0))
+    fast, plain = (train(network, rows, theta, plan, 32, n)[0] for n in (COMPILED, NUMPY))
     assert_close(fast, plain, rows.dtype)
 
 
@@ -180,9 +180,9 @@ def test_awkward_input(sizes, n, size, share, tmp_path):
     mean, scale = np.random.default_rng(0).uniform(0.5, 2, (2, sizes[0]))
     rows = replace(rows, X=X, scaling=Scaling(mean - 0.5, scale + 1))
     plan = Descent("sgd", 0.01, 0.01, (0.8,) * (len(sizes) - 2), True, 0.9)
-    expected = train(network, rows, theta, plan, size, 0)
+    expected = train(network, rows, theta, plan, size, NUMPY)
     for stored in (X, *stored_oddly(X, tmp_path)):
-        found = train(network, replace(rows, X=stored), theta, plan, size, LONG)
+        found = train(network, replace(rows, X=stored), theta, plan, size, COMPILED)
         for a, b in zip(found, expected, strict=True):
             assert_close(a, b, rows.dtype)
 
@@ -192,7 +192,7 @@ def test_awkward_input(sizes, n, size, share, tmp_path):
 def test_divergence_is_reported(size, dtype):
     network, rows, theta = problem((400, 200, 3), 300, "relu", "linear", dtype, 0.1)
     with pytest.raises(ValueError, match="diverged"):
-        train(network, rows, theta, Descent("sgd", 1e30, 0, (1,)), size, LONG)
+        train(network, rows, theta, Descent("sgd", 1e30, 0, (1,)), size, COMPILED)
 
 
 def test_a_task_that_runs_out_of_memory_leaves_no_thread_asleep(monkeypatch):
@@ -210,14 +210,15 @@ def test_a_task_that_runs_out_of_memory_leaves_no_thread_asleep(monkeypatch):
     monkeypatch.setattr(tasks, "run", failing)
     monkeypatch.setattr(compiled, "CORES", 2)
     with threadpool_limits(2), pytest.raises(MemoryError):
-        train(network, rows, theta, Descent("sgd", 0.1, 0, (1,)), 128, LONG)
+        train(network, rows, theta, Descent("sgd", 0.1, 0, (1,)), 128, COMPILED)
 
 
 def test_a_huge_batch_takes_several_rounds(monkeypatch):
-    monkeypatch.setattr(compiled, "CHUNK_WORK", 10**7)
+    monkeypatch.setattr(compiled, "CALL_WORK", 10**7)
     network, rows, theta = problem((400, 200, 3), 1001)
     fast, plain = (
-        train(network, rows, theta, Descent("sgd", 0.1, 0, (0.8,)), 500, n)[0] for n in (LONG, 0)
+        train(network, rows, theta, Descent("sgd", 0.1, 0, (0.8,)), 500, n)[0]
+        for n in (COMPILED, NUMPY)
     )
     assert_close(fast, plain, rows.dtype)
 
@@ -228,7 +229,9 @@ def test_the_same_call_gives_the_same_bits_on_any_number_of_threads(size):
     results = []
     for threads in (1, 2, 2, 4):
         with threadpool_limits(threads):
-            results.append(train(network, rows, theta, Descent("adam", 0.01, 0, (1,)), size, LONG))
+            results.append(
+                train(network, rows, theta, Descent("adam", 0.01, 0, (1,)), size, COMPILED)
+            )
     assert len({result[0].tobytes() for result in results}) == 1
 
 

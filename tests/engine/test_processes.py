@@ -8,16 +8,18 @@ SETUP = """
 import sys, threading, numpy as np
 from rnnport.net.layout import Network
 from rnnport.net.updates import Descent, State
+from rnnport.training.backends import choose_backend
 from rnnport.training.descent import epochs
-from rnnport.training.inference import Predictor
+from rnnport.training.inference import ForwardPass
 from rnnport.training.rows import Rows
 
-def fit(n=2000, passes=None):
+def fit(n=2000, expected_epochs=1):
     rng, network = np.random.default_rng(0), Network((300, 200, 2), ("relu",), "softmax")
     rows, theta = Rows(rng.random((n, 300)), np.arange(n) % 2, 2), rng.normal(0, 0.01, 60602)
     plan, state = Descent("adam", 0.001, 0, (1,)), State(network, float)
-    [*epochs(network, rows, theta, state, plan, 128, 1, rng, passes)]
-    return Predictor(network, theta)(rows.X, np.positive)
+    backend = choose_backend(network, rows, expected_epochs, 128)
+    [*epochs(network, rows, theta, state, plan, 128, 1, rng, backend)]
+    return ForwardPass(network, theta)(rows.X, np.positive)
 """
 
 
@@ -37,6 +39,6 @@ def test_a_fit_outlives_the_main_thread():
     code = """
 def late():
     threading.main_thread().join()
-    print(fit(passes=10**9).shape)
+    print(fit(expected_epochs=10**9).shape)
 threading.Thread(target=late).start()"""
     assert python(SETUP + code) == "(2000, 2)"

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from rnnport.engine.threads import allowed_threads, read_ahead, serial_blas, share
+from rnnport.engine.threads import allowed_threads, read_ahead, run_tasks, serial_blas
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def test_the_earliest_error_is_raised_and_no_task_outlives_it():
             raise ValueError(k)
 
     with pytest.raises(ValueError, match="4"):
-        share([partial(task, k) for k in range(10)])
+        run_tasks([partial(task, k) for k in range(10)])
     assert not running
 
 
@@ -35,7 +35,7 @@ def test_the_earliest_error_is_raised_and_no_task_outlives_it():
 def test_reading_ahead_keeps_the_order():
     used, items, ready = [], iter(range(50)), []
     for count, left in ((20, [20]), (30, [])):
-        read_ahead(items, lambda k: share([partial(used.append, k)] * 2), ready, count)
+        read_ahead(items, lambda k: run_tasks([partial(used.append, k)] * 2), ready, count)
         assert ready == left
     assert used == sorted([*range(50)] * 2)
 

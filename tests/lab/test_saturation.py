@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rnnport import costFunction, gradFunction, r
-from rnnport.lab.costs import HIGHEST_LOGIT, LOWEST_LOGIT
+from rnnport.lab.saturation import HIGHEST_LOGIT, LOWEST_LOGIT
 
 ARGS = {"n_input": 1, "n_hidden": 1, "n_class": 2, "X": [[-1.0], [1.0]], "y": [1, 2]}
 

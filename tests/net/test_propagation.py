@@ -7,7 +7,8 @@ from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS, squared_error
 from rnnport.net.propagation import Formulas, backward, forward
-from rnnport.training.objective import Objective, summer
+from rnnport.training.backends import Backend, summed_loss
+from rnnport.training.cost import Cost
 from rnnport.training.rows import Rows
 from tests.differences import central_differences
 
@@ -17,7 +18,7 @@ def problem(activations, output):
     network = Network((3, 17, 4, 3), activations, output)
     y = rng.normal(size=(9, 3)) if output == "linear" else rng.integers(3, size=9)
     rows = Rows(rng.normal(size=(9, 3)), y, 3, weights=rng.random(9))
-    return summer(network, rows, 0), rng.normal(0, 0.5, network.n_weights)
+    return summed_loss(network, rows, Backend.NUMPY), rng.normal(0, 0.5, network.n_weights)
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
@@ -25,7 +26,7 @@ def problem(activations, output):
 class TestGradients:
     def test_with_weights_and_penalty(self, names, output):
         total, theta = problem(names, output)
-        objective = Objective(total, 0.2)
+        objective = Cost(total, 0.2)
         numeric = central_differences(objective.cost, theta)
         np.testing.assert_allclose(objective.gradient(theta), numeric, rtol=0, atol=1e-8)
 
@@ -52,7 +53,9 @@ def test_any_activation_under_squared_error(name):
 
 def test_relu_has_slope_0_at_0():
     network = Network((1, 1, 2), ("relu",), "softmax")
-    objective = Objective(summer(network, Rows(np.ones((1, 1)), np.array([0]), 2), 0), 0)
+    objective = Cost(
+        summed_loss(network, Rows(np.ones((1, 1)), np.array([0]), 2), Backend.NUMPY), 0
+    )
     assert objective.gradient(np.array([0.0, 0, 0, 0, 1, -1]))[:2].tolist() == [0, 0]
 
 

@@ -4,11 +4,11 @@ from sklearn.neural_network import MLPRegressor
 
 from rnnport.net.layout import Network
 from rnnport.net.updates import Descent, State
+from rnnport.training.backends import Backend
 from rnnport.training.descent import epochs
 from rnnport.training.rows import Rows
 
 NETWORK = Network((4, 5, 2), ("tanh",), "linear")
-LONG = 10**9
 
 
 @pytest.fixture
@@ -17,9 +17,9 @@ def rows():
     return Rows(X, np.sin(X[:, :2]), 2)
 
 
-def train(rows, theta, plan, size, passes=0):
+def train(rows, theta, plan, size, backend=Backend.NUMPY):
     state, rng = State(NETWORK, float), np.random.default_rng(0)
-    return list(epochs(NETWORK, rows, theta, state, plan, size, 3, rng, passes))
+    return list(epochs(NETWORK, rows, theta, state, plan, size, 3, rng, backend))
 
 
 def flat(model):
@@ -47,10 +47,10 @@ def test_annealing_scales_each_epochs_rate(rows):
     assert costs[0] > costs[1] == costs[2]
 
 
-@pytest.mark.parametrize("passes", [0, LONG])
+@pytest.mark.parametrize("backend", Backend)
 @pytest.mark.parametrize("size", [16, 50])
 @pytest.mark.parametrize("rate", [30, 1e200])
-def test_divergence_is_an_error(rows, size, passes, rate):
+def test_divergence_is_an_error(rows, size, backend, rate):
     theta = np.linspace(-1, 1, NETWORK.n_weights)
     with pytest.raises(ValueError, match="diverged"):
-        train(rows, theta, Descent("sgd", rate, 0, (1,)), size, passes)
+        train(rows, theta, Descent("sgd", rate, 0, (1,)), size, backend)
