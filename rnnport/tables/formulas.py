@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from rnnport.r.formula.arguments import BUILT_IN
+from rnnport.r.formula.matching import BUILT_IN
 from rnnport.r.formula.syntax import Call, Name, Node, deparse, names_in, parse, rebuilt
 from rnnport.r.formula.terms import Terms
 from rnnport.tables.options import Names

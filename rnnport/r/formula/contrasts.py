@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from rnnport.r.formula import polynomials
 
-Table = list[tuple[str, list[float]]]  # each column's suffix, and its value at each level
+type ContrastTable = list[tuple[str, list[float]]]  # a suffix, and a value for each level
 type Contrasts = str | ArrayLike | pd.DataFrame
 
 KNOWN = ("contr.treatment", "contr.poly", "contr.sum", "contr.helmert", "contr.SAS")
@@ -16,7 +16,7 @@ def polynomial_suffixes(n: int) -> list[str]:
     return [".L", ".Q", ".C", *(f"^{k}" for k in range(4, n))][: max(0, n - 1)]
 
 
-def table_of(contrasts: Contrasts, levels: list[str], label: str) -> Table:
+def table_of(contrasts: Contrasts, levels: list[str], label: str) -> ContrastTable:
     """From the name of one of R's functions, or from a matrix with a row for each level."""
     n = len(levels)
     names: list[str] = []
@@ -27,13 +27,15 @@ def table_of(contrasts: Contrasts, levels: list[str], label: str) -> Table:
         if isinstance(contrasts, pd.DataFrame) and contrasts.columns.inferred_type == "string":
             names = list(contrasts.columns)
     elif contrasts == "contr.poly":
-        rows, names = polynomials.contrasts(n, like_r=True), polynomial_suffixes(n)
+        rows = polynomials.contrasts(n, like_r=True)
+        names = polynomial_suffixes(n)
     elif contrasts == "contr.sum":
         rows = np.eye(n)[:-1] - np.eye(n)[-1]
     elif contrasts == "contr.helmert":
         rows = (np.diag(np.arange(n)) - np.tri(n, k=-1))[1:]
     elif contrasts == "contr.SAS":
-        rows, names = np.eye(n)[:-1], levels[:-1]
+        rows = np.eye(n)[:-1]
+        names = levels[:-1]
     else:
         raise ValueError(f"the contrasts {contrasts!r} of {label} are not among {', '.join(KNOWN)}")
     return list(zip(names or map(str, range(1, len(rows) + 1)), rows.tolist(), strict=True))

@@ -1,36 +1,26 @@
-"""The value of an expression such as I(x^2) or scale(x). Only what is listed here can run."""
+"""The value of an expression such as I(x^2) or scale(x). Only what is listed can run."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array
 from rnnport.r.formula import operators
-from rnnport.r.formula.arguments import BUILT_IN, Arguments, Unsupported
-from rnnport.r.formula.functions import FUNCTIONS
-from rnnport.r.formula.functions.context import Context
+from rnnport.r.formula.functions import FUNCTIONS, listed_name
+from rnnport.r.formula.functions.context import CallContext
 from rnnport.r.formula.functions.numeric import elapsed
+from rnnport.r.formula.inputs import InputColumns
+from rnnport.r.formula.matching import BUILT_IN, MatchedCall, Unsupported
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, rebuilt
-from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
-from rnnport.r.text import suggestion
-
-SMALL_CELLS = 2**18
-
-
-def _float_columns(frame: pd.DataFrame) -> dict[str, Array]:
-    """All at once, since pandas takes longer to hand over a short column than to copy it."""
-    places = np.flatnonzero(frame.dtypes.to_numpy() == np.dtype(float))
-    floats = frame if len(places) == frame.shape[1] else frame.take(places, axis=1)
-    return dict(zip(map(str, floats.columns.tolist()), floats.to_numpy().T, strict=True))
+from rnnport.r.formula.values import Value
 
 
 class Evaluator:
-    """Evaluates on a frame, and notes the kind of each column that it reads.
+    """Computes expressions on a frame's columns.
 
-    Without `kinds` it is learning: `settled` then gives an expression that holds whatever
-    depended on these rows, such as the centre of scale(x), as constants.
+    Without the `kinds` that the columns had in training, these are the training rows. `settled`
+    then gives an expression with whatever depended on them, such as the centre of scale(x),
+    written in as constants. `like_r` asks for R's rounding and types, and not for speed.
     """
 
     def __init__(
@@ -40,144 +30,92 @@ class Evaluator:
         kinds: Mapping[str, str] | None = None,
         units: Mapping[str, str] | None = None,
     ) -> None:
-        if not isinstance(frame, pd.DataFrame):
-            raise TypeError(f"expected a DataFrame; got a {type(frame).__name__}")
-        self.context = Context(self._value, learning=kinds is None, like_r=like_r)
-        self.kinds, self.units = dict(kinds or {}), dict(units or {})
-        self._notes = frame.attrs.get("r_columns", {})
-        # Without attrs, which pandas copies for each column.
-        self._frame = pd.DataFrame(frame, copy=False) if frame.attrs else frame
-        self._labels: dict[str, list[object]] = {}
-        for label in frame.columns.tolist():
-            self._labels.setdefault(str(label), []).append(label)
-        self._floats = _float_columns(self._frame) if frame.size <= SMALL_CELLS else {}
-        self._learned: dict[int, Node] = {}  # by id, since the nodes 1, 1.0 and TRUE are equal
-        self._invalid: list[str] = []  # an entry for each step that has made a NaN
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(self._labels)
-
-    def attribute(self, column: str, name: str) -> object:
-        """An attribute that the column had in R."""
-        return self._notes.get(column, {}).get("attributes", {}).get(name)
+        self.inputs = InputColumns(frame, like_r, kinds, units)
+        self.like_r = like_r
+        self.learning = kinds is None
+        self._for_new_rows: dict[int, Node] = {}  # by id, since the nodes 1, 1.0 and TRUE are equal
+        self._steps_with_nan = 0  # such as log(-1)
 
     def evaluate(self, node: Node) -> Value:
         if isinstance(node, Name):
-            return self._column(node.text)
+            return self.inputs.read(node.text)
         try:
-            with np.errstate(all="ignore", invalid="call", call=self._note_invalid):
+            with np.errstate(all="ignore", invalid="call", call=self._count_nan):
                 value = self._computed(node)
             if value.is_constant:
                 raise ValueError("it uses no column")
         except ValueError as error:
-            same = Unsupported if isinstance(error, Unsupported) else ValueError
-            raise same(f"{deparse(node):.80} in the formula: {error}") from None
+            same_type = Unsupported if isinstance(error, Unsupported) else ValueError
+            raise same_type(f"{deparse(node):.80} in the formula: {error}") from None
         return value
 
     def settled(self, node: Node) -> Node:
-        if not self._learned:
-            return node
-        return rebuilt(self._learned.get(id(node), node), self.settled)
+        """The expression for new rows, as R's ``predvars``. It must have been evaluated."""
+        return rebuilt(self._for_new_rows.get(id(node), node), self.settled)
 
-    def _column(self, name: str) -> Value:
-        labels = self._labels.get(name, [])
-        if not labels:
-            raise ValueError(f"the data have no column {name!r}{suggestion(name, self._labels)}")
-        if len(labels) > 1:
-            raise ValueError(f"the data have {len(labels)} columns named {name!r}")
-        if name in self._floats and self.kinds.setdefault(name, "number") == "number":
-            return Value("number", self._floats[name])
-        column = self._frame[labels[0]]
-        kind = kind_of(column)
-        trained = self.kinds.setdefault(name, kind)
-        if kind in TIMES:
-            if {kind, trained} == {"date", "time"}:  # a few rows may all fall at midnight
-                kind = trained
-            if trained in WORDS:  # its levels are dates as text
-                return Value("text", column=column)
-            if kind != trained:
-                raise ValueError(f"column {name!r} held a {trained} in training; got a {kind}")
-            if name not in self.units:
-                self.units[name] = self._unit(name, kind, column)
-        elif trained in TIMES and column.isna().all():
-            return Value(trained, np.full(len(column), np.nan), column, self.units[name])
-        elif trained in TIMES and kind in ("number", "logical"):  # R would count as they stand
-            return replace(Value.of_column(column, kind), kind=trained, unit=self.units[name])
-        return Value.of_column(column, kind, self.units.get(name, ""))
+    def _count_nan(self, _error: str, _flags: int) -> None:
+        self._steps_with_nan += 1
 
-    def _unit(self, name: str, kind: str, column: pd.Series) -> str:
-        match kind, self.attribute(name, "units"):
-            case "duration", [str(unit)]:
-                return unit
-            case "duration", _ if self.context.like_r:
-                return ""
-            case "time", _ if not (self.context.learning or getattr(column.dtype, "tz", None)):
-                raise ValueError(f"column {name!r} has no time zone, and the model kept none")
-        return "days" if kind == "date" else "secs"
-
-    def _note_invalid(self, error: str, _: int) -> None:
-        self._invalid.append(error)
+    def _context(self) -> CallContext:
+        return CallContext(self._value, self.learning, self.like_r)
 
     def _value(self, node: Node) -> Value:
         """The value of a part of an expression."""
-        before, value = len(self._invalid), self._computed(node)
-        value.undefined = (
-            len(self._invalid) > before and self.context.learning and self.context.like_r
-        )
+        before = self._steps_with_nan
+        value = self._computed(node)
+        value.undefined = self.learning and self.like_r and self._steps_with_nan > before
         return value
 
     def _computed(self, node: Node) -> Value:
         match node:
-            case Name(text) if text in BUILT_IN and text not in self._labels | self.kinds:
-                self._learned[id(node)] = BUILT_IN[text]
+            case Name(text) if text in BUILT_IN and text not in self.inputs:
+                self._for_new_rows[id(node)] = BUILT_IN[text]
                 return Value.of_constant(BUILT_IN[text])
             case Name(text):
-                return self._column(text)
-            case Sum(parts):
-                return self._sum(node, parts)
+                return self.inputs.read(text)
+            case Sum():
+                return self._sum(node)
             case Call("(", (inner,)):
                 return self._value(inner)
             case Call("+" | "-" as sign, (only,)):
                 factor = Value.of_constant(1 if sign == "+" else -1)
-                return operators.arithmetic("*", factor, self._value(only), self.context.like_r)
+                return operators.arithmetic("*", factor, self._value(only), self.like_r)
             case Call("!", (only,)):
-                value = self._value(only)
-                return operators.logical(value.floats() == 0, np.isnan(value.floats()), value)
+                return operators.negate(self._value(only))
             case Call("&" | "|" as symbol, (a, b)):
                 return operators.connect(symbol, self._value(a), self._value(b))
             case Call(symbol, (a, b)) if symbol in operators.COMPARISONS:
                 return operators.compare(symbol, self._value(a), self._value(b))
             case Call(symbol, (a, b)) if symbol in operators.ARITHMETIC:
-                return operators.arithmetic(
-                    symbol, self._value(a), self._value(b), self.context.like_r
-                )
-            case Call(function, args):
-                name = function.removeprefix("base::").removeprefix("stats::")
-                if name not in FUNCTIONS:
-                    raise Unsupported(
-                        f"{function} is not allowed; add the result as a column. Formulas may use "
-                        f"arithmetic, comparisons and {', '.join(FUNCTIONS)}"
-                    )
-                formals, apply = FUNCTIONS[name]
-                arguments = Arguments(name, formals, args)
-                value = apply(self.context, arguments)
-                if arguments.learned is not None:
-                    self._learned[id(node)] = arguments.learned
-                return value
+                return operators.arithmetic(symbol, self._value(a), self._value(b), self.like_r)
+            case Call():
+                return self._function(node)
         return Value.of_constant(node)
 
-    def _sum(self, node: Node, parts: tuple[tuple[str, Node], ...]) -> Value:
-        total, written = self._value(parts[0][1]), [parts[0]]
-        for sign, part in parts[1:]:
+    def _function(self, node: Call) -> Value:
+        name = listed_name(node.function)
+        formals, function = FUNCTIONS[name]
+        context = self._context()
+        value = function(context, MatchedCall(name, formals, node.args))
+        if context.for_new_rows is not None:
+            self._for_new_rows[id(node)] = context.for_new_rows
+        elif context.has_learned:
+            raise AssertionError(f"{name} learned from the rows, and must set for_new_rows")
+        return value
+
+    def _sum(self, node: Sum) -> Value:
+        first, *rest = node.parts
+        total = self._value(first[1])
+        written = [first]
+        for sign, part in rest:
             value = self._value(part)
-            if (total.kind, sign, value.kind) == ("time", "-", "time"):
-                total = elapsed(self.context, total, value, "auto")
-                first = Sum(tuple(written)) if written[1:] else written[0][1]
-                written = [("+", call("difftime", first, part, units=total.unit))]
+            if (total.kind, sign, value.kind) == ("time", "-", "time"):  # whose unit is learned
+                total = elapsed(self._context(), total, value, "auto")
+                so_far = Sum(tuple(written)) if len(written) > 1 else written[0][1]
+                written = [("+", call("difftime", so_far, part, units=total.unit))]
             else:
-                total = operators.arithmetic(sign, total, value, self.context.like_r)
+                total = operators.arithmetic(sign, total, value, self.like_r)
                 written.append((sign, part))
-        if len(written) < len(parts):
-            self._learned[id(node)] = Sum(tuple(written))
+        if len(written) < len(node.parts):
+            self._for_new_rows[id(node)] = Sum(tuple(written))
         return total

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from rnnport.arrays import Array
+from rnnport.checks import choice
+from rnnport.frames import TableLike, as_frame
 from rnnport.r.formula.contrasts import Contrasts
-from rnnport.r.formula.encoding import Encoding
+from rnnport.r.formula.encoding import Encoding, learned, total_offset
 from rnnport.r.formula.evaluation import Evaluator
-from rnnport.r.formula.learning import Lesson
-from rnnport.r.formula.syntax import Name, Sum, children, deparse
-from rnnport.r.formula.terms import terms_of
+from rnnport.r.formula.learning import EvaluatedFormula, contrast_key
+from rnnport.r.formula.syntax import Sum, children, deparse, without_tables
+from rnnport.r.formula.terms import Terms
 from rnnport.r.formula.values import TIMES, Value
 from rnnport.r.text import suggestion
 
@@ -32,67 +34,94 @@ class ModelFrame:
 
 
 def model_matrix(
-    formula: str, data: pd.DataFrame, contrasts_arg: Mapping[str, Contrasts] | None = None
+    formula: str, data: TableLike, contrasts_arg: Mapping[str, Contrasts] | None = None
 ) -> pd.DataFrame:
-    """R's ``model.matrix``. Rows with a missing value are dropped; the index shows those kept.
+    """R's ``model.matrix``: a formula's design matrix, with R's values, order and names.
 
-    >>> frame = pd.DataFrame({"x": [1, 2, None], "g": ["u", "v", "v"]})
-    >>> model_matrix("~ x * g", frame)
+    Parameters
+    ----------
+    formula : str
+        In R's notation, with or without a response.
+    data : table
+        A pandas, polars or Arrow table, a dict of columns or a list of records.
+    contrasts_arg : dict, optional
+        For a factor's name, one of "contr.treatment", "contr.sum", "contr.helmert", "contr.poly"
+        and "contr.SAS", or a matrix with a row for each level.
+
+    Returns
+    -------
+    DataFrame
+        Without the rows that have a missing value in any variable. The index shows those kept.
+
+    See Also
+    --------
+    Encoding : Encode new rows in the same way.
+
+    Examples
+    --------
+    >>> model_matrix("~ x * g", {"x": [1, 2, None], "g": ["u", "v", "v"]})
        (Intercept)    x   gv  x:gv
     0          1.0  1.0  0.0   0.0
     1          1.0  2.0  1.0   2.0
     """
-    lesson = Lesson(formula, data, strict=True)
-    encoding, values = _learn(lesson, contrasts_arg or {})
-    matrix = encoding.fill(values, len(lesson.rows))
-    return pd.DataFrame(matrix, data.index[lesson.kept], encoding.columns, copy=False)
+    frame = as_frame(data)
+    evaluated = EvaluatedFormula(formula, frame, strict=True, omit=True)
+    encoding, values = learned(evaluated, _checked(contrasts_arg, evaluated.terms))
+    matrix = encoding.layout.matrix(values, len(evaluated.rows))
+    return pd.DataFrame(matrix, frame.index[evaluated.kept], encoding.columns, copy=False)
 
 
 def model_frame(
     formula: str,
-    data: pd.DataFrame,
+    data: TableLike,
     contrasts: Mapping[str, Contrasts] | None = None,
     rows: Array | None = None,
     na_action: str = "na.omit",
 ) -> ModelFrame:
     """`rows` is R's subset, as positions from 0. As in R, scale and poly learn from all rows."""
-    if na_action not in ("na.omit", "na.fail"):
-        raise ValueError(f"na_action must be 'na.omit' or 'na.fail'; got {na_action!r}")
-    lesson = Lesson(formula, data, strict=True, rows=rows)
-    if na_action == "na.fail" and len(lesson.omitted):
-        raise ValueError(f"row {data.index[lesson.omitted[0]]} has a missing value")
-    encoding, values = _learn(lesson, contrasts or {})
+    na_action = choice(na_action, "na_action", ("na.omit", "na.fail", "na.pass"))
+    frame = as_frame(data)
+    evaluated = EvaluatedFormula(formula, frame, True, omit=na_action != "na.pass", rows=rows)
+    if na_action == "na.fail" and len(evaluated.omitted):
+        raise ValueError(f"row {frame.index[evaluated.omitted[0]]} has a missing value")
+    encoding, values = learned(evaluated, _checked(contrasts, evaluated.terms))
     result = ModelFrame(
         encoding,
-        lesson.terms.expanded,
-        encoding.fill(values, len(lesson.rows)),
-        encoding.total_offset(values),
-        lesson.rows,
-        lesson.omitted,
+        formula=evaluated.terms.expanded,
+        x=encoding.layout.matrix(values, len(evaluated.rows)),
+        offset=total_offset(encoding, values) if encoding.offsets else None,
+        rows=evaluated.rows,
+        omitted=evaluated.omitted,
     )
-    if lesson.terms.response is not None:
-        value = lesson.values[0]
-        result.response = _labelled(value, data.index).iloc[lesson.kept]
-        if value.kind == "logical":
+    if evaluated.terms.response is not None:
+        value = evaluated.values[0]
+        result.response = _labelled(value, frame.index).iloc[evaluated.kept]
+        if value.kind == "logical" and not value.missing()[..., evaluated.kept].any():
             result.response = result.response.astype(bool)
-        result.response_label = deparse(lesson.terms.response)
-        result.response_class = R_CLASSES.get(value.kind, "other")
-        if value.names:
-            result.response_class = f"nmatrix.{len(value.names)}"
-        elif value.kind == "factor" and value.series().cat.ordered:
-            result.response_class = "ordered"
+        result.response_label = deparse(evaluated.terms.response)
+        result.response_class = _r_class(value)
     return result
 
 
-def responses(formula: str, data: pd.DataFrame) -> dict[str, pd.Series | pd.DataFrame]:
+def responses(formula: str, data: TableLike) -> dict[str, pd.Series | pd.DataFrame]:
     """Each part of a left side such as ``a + b``, by its label, for all rows."""
-    evaluator = Evaluator(data, like_r=True)
-    left = terms_of(formula, evaluator.names).response
+    frame = as_frame(data)
+    evaluator = Evaluator(frame, like_r=True)
+    left = Terms(formula, list(evaluator.inputs.labels)).response
     if left is None:
         raise ValueError(f"the formula needs a response before its ~; got {formula!r}")
-    listed = isinstance(left, Sum) and all(sign == "+" for sign, _ in left.parts)
-    nodes = children(left) if listed else (left,)
-    return {deparse(node): _labelled(evaluator.evaluate(node), data.index) for node in nodes}
+    is_list = isinstance(left, Sum) and all(sign == "+" for sign, _ in left.parts)
+    nodes = children(left) if is_list else (left,)
+    return {
+        deparse(node): _labelled(evaluator.evaluate(expression), frame.index)
+        for node, expression in zip(nodes, without_tables(nodes), strict=True)
+    }
+
+
+def _r_class(value: Value) -> str:
+    if value.names:
+        return f"nmatrix.{len(value.names)}"
+    return "ordered" if value.is_ordered else R_CLASSES.get(value.kind, "other")
 
 
 def _labelled(value: Value, index: pd.Index) -> pd.Series | pd.DataFrame:
@@ -102,13 +131,13 @@ def _labelled(value: Value, index: pd.Index) -> pd.Series | pd.DataFrame:
     return pd.Series(value.rows()[0] if value.kind in TIMES else value.series().array, index)
 
 
-def _learn(lesson: Lesson, contrasts: Mapping[str, Contrasts]) -> tuple[Encoding, list[Array]]:
+def _checked(contrasts: Mapping[str, Contrasts] | None, terms: Terms) -> Mapping[str, Contrasts]:
+    if contrasts is None:
+        return {}
     if not isinstance(contrasts, Mapping):
         raise TypeError(f"contrasts must be a dict such as {{'f': 'contr.sum'}}; got {contrasts!r}")
-    if contrasts:
-        known = [
-            n.text if isinstance(n, Name) else deparse(n, True) for n in lesson.terms.variables
-        ]
-        for name in contrasts.keys() - known:
+    known = [contrast_key(node) for node in terms.variables]
+    for name in contrasts:
+        if name not in known:
             raise ValueError(f"the formula has no variable {name!r}{suggestion(name, known)}")
-    return Encoding.learn(lesson, contrasts)
+    return contrasts

@@ -25,6 +25,11 @@ def logical(truth: Array, missing: Array, *sources: Value) -> Value:
     return Value("logical", np.where(missing, np.nan, truth), names=matrix_names(*sources))
 
 
+def negate(value: Value) -> Value:
+    x = value.floats()
+    return logical(x == 0, np.isnan(x), value)
+
+
 def power(x: Array, y: Array) -> Array:
     """R squares by a product, and otherwise calls the C library's pow, as float_power does."""
     if y.ndim == 0 and y == 2:
@@ -47,7 +52,8 @@ def _on_times(symbol: str, a: Value, b: Value) -> Value:
         raise ValueError("a matrix cannot be combined with dates or times")
     left, right = (value.kind if value.kind in TIMES else "number" for value in (a, b))
     adds_number = symbol in "+-" and "number" in (left, right)  # which counts in the other's unit
-    x, y = (v.numbers if v.kind in TIMES and not adds_number else v.floats(True) for v in (a, b))
+    x = a.numbers if a.kind in TIMES and not adds_number else a.floats(times=True)
+    y = b.numbers if b.kind in TIMES and not adds_number else b.floats(times=True)
     apply = ARITHMETIC[symbol]
     match left, symbol, right:
         case "date", "-", "date":
@@ -58,9 +64,8 @@ def _on_times(symbol: str, a: Value, b: Value) -> Value:
         case "time", "+" | "-", "duration":
             return Value("time", apply(x, b.seconds()), unit="secs")
         case "duration", "+" | "-", "duration" if a.unit != b.unit:
-            return Value(
-                "duration", apply(a.seconds(), b.seconds()), unit=a.unit and b.unit and "secs"
-            )
+            unit = "secs" if a.unit and b.unit else ""
+            return Value("duration", apply(a.seconds(), b.seconds()), unit=unit)
         case "duration", "/", "duration":
             return Value("number", a.seconds() / b.seconds())
         case (_, "+" | "-", "number") | ("duration", "*" | "/", "number"):
@@ -88,7 +93,7 @@ def texts(value: Value) -> Array:
 
 
 def compare(symbol: str, a: Value, b: Value) -> Value:
-    a, b = _beside(a, b), _beside(b, a)
+    a, b = _as_compared_with(a, b), _as_compared_with(b, a)
     if a.kind in WORDS or b.kind in WORDS:
         if symbol not in ("==", "!="):
             raise ValueError(f"text and factors can be compared by == and != only; got {symbol}")
@@ -105,14 +110,15 @@ def compare(symbol: str, a: Value, b: Value) -> Value:
     return logical(COMPARISONS[symbol](x, y), np.isnan(x) | np.isnan(y), a, b)
 
 
-def _beside(value: Value, other: Value) -> Value:
+def _as_compared_with(value: Value, other: Value) -> Value:
     """Text that is compared with a date is a date."""
     if not (value.kind == "text" and value.is_constant and other.kind in ("date", "time")):
         return value
     if other.kind == "time":
         raise ValueError("R reads that text in the computer's time zone, which is not known here")
     text = value.series().iloc[0]
-    if not (found := re.fullmatch(r"(\d{4})([-/])(\d\d?)\2(\d\d?)", text)):
+    found = re.fullmatch(r"(\d{4})([-/])(\d\d?)\2(\d\d?)", text)
+    if not found:
         raise ValueError(f"write a date as year-month-day; got {text!r}")
     day = datetime.date(*map(int, found.group(1, 3, 4)))
     return Value("date", np.array(np.datetime64(day), "M8[D]").astype(float), unit="days")
@@ -121,5 +127,9 @@ def _beside(value: Value, other: Value) -> Value:
 def connect(symbol: str, a: Value, b: Value) -> Value:
     """& and |. One side can settle the answer though the other is missing."""
     x, y = a.floats(), b.floats()
-    settled = (x == 0) | (y == 0) if symbol == "&" else (np.abs(x) > 0) | (np.abs(y) > 0)
-    return logical(settled == (symbol == "|"), ~settled & (np.isnan(x) | np.isnan(y)), a, b)
+    has_gap = np.isnan(x) | np.isnan(y)
+    if symbol == "&":
+        is_false = (x == 0) | (y == 0)
+        return logical(~is_false, has_gap & ~is_false, a, b)
+    is_true = (np.abs(x) > 0) | (np.abs(y) > 0)
+    return logical(is_true, has_gap & ~is_true, a, b)

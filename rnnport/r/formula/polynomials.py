@@ -7,8 +7,8 @@ import numpy as np
 lazy from scipy.linalg import blas
 
 from rnnport.arrays import Array
+from rnnport.r.arithmetic import refined_mean, total
 from rnnport.r.formula.operators import power
-from rnnport.r.matrices import total
 
 MOST_ROUNDED = 22  # levels; beyond them R's table of powers loses rank
 
@@ -31,8 +31,7 @@ def fitted(x: Array, degree: int) -> tuple[Array, Coefs]:
         raise ValueError("it cannot be fitted to missing or infinite values; drop those rows first")
     if degree >= len(np.unique(x)):
         raise ValueError(f"its degree must be less than the {len(np.unique(x))} distinct values")
-    rough = total(x) / len(x)
-    mean = float(rough + total(x - rough) / len(x))
+    mean = refined_mean(x)
     centred = x - mean
     basis = _orthogonal(powers(centred, degree))
     norm2 = np.array([total(row * row) for row in basis], float)
@@ -56,7 +55,8 @@ def _orthogonal(rows: Array) -> Array:
         mirror = rows[k, k:]
         length = np.copysign(blas.dnrm2(mirror), mirror[0])
         # R reorders a power that has all but vanished, which is harmless only for the last.
-        if not 1e-7 * lengths[k] * (k + 1 < len(rows)) < abs(length) < np.inf:
+        least = 1e-7 * lengths[k] if k + 1 < len(rows) else 0
+        if not least < abs(length) < np.inf:
             raise ValueError("its degree is too high for these values, whose powers lose rank")
         basis[k, k] = -length if k < steps else mirror[0]
         if k < steps:

@@ -1,38 +1,69 @@
-"""A variable as JSON holds it, in today's format and in format 1."""
+"""An encoding's fields as JSON, in today's format and from every earlier one.
 
+Format 1 kept each variable's label and not its code. Format 2 kept no units or zones of the
+training columns (`measures`), so its models take new rows as they come.
+"""
+
+import json
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from rnnport.r.factors import NA_LEVEL
-from rnnport.r.formula.contrasts import Table
+from rnnport.r.formula.measures import Measure
 from rnnport.r.formula.syntax import Call, Name, Node, call, deparse, parse, rebuilt
-from rnnport.r.formula.variables import Variable
+from rnnport.r.formula.variables import LOGICAL_LEVELS, Variable
+
+FORMAT = 3
+
+type Fields = dict[str, Any]
 
 
-def written(variable: Variable) -> dict[str, object]:
-    levels = [None if v is NA_LEVEL else v for v in variable.levels or ()]
+def to_json(fields: Fields) -> str:
+    variables = [_written(variable) for variable in fields["variables"]]
+    return json.dumps({"format": FORMAT, **fields, "variables": variables})
+
+
+def from_json(text: str) -> Fields:
+    fields = json.loads(text)
+    found = fields.pop("format")
+    if found not in range(1, FORMAT + 1):
+        raise ValueError(f"it has format {found!r}, and this rnnport reads 1 to {FORMAT}")
+    if found == 1:
+        _upgrade_format_1(fields)
+    fields["variables"] = [_variable(**written) for written in fields["variables"]]
+    fields["measures"] = {name: Measure(*pair) for name, pair in fields.get("measures", {}).items()}
+    return fields
+
+
+def _written(variable: Variable) -> Fields:
     fields = {**vars(variable), "code": deparse(variable.node, exact=True)}
     del fields["node"]
-    return fields | ({"levels": levels} if levels else {})
+    if variable.levels:
+        fields["levels"] = [None if level is NA_LEVEL else level for level in variable.levels]
+    return fields
 
 
-def variable(
-    label: str,
-    code: str,
-    levels: list[str | None] | None,
-    ordered: bool,
-    contrasts: Table | None,
-    kind: str = "",
-    names: list[str] | None = None,
-) -> Variable:
-    found = None if levels is None else [NA_LEVEL if v is None else v for v in levels]
-    # Format 1 kept no kinds.
-    kind = kind or (
-        "factor" if found not in (None, ["FALSE", "TRUE"]) else "logical" if found else "number"
-    )
-    return Variable(label, parse(code), kind, found, ordered, contrasts, names)
+def _variable(code: str, levels: list[str | None] | None, **fields: Any) -> Variable:
+    variable = Variable(node=parse(code), **fields)
+    if levels is not None:
+        variable.levels = [NA_LEVEL if level is None else level for level in levels]
+    return variable
 
 
-def upgraded(label: str, scales: Mapping[str, list[float]], times: Collection[str]) -> str:
+def _upgrade_format_1(fields: Fields) -> None:
+    scales = fields.pop("scales")
+    fields["like_r"] = False
+    for variable in fields["variables"]:
+        variable["code"] = _upgraded(variable["label"], scales, fields["units"])
+        if variable["levels"] is None:
+            variable["kind"] = "number"
+        elif tuple(variable["levels"]) == LOGICAL_LEVELS:
+            variable["kind"] = "logical"
+        else:
+            variable["kind"] = "factor"
+
+
+def _upgraded(label: str, scales: Mapping[str, list[float]], times: Collection[str]) -> str:
     """Today's code for what a label meant in format 1, which its model was trained on.
 
     There, dates and times were plain counts, and log(x, base) was a quotient.

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from rnnport.r.decimals import read_decimals
 from rnnport.r.text import number_text, quoted_name
 
 MAX_CHARACTERS = 10_000_000
@@ -13,7 +14,8 @@ MAX_DEPTH = 100
 # From the loosest to the tightest. "sign" is a leading + or -, and "%%" any operator like %in%.
 _LEVELS = "~ ; | ; & ; ! ; < > <= >= == != ; + - ; * / ; %% ; : ; sign ; ^"
 _RANK = {s: rank for rank, level in enumerate(_LEVELS.split(";")) for s in level.split()}
-_UNSPACED = {"^", ":", "/"}
+_UNSPACED = {"^", ":", "/", "$"}
+_NAME_FIRST = ("=", "$")  # their first argument is a name, and no expression
 _CONSTANTS = {"TRUE": True, "FALSE": False, "NA": None, "Inf": math.inf, "NaN": math.nan}
 _ESCAPES = dict(zip("abfnrtv\\\"'`", "\a\b\f\n\r\t\v\\\"'`", strict=True))
 _ESCAPED = {ord(char): "\\" + letter for letter, char in _ESCAPES.items() if char not in "'`"}
@@ -44,18 +46,19 @@ class Sum(NamedTuple):
     parts: tuple[tuple[str, Node], ...]
 
 
-Node = Name | Call | Sum | float | int | bool | str | None  # None is NA
+type Node = Name | Call | Sum | float | int | bool | str | None  # None is NA
 
 
 def call(function: str, *args: Node, **named: Node) -> Call:
     return Call(function, (*args, *(Call("=", (Name(k), v)) for k, v in named.items())))
 
 
-def parse(text: str) -> Node:
+def parse(text: str, like_r: bool = False) -> Node:
+    """With `like_r`, decimals get R's last bit. Otherwise they are read as `deparse` wrote them."""
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"a formula may have {MAX_CHARACTERS} characters; got {len(text)}")
     try:
-        parser = _Parser(text)
+        parser = _ExpressionParser(text, like_r)
         tree = parser.expression(0, 0)
         parser.expect("")
         check_depth(tree)
@@ -75,10 +78,11 @@ def _rank(symbol: str) -> int:
     return _RANK.get("%%" if len(symbol) > 1 and symbol[0] == "%" else symbol, -1)
 
 
-class _Parser:
+class _ExpressionParser:
     """Precedence climbing over a stack of tokens, which ends in empty ones."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, like_r: bool) -> None:
+        self.like_r = like_r
         tokens = _TOKEN.findall(text)
         if "" in tokens:
             raise ValueError("a quote or backtick is never closed")
@@ -93,16 +97,20 @@ class _Parser:
 
     def expression(self, loosest: int, depth: int) -> Node:
         left = self.operand(depth)
-        while (rank := _rank(symbol := self.tokens[-1])) >= loosest and symbol not in ("!", "sign"):
+        while True:
+            symbol = self.tokens[-1]
+            rank = _rank(symbol)
+            if rank < loosest or symbol in ("!", "sign"):
+                return left
             if symbol in ("+", "-"):
                 parts = [("+", left)]
                 while self.tokens[-1] in ("+", "-"):
                     parts.append((self.tokens.pop(), self.expression(rank + 1, depth + 1)))
                 left = Sum(tuple(parts))
             else:
-                self.tokens.pop()  # only ^ groups from the right
-                left = call(symbol, left, self.expression(rank + (symbol != "^"), depth + 1))
-        return left
+                self.tokens.pop()
+                tightest = rank if symbol == "^" else rank + 1  # only ^ groups from the right
+                left = call(symbol, left, self.expression(tightest, depth + 1))
 
     def operand(self, depth: int) -> Node:
         check_depth(None, depth)
@@ -114,7 +122,9 @@ class _Parser:
             inner = self.expression(0, depth + 1)
             self.expect(")")
             return call("(", inner)  # R keeps parentheses in a column's name
-        atom = _atom(token)
+        atom = _atom(token, self.like_r)
+        if isinstance(atom, Name) and self.take("$"):
+            return call("$", atom, self.name())
         if not (isinstance(atom, Name) and self.take("(")):
             return atom
         args: list[Node] = []
@@ -123,6 +133,13 @@ class _Parser:
                 self.expect(",")
             args.append(self.argument(depth + 1))
         return Call(atom.text, tuple(args))
+
+    def name(self) -> Name:
+        token = self.tokens.pop()
+        atom = _atom(token, self.like_r)
+        if not isinstance(atom, Name):
+            raise _unexpected(token)
+        return atom
 
     def argument(self, depth: int) -> Node:
         match self.expression(0, depth):
@@ -139,19 +156,29 @@ def _unexpected(token: str) -> ValueError:
     return ValueError(f"{token!r:.40} is unexpected{hint}")
 
 
-def _atom(token: str) -> Node:
+def _atom(token: str, like_r: bool) -> Node:
     if token in _CONSTANTS:
         return _CONSTANTS[token]
     if token.startswith(("`", "'", '"')):
         text = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescape, token[1:-1], flags=re.DOTALL)
         return Name(text) if token[0] == "`" else text
     if re.match(r"\.?[0-9]", token):
-        digits = token.removesuffix("L")
-        value = float.fromhex(digits) if digits[1:2] in ("x", "X") else float(digits)
-        return int(value) if token != digits and value.is_integer() and value < 2**31 else value
+        return _number(token, like_r)
     if not re.match(r"[^\W_]|\.", token):
         raise _unexpected(token)
     return Name(token)
+
+
+def _number(token: str, like_r: bool) -> float:
+    digits = token.removesuffix("L")
+    if digits[1:2] in ("x", "X"):
+        value = float.fromhex(digits)
+    elif like_r and not digits.isdigit():
+        value = float(read_decimals([digits])[0])
+    else:
+        value = float(digits)
+    is_integer = token.endswith("L") and value.is_integer() and value < 2**31
+    return int(value) if is_integer else value
 
 
 def _unescape(match: re.Match[str]) -> str:
@@ -175,7 +202,7 @@ def deparse(node: Node, exact: bool = False) -> str:
             return "".join(f" {sign} {deparse(part, exact)}" for sign, part in parts)[3:]
         case Call("~" | "!" | "+" | "-" as symbol, (only,)):
             return symbol + deparse(only, exact)
-        case Call(symbol, (left, right)) if symbol == "=" or _rank(symbol) >= 0:
+        case Call(symbol, (left, right)) if symbol in _NAME_FIRST or _rank(symbol) >= 0:
             gap = "" if symbol in _UNSPACED else " "
             return gap.join([deparse(left, exact), symbol, deparse(right, exact)])
         case Call(function, args):
@@ -193,12 +220,12 @@ def deparse(node: Node, exact: bool = False) -> str:
 
 
 def children(node: Node) -> tuple[Node, ...]:
-    """The expressions directly inside one. An argument's name is not among them."""
+    """The expressions directly inside one. An argument's name is not one, nor the d of d$x."""
     match node:
         case Sum(parts):
             return tuple(part for _, part in parts)
         case Call(function, args):
-            return args[function == "=" :]
+            return args[1:] if function in _NAME_FIRST else args
     return ()
 
 
@@ -208,8 +235,39 @@ def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
         case Sum(parts):
             return Sum(tuple((sign, change(part)) for sign, part in parts))
         case Call(function, args):
-            return Call(function, (*args[: function == "="], *map(change, children(node))))
+            name = args[:1] if function in _NAME_FIRST else ()
+            return Call(function, (*name, *map(change, children(node))))
     return node
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """An expression, and all those inside it."""
+    yield node
+    for child in children(node):
+        yield from descendants(child)
+
+
+def without_tables(nodes: Sequence[Node]) -> list[Node]:
+    """The expressions with each d$x as the column x.
+
+    R would look for d in its workspace. Here the only table is the one given, so all must name one.
+    """
+    tables = set()
+
+    def plain(node: Node) -> Node:
+        match node:
+            case Call("$", (Name(table), column)):
+                tables.add(table)
+                return column
+        return rebuilt(node, plain)
+
+    result = [plain(node) for node in nodes]
+    if len(tables) > 1:
+        raise ValueError(
+            f"the formula reads the tables {' and '.join(sorted(tables))}; "
+            "put its columns in one table"
+        )
+    return result
 
 
 def names_in(node: Node) -> list[str]:

@@ -1,24 +1,38 @@
 """R's algebra of terms: what ``a * b - a:b`` means, and which factors take contrasts."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import cached_property
 
 from rnnport.checks import single
-from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, names_in, parse, rebuilt
+from rnnport.r.formula.syntax import (
+    Call,
+    Name,
+    Node,
+    Sum,
+    call,
+    deparse,
+    names_in,
+    parse,
+    rebuilt,
+    without_tables,
+)
 
 MAX_TERMS = 100_000
 
-Term = frozenset[int]  # positions in the list of variables
+type Term = frozenset[int]  # positions in the list of variables
 
 
 class Terms:
-    """A formula's variables, in order of first mention, and its terms, in R's order."""
+    """A formula's variables, in order of first mention, and its terms, in R's order.
+
+    `variables` are as written, and `expressions` the same with each d$x as x.
+    """
 
     def __init__(self, formula: str, columns: Sequence[str]) -> None:
-        if not isinstance(text := single(formula), str):
+        text = single(formula)
+        if not isinstance(text, str):
             raise TypeError(f"the formula must be a string such as 'y ~ .'; got {formula!r:.80}")
-        tree = parse(text)
+        tree = parse(text, like_r=True)
         if not (isinstance(tree, Call) and tree.function == "~"):
             raise ValueError(f"a formula needs a ~, as in 'y ~ a + b' or '~ .'; got {formula!r}")
         *left, right = tree.args
@@ -36,6 +50,7 @@ class Terms:
                 raise ValueError(f"{deparse(self.variables[v])} must be a term by itself")
             terms.remove(frozenset([v]))
         self.terms = [tuple(sorted(term)) for term in sorted(terms, key=len)]
+        self.expressions = without_tables(self.variables)
         self._tree = tree
 
     @cached_property
@@ -43,11 +58,13 @@ class Terms:
         """The formula with the columns written out in place of its dot."""
         listed = Sum(tuple(("+", name) for name in self._dot)) if self._dot else 1.0
 
-        def written(node: Node) -> Node:
-            return call("(", listed) if node == Name(".") else rebuilt(node, written)
+        def part(node: Node) -> Node:
+            return call("(", listed) if node == Name(".") else rebuilt(node, part)
 
-        tree = rebuilt(self._tree, lambda side: listed if side == Name(".") else written(side))
-        return deparse(tree, exact=True)
+        def side(node: Node) -> Node:
+            return listed if node == Name(".") else part(node)
+
+        return deparse(rebuilt(self._tree, side), exact=True)
 
     def _variable(self, node: Node) -> Term:
         place = self._places.setdefault(deparse(node, exact=True), len(self.variables))
@@ -56,9 +73,10 @@ class Terms:
         return frozenset([place])
 
     def _expand(self, node: Node, adding: bool) -> list[Term]:
+        """The terms of a part of the formula, which is subtracted unless `adding`."""
         match node:
             case float() | int() if node in (0, 1):
-                self.intercept = adding == (node == 1)
+                self.intercept = node == (1 if adding else 0)
                 return []
             case Name("."):
                 return [self._variable(name) for name in self._dot]
@@ -79,7 +97,7 @@ class Terms:
     def _sum(self, parts: Iterable[tuple[str, Node]], adding: bool) -> list[Term]:
         terms: dict[Term, None] = {}
         for sign, part in parts:
-            for term in self._expand(part, adding == (sign == "+")):
+            for term in self._expand(part, adding if sign == "+" else not adding):
                 if sign == "+":
                     terms[term] = None
                 else:
@@ -96,14 +114,6 @@ class Terms:
         return terms
 
 
-def terms_of(formula: str, columns: tuple[str, ...]) -> Terms:
-    """A search for the best model fits one formula hundreds of times."""
-    return (_remembered if isinstance(formula, str) else Terms)(formula, columns)
-
-
-_remembered = lru_cache(maxsize=4)(Terms)
-
-
 def _is_offset(node: Node) -> bool:
     return isinstance(node, Call) and node.function == "offset"
 
@@ -114,13 +124,18 @@ def _check_count(count: int) -> None:
 
 
 def _combine(symbol: str, left: list[Term], right: list[Term]) -> list[Term]:
-    if symbol == "%in%":
-        left, right = left, [frozenset().union(*right)]
-    outer = [frozenset().union(*left)] if symbol == "/" else left
-    terms = dict.fromkeys({"*": left + right, "/": left}.get(symbol, []) if left else [])
-    products = (a | b for a in outer for b in right) if left else iter(())
-    while batch := list(islice(products, MAX_TERMS)):
-        terms.update(dict.fromkeys(batch))
+    if not left:
+        return []
+    terms: dict[Term, None] = {}
+    if symbol == "*":
+        terms = dict.fromkeys(left + right)
+    elif symbol == "/":
+        terms = dict.fromkeys(left)
+        left = [frozenset().union(*left)]
+    elif symbol == "%in%":
+        right = [frozenset().union(*right)]
+    for a in left:
+        terms.update(dict.fromkeys(a | b for b in right))
         _check_count(len(terms))
     return list(terms)
 

@@ -14,8 +14,11 @@ WORDS = ("text", "factor")
 _DTYPES = {"f": "number", "i": "number", "u": "number", "b": "logical", "m": "duration"}
 _INFERRED = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "empty"), "number"),
-    **{"boolean": "logical", "string": "text", "date": "date", "datetime": "time"},
     **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
+    "boolean": "logical",
+    "string": "text",
+    "date": "date",
+    "datetime": "time",
 }
 
 
@@ -60,10 +63,10 @@ class Value:
             numbers = counted(pd.to_datetime(column, utc=True).dt.tz_convert(None).to_numpy(), unit)
         elif kind == "duration":
             numbers = counted(pd.to_timedelta(column).to_numpy(), unit or "secs")
-        elif column.dtype == float:
-            numbers = column.to_numpy()
-        elif isinstance(column.dtype, pd.PeriodDtype) and (name := months.class_of(column.dtype)):
-            numbers = months.years(column.array, name)
+        elif isinstance(column.dtype, pd.PeriodDtype):
+            numbers = months.years(column.array, str(months.class_of(column.dtype)))
+        elif isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+            numbers = np.asarray(column.array, float)
         else:
             numbers = column.to_numpy(float, na_value=np.nan)
         return cls(kind, numbers, column, unit, integer=column.dtype.kind in "iu")
@@ -80,6 +83,14 @@ class Value:
         return self.numbers.ndim == 0
 
     @property
+    def is_matrix(self) -> bool:
+        return self.numbers.ndim > 1
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.kind == "factor" and bool(self.series().cat.ordered)
+
+    @property
     def is_whole(self) -> bool:
         """Whether R's arithmetic takes it as an integer."""
         return self.integer or self.kind == "logical"
@@ -88,13 +99,18 @@ class Value:
         """The value as pandas would hold it, to make levels from."""
         if self.column is not None:
             return self.column
-        if self.numbers.ndim > 1 or self.kind in TIMES:
-            what = "a matrix" if self.numbers.ndim > 1 else f"a computed {self.kind}"
+        if self.is_matrix or self.kind in TIMES:
+            what = "a matrix" if self.is_matrix else f"a computed {self.kind}"
             raise ValueError(f"{what} cannot be taken as text or levels")
         if self.undefined and self.kind == "number" and np.isnan(self.numbers).any():
             raise ValueError('it gives NaN, which R would take as the text "NaN"; drop those rows')
-        dtype = "boolean" if self.kind == "logical" else "Int64" if self.integer else float
-        return pd.Series(np.atleast_1d(self.numbers), copy=False).astype(dtype)
+        numbers = pd.Series(np.atleast_1d(self.numbers), copy=False)
+        if self.kind == "logical":
+            return numbers.astype("boolean")
+        return numbers.astype("Int64") if self.integer else numbers
+
+    def missing(self) -> Array:
+        return self.series().isna().to_numpy() if self.kind in WORDS else np.isnan(self.numbers)
 
     def floats(self, times: bool = False) -> Array:
         """The numbers. Dates, times and durations count as numbers only if `times`."""
@@ -108,6 +124,12 @@ class Value:
         if self.kind == "duration" and not self.unit:
             raise ValueError('R would need its unit; write as.numeric(x, units = "days") or so')
         return self.numbers
+
+    def vector(self, times: bool = False) -> Array:
+        """As `floats`, for a function that takes one column."""
+        if self.is_matrix:
+            raise ValueError("it needs one column, and got a matrix")
+        return self.floats(times)
 
     def seconds(self) -> Array:
         return self.numbers * SECONDS[self.unit or "secs"]

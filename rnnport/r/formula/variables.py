@@ -6,25 +6,29 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.checks import surely_finite
 from rnnport.r.factors import NA_LEVEL, distinct, level_text, recoded
 from rnnport.r.formula import polynomials
-from rnnport.r.formula.contrasts import Contrasts, Table, polynomial_suffixes, table_of
+from rnnport.r.formula.contrasts import Contrasts, ContrastTable, polynomial_suffixes, table_of
 from rnnport.r.formula.syntax import Call, Name, Node
 from rnnport.r.formula.values import Value
 from rnnport.r.text import number_text
 
-MISSING, UNSEEN = -1, -2
+MISSING = -1
+UNSEEN = -2
+LOGICAL_LEVELS = ("FALSE", "TRUE")
+_KEEP_LABELS = ("I", "(", "factor", "as.factor", "ordered", "as.ordered")  # given one argument
 
 
 @dataclass
 class Variable:
+    """Its `values` are (columns, rows) of numbers or, if it has levels, a code for each row."""
+
     label: str  # R's spelling of the expression
     node: Node  # what is evaluated: the expression, with the constants that it learned
     kind: str  # of its values; see kind_of
     levels: list[str] | None = None  # None for numbers
     ordered: bool = False
-    contrasts: Table | None = None  # None for treatment contrasts, or exact polynomials if ordered
+    contrasts: ContrastTable | None = None  # None: treatment, or exact polynomials if ordered
     names: list[str] | None = None  # a matrix's column names, "" where it has none
 
     @property
@@ -32,49 +36,63 @@ class Variable:
         """The frame's column whose values are this variable's levels, if there is one."""
         node = self.node
         while isinstance(node, Call) and node.args:
-            same = ("I", "(", "factor", "as.factor", "ordered", "as.ordered")
-            if not (node.function == "relevel" or (node.function in same and not node.args[1:])):
+            keeps_labels = node.function in _KEEP_LABELS and len(node.args) == 1
+            if not (keeps_labels or node.function == "relevel"):
                 return None
             node = node.args[0]
         return node.text if isinstance(node, Name) else None
+
+    @property
+    def has_treatment_contrasts(self) -> bool:
+        return self.levels is not None and not self.ordered and not self.contrasts
 
     def set_contrasts(self, contrasts: Contrasts) -> None:
         if self.levels is None:
             raise ValueError(f"contrasts apply to factors, and {self.label} is not one")
         if isinstance(contrasts, str) and contrasts == "contr.treatment":
-            self.contrasts, self.ordered = None, False
+            self.contrasts = None
+            self.ordered = False
         else:
             self.contrasts = table_of(contrasts, self.suffixes(False), self.label)
 
     def read(self, value: Value) -> Array:
-        """Numbers with NaN where missing, one column a row; or codes with MISSING and UNSEEN."""
-        if self.levels is None:
-            try:
-                rows = value.rows()
-            except ValueError as error:
-                raise ValueError(f"{self.label}: {error}") from None
-            if len(rows) != len(self.names or [""]):
-                raise ValueError(f"{self.label} gives {len(rows)} columns, unlike in training")
-            return rows
+        """Numbers with NaN where missing, or codes with MISSING and UNSEEN."""
+        if self.levels is not None:
+            return self._codes(value, self.levels)
+        try:
+            rows = value.rows()
+        except ValueError as error:
+            raise ValueError(f"{self.label}: {error}") from None
+        if len(rows) != len(self.names or [""]):
+            raise ValueError(f"{self.label} gives {len(rows)} columns, unlike in training")
+        return rows
+
+    def _codes(self, value: Value, levels: list[str]) -> Array:
+        if self.kind == "logical" and value.kind in ("logical", "number"):
+            x = value.numbers
+            return np.select([x == 0, x == 1, np.isnan(x)], [0, 1, MISSING], UNSEEN)
         codes, found = distinct(value.series())
-        texts, levels = [level_text(value) for value in found], self.levels
+        texts = [level_text(item) for item in found]
         if not set(texts) <= set(levels):
-            # Whole numbers may arrive as floats, and 100000 is "100000" or "1e+05" by its type.
-            numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
-            if numbers.notna().all() and numbers.is_unique:
-                by_value = dict(zip(map(number_text, numbers), levels, strict=True))
-                texts = [by_value.get(_as_number(text), text) for text in texts]
+            texts = _matched_as_numbers(texts, levels)
         return recoded(codes, texts, levels, UNSEEN)
 
-    def gaps(self, values: Array, or_unusable: bool = False) -> Array:
-        """The rows whose value is missing and, if `or_unusable`, infinite or unseen."""
-        if self.levels is not None:
-            return np.flatnonzero(values < 0 if or_unusable else values == MISSING)
-        if surely_finite(values):
-            return np.empty(0, np.intp)
-        return np.flatnonzero((~np.isfinite(values) if or_unusable else np.isnan(values)).any(0))
+    def missing(self, values: Array) -> Array:
+        """For each row, whether it has no value."""
+        return np.isnan(values).any(axis=0) if self.levels is None else values == MISSING
+
+    def infinite(self, values: Array) -> Array:
+        return np.isinf(values).any(axis=0) if self.levels is None else np.zeros(len(values), bool)
+
+    def unseen(self, values: Array) -> Array:
+        return np.zeros(values.shape[1], bool) if self.levels is None else values == UNSEEN
+
+    def is_usable(self, values: Array) -> bool:
+        """Whether no row is missing, infinite or unseen."""
+        return bool((np.isfinite(values) if self.levels is None else values >= 0).all())
 
     def suffixes(self, contrast: bool) -> list[str]:
+        """What follows the label in each column's name: by contrasts, or for every level."""
         if self.levels is None:
             if self.names is None or len(self.names) == 1:
                 return [""]
@@ -86,16 +104,30 @@ class Variable:
             return [name for name, _ in self.contrasts]
         return polynomial_suffixes(len(names)) if self.ordered else names[1:]
 
-    def columns(self, values: Array, contrast: bool, out: Array | None = None) -> Array:
-        """The variable's columns, one a row."""
+    def columns(self, values: Array, contrast: bool) -> Array:
+        """(columns, rows), with NaN for a level that is missing or unseen."""
         if self.levels is None:
-            return np.positive(values, out)
-        n = len(self.levels)
-        if contrast and (self.contrasts or self.ordered):
-            rows = [row for _, row in self.contrasts or ()]
-            table = np.array(rows, float) if rows else polynomials.contrasts(n, like_r=False)
-            return table.take(values, axis=1, out=out, mode="clip")
-        return np.equal(values, np.arange(int(contrast), n, dtype=values.dtype)[:, None], out)
+            return values
+        if contrast and not self.has_treatment_contrasts:
+            columns = self._contrast_matrix(len(self.levels)).take(values, axis=1, mode="clip")
+        else:
+            shown = np.arange(1 if contrast else 0, len(self.levels), dtype=values.dtype)
+            columns = values == shown[:, None]
+        return columns if self.is_usable(values) else np.where(values < 0, np.nan, columns)
+
+    def _contrast_matrix(self, n_levels: int) -> Array:
+        if self.contrasts:
+            return np.array([row for _, row in self.contrasts], float)
+        return polynomials.contrasts(n_levels, like_r=False)
+
+
+def _matched_as_numbers(texts: list[str], levels: list[str]) -> list[str]:
+    """Whole numbers may arrive as floats, and R writes 100000 or 1e+05 by a number's type."""
+    numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
+    if numbers.isna().any() or not numbers.is_unique:
+        return texts
+    by_value = dict(zip(map(number_text, numbers), levels, strict=True))
+    return [by_value.get(_as_number(text), text) for text in texts]
 
 
 def _as_number(text: str) -> str:

@@ -38,14 +38,17 @@ GROWN = {
         pmax(N, C, na.rm = T); ifelse(L, N, N); ifelse(no = N, L, N); as.numeric(F); as.integer(N)
         as.numeric(T); as.numeric(T, units = "mins"); scale(N); scale(N, FALSE)
         scale(N, scale = FALSE, C); scale(N, C, C); scale(sc = C, N)
-        match(F, c("v", "u", 2)); (T)/(T)""",
+        match(F, c("v", "u", 2)); (T)/(T); round(N, 1); ifelse(N > 1e4, N, L)
+        cut(N, -1:4, FALSE)""",
     "L": """N > N; N == N; N <= C; !L; L & L; L | N; (T) > (T); (T) >= C; F == "u"; F != 2; is.na(N)
         is.na(F); N == "2"; F == F; F %in% c("u", 2); k %in% 2:3; (T) == "2020-1-2"
         (T) < "2020/01/15"; (L) == "TRUE"; ifelse(L, L, L); log(x, 10) >= 3; log(x, 2) == 3""",
     "F": """factor(F); as.factor(F); ordered(F); as.ordered(F); factor(L); factor(floor(N))
         relevel(F, "u"); relevel(F, ref = 2); relevel(r = "3", F); factor(F, ordered = TRUE)
         factor(F, c("v", "u")); factor(k, 3:2, c("a", "b")); factor(F, labels = "L"); I(F)
-        ifelse(L, "yes", "no"); factor(k * 50000L); factor(k * 50000); factor(d)""",
+        ifelse(L, "yes", "no"); factor(k * 50000L); factor(k * 50000); factor(d)
+        cut(N, c(-Inf, 0, 2, Inf)); cut(N, 0:3, right = FALSE, incl = TRUE); cut(N, 3)
+        ifelse(N > 1e4, "far", F)""",
     "T": """T - T; T + T; (T - T); T - (T); T + C; C + T; C - T; T * C; (T)/C; abs(T); -T
         difftime(T, T); difftime(T, T, units = "hours")""",
     "V": """I(N); I(N); I(L); F; I(T); I(T); poly(N, 2); poly(N, degree = 3L); poly(N, 2, raw = T)

@@ -17,6 +17,7 @@ def in_r(R, function, knots, options):
 def assert_close(ours, theirs):
     """Within a few roundings of the row's largest value, since far rows are sums that cancel."""
     size = np.abs(np.nan_to_num(theirs)).max(axis=1, keepdims=True, initial=1)
+    theirs = np.where(np.isnan(theirs), np.nan, theirs)  # arithmetic on R's NA warns
     np.testing.assert_allclose(ours / size, theirs / size, rtol=0, atol=2e-14)
 
 
