@@ -103,11 +103,15 @@ class Reader:
         return other if gain > 0 else usual
 
     def dates(self, texts: Sequence[str], name: str) -> pd.Series:
-        """In UTC. A time that names no zone is in the one that its column had in training."""
+        """Times in UTC if the text or the model gives their zone, and otherwise clock times."""
         dates = self._as_if_utc(texts, name)
-        if zone := self.options.trained.zones.get(name_key(name)):
+        has_offset = dates.notna() & np.array([bool(ZONED.search(text)) for text in texts], bool)
+        zone = self.options.trained.zones.get(name_key(name))
+        if zone:
             local = dates.dt.tz_localize(zone, "NaT", "NaT").dt.tz_convert(None)
-            dates = dates.where([bool(ZONED.search(word)) for word in texts], local)
+            return dates.where(has_offset, local).dt.tz_localize("UTC")
+        if has_offset.any():  # so one without an offset could be in any zone, and is left unread
+            return dates.where(has_offset).dt.tz_localize("UTC")
         return dates
 
     def _as_if_utc(self, texts: Sequence[str], name: str) -> pd.Series:

@@ -58,8 +58,9 @@ class Encoding:
     offsets: list[int] = field(default_factory=list)
     like_r: bool = True  # round as R does, rather than as fast as NumPy can
     guessed: list[str] = field(default_factory=list)  # inputs whose kind a saved R model lacks
-    measures: dict[str, Measure] = field(default_factory=dict)  # that the training columns had
+    measures: Mapping[str, Measure] = frozendict()  # that the training columns had
     all_levels: bool = False  # see with_all_levels
+    undefined_is_gap: bool = False  # for models of formats 1 and 2, which learned log(0) as one
 
     @classmethod
     def fit(cls, formula: str, frame: TableLike, strict: bool = True) -> Encoding:
@@ -236,7 +237,8 @@ class Encoding:
         guessed = set(self.guessed)
         kinds = {name: kind for name, kind in self.inputs.items() if name not in guessed}
         units = {name: unit for name, (kind, unit) in self.measures.items() if kind == "duration"}
-        return NewRows(self.variables, Evaluator(frame, self.like_r, kinds, units | self.units))
+        evaluator = Evaluator(frame, self.like_r, kinds, units | self.units)
+        return NewRows(self.variables, self.terms, evaluator, self.undefined_is_gap)
 
     def _design(self, rows: NewRows, intercept: bool) -> Array:
         matrix = self.layout.matrix(rows.values, len(rows.index))

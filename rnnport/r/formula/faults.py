@@ -66,40 +66,66 @@ class UnusableValue(ValueError):
 class NewRows:
     """The values of some variables in the evaluator's rows, and their faults."""
 
-    def __init__(self, variables: list[Variable], evaluator: Evaluator) -> None:
+    def __init__(
+        self,
+        variables: list[Variable],
+        terms: list[list[int]],
+        evaluator: Evaluator,
+        undefined_is_gap: bool,
+    ) -> None:
         self.variables = variables
         self.evaluator = evaluator
+        self.undefined_is_gap = undefined_is_gap
         self.index = evaluator.inputs.frame.index
         self.values = [variable.read(evaluator.evaluate(variable.node)) for variable in variables]
-        # For each variable that may have faults, the positions of the rows that have each kind.
-        self.faulty = {v: self._rows_by_fault(v) for v in range(len(variables)) if self._suspect(v)}
-
-    def _suspect(self, v: int) -> bool:
-        variable = self.variables[v]
-        return not variable.is_usable(self.values[v]) or self._checks_cells(variable)
+        # For each variable that has faults, the positions of the rows that have each kind.
+        self.faulty: dict[int, dict[FaultKind, Array]] = {}
+        for v, variable in enumerate(variables):
+            if not variable.is_usable(self.values[v]) or self._checks_cells(variable):
+                self._find_faults(v)
+        for term in terms:
+            self._find_overflows([v for v in term if variables[v].levels is None])
 
     def _checks_cells(self, variable: Variable) -> bool:
         """R computes with an infinite cell, as in x > 5. The estimators do not."""
-        return not self.evaluator.like_r and not isinstance(variable.node, Name)
+        refuses = not (self.evaluator.like_r or self.undefined_is_gap)
+        return refuses and not isinstance(variable.node, Name)
 
-    def _rows_by_fault(self, v: int) -> dict[FaultKind, Array]:
+    def _add(self, v: int, kind: FaultKind, mask: Array) -> None:
+        """A row keeps the first fault that is found in a variable."""
+        for earlier_kind, rows in self.faulty.get(v, {}).items():
+            mask[rows] = earlier_kind == kind
+        if mask.any():
+            self.faulty.setdefault(v, {})[kind] = np.flatnonzero(mask)
+
+    def _find_faults(self, v: int) -> None:
         variable = self.variables[v]
         missing = variable.missing(self.values[v])
         infinite = variable.infinite(self.values[v])
-        masks: dict[FaultKind, Array] = {"unseen": variable.unseen(self.values[v])}
-        if not isinstance(variable.node, Name):
+        if isinstance(variable.node, Name):
+            self._add(v, "infinite", infinite)
+        elif self.undefined_is_gap:
+            missing |= infinite
+        else:
             cells = [self.evaluator.inputs.read(name) for name in self._columns_read(variable)]
             if self._checks_cells(variable):
                 infinite |= np.any([np.isinf(c.numbers) for c in cells if c.kind == "number"], 0)
-            computed = missing & ~np.any([column.missing() for column in cells], axis=0)
-            meaning = _meaning_of_computed_na(variable.node)
-            if meaning != "missing":
-                masks[meaning] = masks.get(meaning, False) | computed
-                missing &= ~computed
-        masks["missing"] = missing
-        rows = {kind: np.flatnonzero(mask & ~infinite) for kind, mask in masks.items()}
-        rows["infinite"] = np.flatnonzero(infinite)
-        return {kind: positions for kind, positions in rows.items() if len(positions)}
+            self._add(v, "infinite", infinite)
+            lacks_cell = np.any([column.missing() for column in cells], axis=0)
+            self._add(v, _meaning_of_computed_na(variable.node), missing & ~lacks_cell)
+        self._add(v, "unseen", variable.unseen(self.values[v]))
+        self._add(v, "missing", missing)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _find_overflows(self, multiplied: list[int]) -> None:
+        """An interaction of finite numbers can be infinite. The largest of them is blamed."""
+        if len(multiplied) < 2:
+            return
+        sizes = np.array([np.abs(self.values[v]).max(axis=0) for v in multiplied])
+        overflows = np.isinf(sizes.prod(axis=0))
+        if overflows.any():
+            for k, v in enumerate(multiplied):
+                self._add(v, "infinite", overflows & (sizes.argmax(axis=0) == k))
 
     def _columns_read(self, variable: Variable) -> list[str]:
         names = dict.fromkeys(names_in(variable.node))

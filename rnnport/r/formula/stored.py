@@ -1,7 +1,8 @@
 """An encoding's fields as JSON, in today's format and from every earlier one.
 
 Format 1 kept each variable's label and not its code. Format 2 kept no units or zones of the
-training columns (`measures`), so its models take new rows as they come.
+training columns (`measures`), so its models take new rows as they come. In both, the estimators
+took a result such as log(0) for a gap.
 """
 
 import json
@@ -30,6 +31,8 @@ def from_json(text: str) -> Fields:
         raise ValueError(f"it has format {found!r}, and this rnnport reads 1 to {FORMAT}")
     if found == 1:
         _upgrade_format_1(fields)
+    if found < 3:
+        fields["undefined_is_gap"] = not fields["like_r"]
     fields["variables"] = [_variable(**written) for written in fields["variables"]]
     fields["measures"] = {name: Measure(*pair) for name, pair in fields.get("measures", {}).items()}
     return fields

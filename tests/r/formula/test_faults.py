@@ -1,5 +1,6 @@
 """A value that a model has no answer for never passes for a number or for a gap."""
 
+import json
 import pickle
 
 import numpy as np
@@ -25,6 +26,7 @@ TRAINING = pd.DataFrame({"x": [1.0, 2, 3, 4], "s": list("abab"), "l": [True, Fal
         ("log(x)", 0, "infinite"),
         ("I(1/x):s", 0, "infinite"),
         ("exp(x)", 1000, "infinite"),
+        ("x:I(x + 1)", 1e200, "infinite"),
         ("I(x > 2)", np.inf, "infinite"),
         ("sqrt(x)", -1, "undefined"),
         ("cut(x, c(0, 2, 4))", 5, "undefined"),
@@ -66,6 +68,15 @@ def test_where_rs_predict_stops(R, term, cells, message):
     value = True if cells == "TRUE" else float(cells)
     with pytest.raises(ValueError, match=message):
         ours.predict(pd.DataFrame({"x": [value], "l": [value]}))
+
+
+def test_an_estimators_encoding_of_format_2_still_takes_log_0_for_a_gap():
+    stored = json.loads(r.Encoding.fit("~ log(x)", TRAINING, strict=False).to_json())
+    for name in ("measures", "all_levels", "undefined_is_gap"):
+        del stored[name]
+    opened = r.Encoding.from_json(json.dumps(stored | {"format": 2}))
+    for encoding in (opened, r.Encoding.from_json(opened.to_json())):
+        assert encoding.design_and_gaps({"x": [1, 0, -1]})[1][0].tolist() == [1, 2]
 
 
 def test_the_model_matrix_keeps_infinity_as_r_does():
