@@ -25,9 +25,10 @@ REPLAYED = pytest.StashKey[set]()
 
 
 def pytest_collection_modifyitems(items):
-    """A test that uses the R fixture needs R, so `-m "not r"` leaves it out."""
+    """Mark the users of the R fixture, and crosscheck's examples, so that `-m "not r"` works."""
     for item in items:
-        if "R" in getattr(item, "fixturenames", ()):
+        is_live_example = item.path.is_relative_to(ROOT / "rnnport" / "crosscheck")
+        if is_live_example or "R" in getattr(item, "fixturenames", ()):
             item.add_marker(pytest.mark.r)
 
 
