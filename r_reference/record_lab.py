@@ -3,16 +3,21 @@
 python r_reference/record_lab.py LAB.R
 """
 
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from rnnport.crosscheck.record import Recorder
-from rnnport.crosscheck.validation import lab_session, validate
+from rnnport.crosscheck.session import Session
+from rnnport.crosscheck.validation import EXPERIMENT, validate
 
 RECORD = Path(__file__).parent.parent / "fixtures" / "lab.jsonl"
 
 if len(sys.argv) != 2:
     sys.exit(__doc__)
-session = lab_session(Path(sys.argv[1]))
-RECORD.unlink(missing_ok=True)
-validate(Recorder(RECORD, session))
+# A record names each file by its path from the first. In one folder, those are bare names.
+with tempfile.TemporaryDirectory() as folder:
+    session = Session([Path(shutil.copy(file, folder)) for file in (sys.argv[1], EXPERIMENT)])
+    RECORD.unlink(missing_ok=True)
+    validate(Recorder(RECORD, session))

@@ -19,7 +19,8 @@ def with_ones(matrix):
 
 
 def cost_and_gradient(layers, X, y, drop_rate=0):
-    inputs, slopes = [with_ones(X)], []
+    inputs = [with_ones(X)]
+    slopes = []
     for layer in layers[:-1]:
         units = np.tanh(inputs[-1] @ layer)
         kept = (r.runif(units.size) >= drop_rate).reshape(units.shape, order="F") / (1 - drop_rate)
@@ -29,7 +30,8 @@ def cost_and_gradient(layers, X, y, drop_rate=0):
     p = odds / odds.sum(axis=1, keepdims=True)
     truth = np.arange(1, p.shape[1] + 1) == y[:, None]
 
-    delta, gradient = (p - truth) / len(X), []
+    delta = (p - truth) / len(X)
+    gradient = []
     for k in reversed(range(len(layers))):
         gradient.insert(0, inputs[k].T @ delta)
         if k > 0:
@@ -38,7 +40,8 @@ def cost_and_gradient(layers, X, y, drop_rate=0):
 
 
 def train(X, y, hidden, drop_rate, steps=50, batch=32, rate=0.1):
-    layers, costs = new_layers([X.shape[1], *hidden, y.max()]), []
+    layers = new_layers([X.shape[1], *hidden, y.max()])
+    costs = []
     for _ in range(steps):
         rows = r.sample(len(X), batch)
         done = cost_and_gradient(layers, r.rows(X, rows), r.rows(y, rows), drop_rate)

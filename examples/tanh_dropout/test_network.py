@@ -12,7 +12,8 @@ from rnnport.crosscheck import assert_agrees, source
 HERE = Path(__file__).parent
 in_r = source(HERE / "network.R", record=HERE / "network.jsonl")
 iris = r.data("iris")
-X, y = iris.iloc[:, :4].to_numpy() - 3, iris["Species"].cat.codes.to_numpy() + 1
+X = iris.iloc[:, :4].to_numpy() - 3
+y = iris["Species"].cat.codes.to_numpy() + 1
 
 
 @pytest.mark.parametrize("drop_rate", [0, 0.5])

@@ -42,6 +42,8 @@ ROUNDING = Limit(1e-12, relative=True)
 LAST_BIT = Limit(1e-15, relative=True)
 # (cost, weights). R differs from itself on iris by 3e-14 and 2e-11 when its BLAS changes, and
 # noise of one rounding unit moves iris by 4e-13 and 5e-10, BreastCancer by 3e-17 and 8e-15.
+# nlminb on iris is the most sensitive: with 3 seeds of 23 the cost came near its limit or past it,
+# at worst by 7e-9, and there two R versions of the same formulas differed by up to 3e-9.
 TRAINED = {"BreastCancer": (1e-13, 1e-11), "iris": (1e-10, 1e-7)}
 
 

@@ -12,6 +12,7 @@ import shutil
 import signal
 import sys
 import threading
+import warnings
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -74,7 +75,8 @@ def start_r() -> None:
         openrlib.rlib.Rf_initialize_R(len(options), options)
         openrlib.rlib.setup_Rmainloop()
         os.environ["R_SESSION_INITIALIZED"] = f"PID={os.getpid()}"
-    rinterface.initr(interactive=False)
+    with warnings.catch_warnings(action="ignore"):  # rpy2 3.5 lists the variables that R sets
+        rinterface.initr(interactive=False)
 
 
 def to_r(value: object) -> object:
@@ -88,7 +90,7 @@ def to_r(value: object) -> object:
 def from_r(value: Any) -> object:
     """A list with names becomes a dict, a raw vector bytes, and any other vector a list."""
     if isinstance(value, rinterface.ListSexpVector):
-        names = value.names if len(value) else []
+        names: Any = value.names if len(value) else []
         return dict(zip(names, map(from_r, value), strict=True))
     if isinstance(value, rinterface.ByteSexpVector):
         # rpy2's own view of a vector may import NumPy.

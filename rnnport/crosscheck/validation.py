@@ -27,6 +27,7 @@ from rnnport.crosscheck.parts import Pair, pairs, python_name
 from rnnport.crosscheck.session import Session
 from rnnport.lab import functions as own_port
 
+EXPERIMENT = Path(__file__).with_name("experiment.R")
 PORT_MODULE = "rnnport_port"
 LAB_STEPS = 100
 # Other networks magnify rounding: with tanh, the weights of two right programs differ by 3e-13
@@ -69,7 +70,7 @@ def validate_files(r_file: Path, port_file: Path | None) -> Validation:
 def lab_session(path: Path) -> Session:
     if not path.is_file():
         raise CannotRun(f"there is no file {path}")
-    return Session([path, Path(__file__).with_name("experiment.R")])
+    return Session([path, EXPERIMENT])
 
 
 def validate(oracle: Oracle, port: ModuleType | None = None) -> list[Verdict]:
