@@ -2,8 +2,17 @@
 
 from collections.abc import Collection
 
-from rnnport.r.formula.matching import BUILT_IN
-from rnnport.r.formula.syntax import Call, Name, Node, deparse, names_in, parse, rebuilt
+from rnnport.r.formula import BUILT_IN
+from rnnport.r.formula.syntax import (
+    Call,
+    Name,
+    Node,
+    deparse,
+    names_in,
+    parse,
+    rebuilt,
+    without_tables,
+)
 from rnnport.r.formula.terms import Terms
 from rnnport.tables.options import Names
 
@@ -17,32 +26,47 @@ def _respelled(node: Node, names: Names) -> Node:
 
 
 class Formula:
+    """The formula of ``rnnport train``, on a table with these names."""
+
     def __init__(self, text: str, names: Names) -> None:
-        match _respelled(parse(text), names):
-            case Call("~", (Name(target) | Call("factor" | "as.factor", (Name(target),)) as y, x)):
-                self.target, self.of_classes = target, y != Name(target)
+        (tree,) = without_tables([parse(text)])
+        match _respelled(tree, names):
+            case Call("~", (Name(target), right)):
+                self.of_classes = False
+            case Call("~", (Call("factor" | "as.factor", (Name(target),)), right)):
+                self.of_classes = True
             case _:
                 raise ValueError(f"the formula needs one column on the left; got {text!r:.80}")
+        self.target = target
         known = {*names.columns, "."}
-        self.named = known.intersection(names_in(x))  # even if only to be subtracted
+        self.named = known.intersection(names_in(right))  # even if only to be subtracted
         if target in self.named:
             raise ValueError(f"the target {target!r} is on both sides of the formula")
-        terms = Terms("~ " + deparse(x), [n for n in names.columns if n and n != target])
+        others = [name for name in names.columns if name and name != target]
+        terms = Terms("~ " + deparse(right), others)
         if terms.offsets:
             raise ValueError("a network has no use for offset(); make it a term or leave it out")
-        self.intercept, self.terms = terms.intercept, dict[str, set[str]]()
-        for nodes in (tuple(terms.variables[v] for v in term) for term in terms.terms):
-            self.terms[":".join(map(deparse, nodes))] = known & {*names_in(Call(":", nodes))}
+        self.intercept = terms.intercept
+        self.terms: dict[str, set[str]] = {}  # the columns that each reads, by its label
+        for term in terms.terms:
+            nodes = [terms.variables[v] for v in term]
+            read = {name for node in nodes for name in names_in(node)}
+            self.terms[":".join(map(deparse, nodes))] = known & read
+        self.used = {name for read in self.terms.values() for name in read}
+        # In a column that is computed with, a word such as 07 is a number and not a code.
         calls = [v for v in terms.variables if isinstance(v, Call) and "factor" not in v.function]
-        self.computed = {name for call in calls for name in names_in(call)}  # so 07 is a number
-        self.used = set[str]().union(*self.terms.values())
+        self.computed = {name for call in calls for name in names_in(call)}
 
     def features(self, columns: Collection[str]) -> str:
         """The right side for these columns. A dot stays one: spelled out, it may be very long."""
-        labels, known = [deparse(Name(name)) for name in columns], set(columns)
-        parts = [f" + {label}" for label, needs in self.terms.items() if needs <= known]
+        known = set(columns)
+        added = [label for label, read in self.terms.items() if read <= known]
+        parts = [f" + {label}" for label in added]
         if "." in self.named:
-            plain = {f" + {label}" for label in labels}
-            absent = [f" - {label}" for label in labels if label not in self.terms]
-            parts = [" + .", *absent, *(part for part in parts if part not in plain)]
-        return "~" + "".join(parts).removeprefix(" +") + " - 1" * (not self.intercept)
+            plain = dict.fromkeys(deparse(Name(name)) for name in columns)
+            parts = [" + ."]
+            parts += [f" - {label}" for label in plain if label not in self.terms]
+            parts += [f" + {label}" for label in added if label not in plain]
+        if not self.intercept:
+            parts.append(" - 1")
+        return "~" + "".join(parts).removeprefix(" +")

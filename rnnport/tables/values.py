@@ -1,13 +1,16 @@
-"""Reading words as numbers or dates, without guessing."""
+"""Reading words as numbers, dates or durations, without guessing."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
+from rnnport.r import times
+from rnnport.r.formula.measures import UNKNOWN_ZONE, measures_of
 from rnnport.tables.options import Options, Remembered, name_key
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
@@ -30,22 +33,31 @@ LIKE_A_NUMBER = re.compile(
     r"(inity|e[-+]?\d+)? ?[%€]?",
     re.IGNORECASE,
 )
+# As R formats a difftime, such as 2.5 days, or as pandas does, such as 2 days 06:00:00.
+DURATION = re.compile(
+    rf"(?P<count>-?\d+(\.\d+)?(e[-+]\d+)?) (?P<unit>{'|'.join(times.SECONDS)})"
+    r"( \+?(?P<clock>\d+:\d\d:\d\d(\.\d+)?))?"
+)
+_CLOCK = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019]\d{3})+(?![\d,])")
-_OWED = re.compile(r"\([\d.,]+[.,]\d+\)|[\d.,]+[.,]\d+-")  # how accountants write -1.5
+_ACCOUNTING_NEGATIVE = re.compile(r"\([\d.,]+[.,]\d+\)|[\d.,]+[.,]\d+-")  # (1.5) or 1.5-
 _SWAPPED = str.maketrans(".,", ",.")
 
 
 def plain(word: str, mark: str = ".") -> str:
     """A number with a decimal point, ordinary digits and signs, and no grouping of thousands."""
     word = unicodedata.normalize("NFKC", word).replace("\N{MINUS SIGN}", "-")
-    word = "-" + word.strip("()-") if _OWED.fullmatch(word) else word
-    word = word.translate(_SWAPPED) if mark == "," else word
+    if _ACCOUNTING_NEGATIVE.fullmatch(word):
+        word = "-" + word.strip("()-")
+    if mark == ",":
+        word = word.translate(_SWAPPED)
     return _GROUPED.sub(lambda found: re.sub(r"[^-+\d]", "", found[0]), word, count=1)
 
 
 def numbers(words: Sequence[str], mark: str) -> Array:
     """NaN for each word that is not a number with this decimal mark."""
-    given, values = np.array(words, object), np.full(len(words), np.nan)
+    given = np.array(words, object)
+    values = np.full(len(words), np.nan)
     if mark == ".":
         values[:] = pd.to_numeric(given, errors="coerce")
     rest = np.isnan(values)
@@ -53,54 +65,96 @@ def numbers(words: Sequence[str], mark: str) -> Array:
     return values
 
 
+def durations(words: Sequence[str]) -> pd.Series:
+    """NaT for each word that is neither a number with a unit nor a time such as 10:30:00."""
+    return pd.Series(times.durations(np.array([_seconds(word) for word in words], float), "secs"))
+
+
+def _seconds(word: str) -> float:
+    if found := DURATION.fullmatch(word):
+        rest = _seconds(found["clock"]) if found["clock"] else 0
+        return float(found["count"]) * times.SECONDS[found["unit"]] + rest
+    if found := _CLOCK.fullmatch(word):
+        sign, hours, minutes, seconds = found.groups()
+        total = float(hours) * 3600 + float(minutes) * 60 + float(seconds)
+        return -total if sign else total
+    return np.nan
+
+
 def mostly(test: Callable[[str], object], words: Sequence[str]) -> bool:
+    """Whether there are words, and at least half of them pass."""
     return 2 * sum(bool(test(plain(word))) for word in words) >= len(words) > 0
 
 
 def proved_mark(words: Iterable[str]) -> str | None:
-    """The decimal mark that these words prove, or None. 1,234 and 1.234 prove nothing."""
+    """The decimal mark that these words show, or None. 1,234 and 1.234 could have either."""
     marked = [word for word in set(words) if "," in word or "." in word]
-    point, comma = (~np.isnan(numbers(marked, mark)) for mark in ".,")
-    proved = "." * int((point > comma).any()) + "," * int((comma > point).any())
-    return proved if len(proved) == 1 else None
+    with_point = ~np.isnan(numbers(marked, "."))
+    with_comma = ~np.isnan(numbers(marked, ","))
+    needs_point = (with_point & ~with_comma).any()
+    needs_comma = (with_comma & ~with_point).any()
+    if needs_point == needs_comma:
+        return None
+    return "." if needs_point else ","
 
 
 class Reader:
-    """Reads the words of one file, by the options, then the file's own evidence, then training."""
+    """Reads the words of one file, by the options, then the file's own evidence, then training.
+
+    What one block of rows shows of the decimal mark or of a date format holds for the later ones.
+    """
 
     def __init__(self, options: Options, sep: str | None, mark: str | None) -> None:
         trained = options.trained
-        alike = sep is None or sep == trained.sep
-        self.options, self.sep = options, sep
-        self.mark = options.decimal or mark or trained.decimal or (trained.mark if alike else None)
+        self.options = options
+        self.sep = sep
+        self.mark = options.decimal or mark or trained.decimal
+        if self.mark is None and sep in (None, trained.sep):
+            self.mark = trained.mark
         self.na = {*options.na, *trained.na} - {*options.not_na}
-        self.missing = {"", *MISSING} - {*options.not_na, *trained.not_na} | self.na
+        self.missing = ({"", *MISSING} - {*options.not_na, *trained.not_na}) | self.na
         self.na_numbers = numbers([word.replace(",", ".") for word in self.na], ".")
-        self.doubts_points = sep == ";" or trained.mark == ","
+        self.doubts_points = sep == ";" or trained.mark == ","  # 1.234 may then be a thousand
         self.date_formats: dict[str, Sequence[str]] = {}
 
     def remembered(self, X: pd.DataFrame) -> Remembered:
-        o, found = self.options, (self.sep, self.mark, self.date_formats)
-        zones = {name_key(name): str(t.tz) for name, t in X.dtypes.items() if hasattr(t, "tz")}
-        return Remembered(*found, o.decimal, o.encoding, o.skip or 0, [*o.na], [*o.not_na], zones)
+        """What a model that is trained on X needs in order to read other files alike."""
+        zones = {
+            name_key(name): measure.name
+            for name, measure in measures_of(X).items()
+            if measure.kind == "time" and measure.name not in ("", UNKNOWN_ZONE)
+        }
+        return Remembered(
+            sep=self.sep,
+            mark=self.mark,
+            date_formats=self.date_formats,
+            decimal=self.options.decimal,
+            encoding=self.options.encoding,
+            skip=self.options.skip or 0,
+            na=list(self.options.na),
+            not_na=list(self.options.not_na),
+            zones=zones,
+        )
 
     def mark_of(self, words: Sequence[str], name: str) -> str:
         """The file's decimal mark, unless the other one reads more of this column."""
         usual, other = ",." if self.mark == "," else ".,"
-        marked = np.array([word for word in words if "," in word or "." in word], object)
-        first = numbers(list(marked), usual)
-        if self.options.decimal or (self.mark and not np.isnan(first).any()):
+        marked = [word for word in words if "," in word or "." in word]
+        by_usual = numbers(marked, usual)
+        if self.options.decimal or (self.mark and not np.isnan(by_usual).any()):
             return usual
-        second = numbers(list(marked), other)
-        if gain := np.isnan(first).sum() - np.isnan(second).sum():
-            self.mark = self.mark or (other if gain > 0 else usual)  # for the rest of the file
-        differing = marked[np.nan_to_num(first) != np.nan_to_num(second)]
-        if not self.mark and len(differing) and (self.doubts_points or "," in "".join(differing)):
+        by_other = numbers(marked, other)
+        gain = np.isnan(by_usual).sum() - np.isnan(by_other).sum()
+        better = other if gain > 0 else usual
+        if gain and not self.mark:
+            self.mark = better
+        differing = list(compress(marked, np.nan_to_num(by_usual) != np.nan_to_num(by_other)))
+        if not self.mark and differing and (self.doubts_points or "," in "".join(differing)):
             raise ValueError(
                 f"column {name!r}: {differing[0]!r} can be read in two ways; say which is the "
                 "decimal mark with --decimal . or --decimal ,"
             )
-        return other if gain > 0 else usual
+        return better
 
     def dates(self, texts: Sequence[str], name: str) -> pd.Series:
         """Times in UTC if the text or the model gives their zone, and otherwise clock times."""
@@ -115,28 +169,36 @@ class Reader:
         return dates
 
     def _as_if_utc(self, texts: Sequence[str], name: str) -> pd.Series:
-        # Year-first dates are read alone, since a spreadsheet's own dates arrive so.
-        words, key, given = pd.Series(texts, dtype=object), name_key(name), self.options.date_format
-        result = _dates(words.where([bool(ISO_DATE.match(word)) for word in texts]), "ISO8601")
-        if given:
-            self.date_formats[key] = [given]
-            return _dates(words, given).fillna(result)
-        if (others := words[result.isna()]).empty:
-            return result
+        words = pd.Series(texts, dtype=object)
+        # Year-first dates are read in any column, since a spreadsheet's own dates arrive so.
+        is_iso = [bool(ISO_DATE.match(text)) for text in texts]
+        year_first = _dates(words.where(is_iso), "ISO8601")
+        if self.options.date_format:
+            self.date_formats[name_key(name)] = [self.options.date_format]
+            return _dates(words, self.options.date_format).fillna(year_first)
+        others = words[year_first.isna()]
+        if others.empty:
+            return year_first
+        return year_first.fillna(self._by_best_format(others, name))
+
+    def _by_best_format(self, words: pd.Series, name: str) -> pd.Series:
+        """By the format that reads the most. Two that tie must agree, unless training chose."""
+        key = name_key(name)
         trained = self.options.trained.date_formats.get(key, ())
         formats = self.date_formats.get(key) or dict.fromkeys([*trained, *DATE_FORMATS])
-        readings = {form: _dates(others, form) for form in formats}
+        readings = {form: _dates(words, form) for form in formats}
         most = max(reading.count() for reading in readings.values())
         best = [form for form in formats if readings[form].count() == most]
         best = [form for form in best if form in trained] or best
-        if rivals := [form for form in best if not readings[form].equals(readings[best[0]])]:
+        rivals = [form for form in best if not readings[form].equals(readings[best[0]])]
+        if rivals:
             raise ValueError(
-                f"column {name!r}: dates such as {others.iloc[0]!r} can be read in two ways; "
+                f"column {name!r}: dates such as {words.iloc[0]!r} can be read in two ways; "
                 f"give --date-format '{best[0]}' or --date-format '{rivals[0]}'"
             )
         if most:
-            self.date_formats[key] = best  # later blocks keep to what this one proved
-        return result.fillna(readings[best[0]])
+            self.date_formats[key] = best
+        return readings[best[0]]
 
 
 def _dates(words: pd.Series, form: str) -> pd.Series:
