@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from rnnport.arrays import Array
 from rnnport.r.formula.measures import r_attributes
 from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
 from rnnport.r.text import suggestion
+
+SMALL_CELLS = 2**18  # in a frame whose columns are quicker to copy together than to take one by one
 
 
 class InputColumns:
@@ -34,13 +37,17 @@ class InputColumns:
             self.labels.setdefault(str(label), []).append(label)
         # pandas would copy the attrs for each column that it hands out.
         self._bare = pd.DataFrame(frame, copy=False) if frame.attrs else frame
+        self._floats = _float_columns(self._bare) if frame.size <= SMALL_CELLS else {}
 
     def __contains__(self, name: str) -> bool:
         """Whether the name stands for a column, in these rows or in training."""
         return name in self.labels or name in self.kinds
 
     def read(self, name: str) -> Value:
-        column = self._column(name)
+        label = self._label(name)
+        if name in self._floats and self.kinds.setdefault(name, "number") == "number":
+            return Value("number", self._floats[name])
+        column = self._bare[label]
         kind = kind_of(column)
         trained = self.kinds.setdefault(name, kind)
         if kind in TIMES:
@@ -55,13 +62,13 @@ class InputColumns:
             return replace(Value.of_column(column, kind), kind=trained, unit=self.units[name])
         return Value.of_column(column, kind)
 
-    def _column(self, name: str) -> pd.Series:
+    def _label(self, name: str) -> object:
         labels = self.labels.get(name, [])
         if not labels:
             raise ValueError(f"the data have no column {name!r}{suggestion(name, self.labels)}")
         if len(labels) > 1:
             raise ValueError(f"the data have {len(labels)} columns named {name!r}")
-        return self._bare[labels[0]]
+        return labels[0]
 
     def _is_refused(self, kind: str, trained: str) -> bool:
         """R takes neither a logical for a number nor the reverse. The estimators take 0 and 1."""
@@ -91,6 +98,12 @@ class InputColumns:
             case {"units": [str(unit)]}:
                 return unit
         return "" if self.like_r else "secs"
+
+
+def _float_columns(frame: pd.DataFrame) -> dict[str, Array]:
+    positions = np.flatnonzero(frame.dtypes.to_numpy() == np.dtype(float))
+    floats = frame if len(positions) == frame.shape[1] else frame.take(positions, axis=1)
+    return dict(zip(map(str, floats.columns.tolist()), floats.to_numpy().T, strict=True))
 
 
 def _changed_kind(name: str, trained: str, kind: str) -> ValueError:

@@ -8,7 +8,9 @@ import zoneinfo
 from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionDtype
 
 # A time is a known instant, but the clock that its owner reads is not known. R's times without a
 # `tzone` are such: R shows and writes them in the zone of whichever computer it runs on.
@@ -30,11 +32,11 @@ def r_attributes(frame: pd.DataFrame, column: str) -> Mapping[str, object]:
 def measures_of(frame: pd.DataFrame, names: Collection[str] | None = None) -> dict[str, Measure]:
     """The measure of each column that has one, or of each such among `names`."""
     found = {}
-    for position, (label, dtype) in enumerate(frame.dtypes.items()):
-        name = str(label)
+    labels = map(str, frame.columns.tolist())
+    for position, (name, dtype) in enumerate(zip(labels, frame.dtypes.tolist(), strict=True)):
         if names is not None and name not in names:
             continue
-        if pd.api.types.is_object_dtype(dtype):
+        if isinstance(dtype, np.dtypes.ObjectDType):
             dtype = _typed(frame.iloc[:, position]).dtype
         measure = _measure(dtype, r_attributes(frame, name))
         if measure is not None:
@@ -51,7 +53,7 @@ def conformed(frame: pd.DataFrame, measures: Mapping[str, Measure]) -> pd.DataFr
         return frame
     given = measures_of(frame, measures)
     frame = frame.copy(deep=False)
-    for position, name in enumerate(map(str, frame.columns)):
+    for position, name in enumerate(map(str, frame.columns.tolist())):
         if name not in measures:
             continue
         column = frame.iloc[:, position]
@@ -83,15 +85,15 @@ def _typed(column: pd.Series) -> pd.Series:
     return column
 
 
-def _measure(dtype: object, attributes: Mapping[str, object]) -> Measure | None:
+def _measure(dtype: np.dtype | ExtensionDtype, attributes: Mapping[str, object]) -> Measure | None:
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Measure("time", _zone_name(dtype.tz, attributes))
-    if pd.api.types.is_datetime64_dtype(dtype):
+    if dtype.kind == "M":
         return Measure("time", "")
     unit = _unit_name(attributes.get("units"))
-    if pd.api.types.is_timedelta64_dtype(dtype):
+    if dtype.kind == "m":
         return Measure("duration", unit)
-    if unit and pd.api.types.is_numeric_dtype(dtype):
+    if unit and dtype.kind in "fiu":
         # A difftime that was turned into numbers in Python keeps its note, but not its unit.
         return None if "difftime" in _words(attributes.get("class")) else Measure("quantity", unit)
     return None

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from rnnport import r
+from rnnport.r.formula import inputs
 
 
 @pytest.fixture
@@ -60,6 +61,13 @@ def test_any_column_name_stays_text():
     frame = pd.DataFrame(np.eye(len(names)), columns=names)
     stored = r.Encoding.from_json(r.Encoding.fit("~ . - 1", frame).to_json())
     np.testing.assert_array_equal(stored.transform(frame), frame)
+
+
+def test_small_frames_are_read_as_large_ones(frame, monkeypatch):
+    formula = "~ x * s + factor(x) + I(x > k) + y"
+    together = r.model_matrix(formula, frame)
+    monkeypatch.setattr(inputs, "SMALL_CELLS", 0)
+    pd.testing.assert_frame_equal(r.model_matrix(formula, frame), together)
 
 
 def test_thousands_of_terms():
