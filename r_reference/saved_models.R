@@ -1,5 +1,6 @@
 # Makes fixtures/r-models.RData: small fits as R saves them, new rows, and R's predictions for those.
-# Run from the project's root, with nnet, neuralnet and caret installed.
+# It also makes fixtures/iris-workflow.rds, which the examples open.
+# Run from the project's root, with nnet, neuralnet, caret and tidymodels' packages installed.
 library(nnet)
 library(neuralnet)
 set.seed(1)
@@ -27,6 +28,7 @@ models <- list(
   written = fit((y == "virginica") + (y != "virginica") ~ z, hidden = 0),
   repeated = fit(a ~ x, rep = 2, exclude = 1, constant.weights = 0.5),
   own_function = fit(a ~ x, act.fct = function(x) log(1 + exp(x))),
+  two_expressions = fit(a ~ x, act.fct = function(x) { y <- exp(x); y / (1 + y) }),
   unfinished = suppressWarnings(fit(a ~ x, stepmax = 2))
 )
 expected <- list(
@@ -36,9 +38,16 @@ expected <- list(
   train = predict(models$train, new, type = "prob"),
   second_repetition = predict(models$repeated, new, rep = 2)
 )
-for (name in c("classes", "numbers", "logicals", "written", "repeated")) {
+for (name in c("classes", "numbers", "logicals", "written", "repeated", "own_function")) {
   expected[[name]] <- predict(models[[name]], new)
 }
 versions <- c(R.version.string, sapply(c("nnet", "neuralnet", "caret"), packageDescription, fields = "Version"))
 kept <- list2env(c(models, list(new = new, expected = expected, versions = versions)))
 save(list = sort(ls(kept)), envir = kept, file = "fixtures/r-models.RData", compress = "xz")
+
+steps <- recipes::recipe(Species ~ ., iris) |>
+  recipes::step_impute_mean(recipes::all_predictors()) |>
+  recipes::step_normalize(recipes::all_predictors()) |>
+  recipes::step_pca(recipes::all_predictors(), num_comp = 3)
+network <- parsnip::mlp("classification", hidden_units = 3, penalty = 0.1)
+saveRDS(parsnip::fit(workflows::workflow(steps, network), iris), "fixtures/iris-workflow.rds")

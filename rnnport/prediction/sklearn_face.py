@@ -142,6 +142,9 @@ class FittedClassifier(ClassifierMixin, FittedEstimator):
     def predict_proba(self, X: TableLike | ArrayLike) -> Array:
         """Each row's probabilities, in the order of `classes_`.
 
+        Where a network gives scores, as neuralnet does, they are cut off at 0 and rescaled to
+        add up to 1.
+
         Parameters
         ----------
         X : table or array
@@ -152,7 +155,7 @@ class FittedClassifier(ClassifierMixin, FittedEstimator):
         ndarray of shape (rows, classes)
             It holds NaN for a row that the model has no answer for.
         """
-        return self._outputs(X)[:, np.argsort(self._classes())]
+        return _as_probabilities(self._outputs(X))[:, np.argsort(self._classes())]
 
 
 class FittedRegressor(RegressorMixin, FittedEstimator):
@@ -199,6 +202,14 @@ class FittedRegressor(RegressorMixin, FittedEstimator):
 def as_estimator(predictor: Predictor) -> FittedClassifier | FittedRegressor:
     """A classifier if the model has classes, and otherwise a regressor."""
     return FittedRegressor(predictor) if predictor.classes is None else FittedClassifier(predictor)
+
+
+def _as_probabilities(scores: Array) -> Array:
+    shares = np.maximum(scores, 0)
+    all_negative = shares.sum(axis=1) == 0
+    # There the best score takes all, so that the probabilities agree with the class.
+    shares[all_negative] = (scores == scores.max(axis=1, keepdims=True))[all_negative]
+    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def _unnamed_frame(X: object) -> pd.DataFrame:

@@ -12,7 +12,8 @@ Saved = Mapping[str, object]  # a file can hold anything; read_model reports wha
 
 
 def sublist(saved: Saved, name: str) -> Saved:
-    if not isinstance(value := saved[name], Mapping):
+    value = saved[name]
+    if not isinstance(value, Mapping):
         raise TypeError(f"{name} is not a list with names")
     return value
 

@@ -4,54 +4,70 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r.files import attributes, classes
+from rnnport.r.files import Function, attributes, classes
+from rnnport.r.formula.expressions import CellFunction
 from rnnport.r.formula.syntax import Name, names_in, parse
 from rnnport.rmodels.multinom.fit import MultinomFit
 from rnnport.rmodels.neuralnet.fit import ModelList, NeuralnetFit
+from rnnport.rmodels.new_data import Outputs, labelled
 from rnnport.rmodels.nnet.fit import NnetFit
 from rnnport.rmodels.nnet.wiring import Mode, Wiring
 from rnnport.serving.fields import Saved, column_names, flag, floats, items, sublist, texts
+from rnnport.serving.parts import SavedPart
 from rnnport.serving.terms import encoding_of, response_of
 
 
 def read_nnet(saved: Saved) -> NnetFit:
     is_multinom = "multinom" in classes(saved)
-    wiring = _wiring(saved)
-    fit = (MultinomFit if is_multinom else NnetFit)(wiring=wiring, wts=floats(saved["wts"]))
+    fit = (MultinomFit if is_multinom else NnetFit)(wiring=_wiring(saved), wts=floats(saved["wts"]))
     if is_multinom or "nnet.formula" in classes(saved):
         fit.encoding = encoding_of(saved, intercept=is_multinom)
         fit.formula = str(saved["terms"])
         fit.response_label, fit.response_class = response_of(saved)
-    q = wiring.n[2]
     fit.output_names = column_names(saved.get("fitted.values"))
-    # R's lev does not match the outputs if a level is empty, or several are fitted by entropy.
-    labels = texts(saved.get("lev", saved.get("lab")))
-    if labels and (len(labels) != max(2, q) or (q > 1 and wiring.entropy)):
-        labels = fit.output_names if q > 1 and fit.output_names else []
-    fit.lev = labels or None
-    if q > 1 and wiring.softmax:
+    fit.lev = _classes(saved, fit)
+    if fit.softmax:
         fit.output_names = fit.output_names or fit.lev
-    fit.fitted_values, fit.residuals = (_table(saved, k, q) for k in ("fitted.values", "residuals"))
+    _read_training_results(saved, fit)
+    return fit
+
+
+def _classes(saved: Saved, fit: NnetFit) -> list[str] | None:
+    """R's lev does not match the outputs if a level is empty, or several are fitted by entropy."""
+    labels = texts(saved.get("lev", saved.get("lab")))
+    n_outputs = fit.n[2]
+    if n_outputs == 1:
+        return labels if len(labels) == 2 else None
+    if labels and (len(labels) != n_outputs or fit.entropy):
+        return fit.output_names
+    return labels or None
+
+
+def _read_training_results(saved: Saved, fit: NnetFit) -> None:
+    """What prediction does not need. People often take these out to make the file smaller."""
+    fit.fitted_values = _by_row(saved.get("fitted.values"), fit.n[2])
+    fit.residuals = _by_row(saved.get("residuals"), fit.n[2])
     fit.value = floats(saved.get("value", np.nan)).item()
     fit.convergence = int(floats(saved.get("convergence", 0)).item())
     decay = floats(saved.get("decay", 0))
     fit.decay = decay.item() if decay.size == 1 else decay
-    if isinstance(hessian := saved.get("Hessian"), np.ndarray | pd.DataFrame):
+    hessian = saved.get("Hessian")
+    if isinstance(hessian, np.ndarray | pd.DataFrame):
         fit.Hessian = hessian
     fit.omitted = floats(saved.get("na.action", [])).astype(int) - 1
     fit.call = str(saved.get("call") or "")
     if isinstance(fit, MultinomFit):
         fit.rank = int(floats(saved.get("rank", 0)).item())
         fit.weights = floats(saved["weights"]).ravel() if "weights" in saved else None
-    return fit
 
 
-def _table(saved: Saved, name: str, q: int) -> pd.DataFrame | None:
-    """People often empty these to make the file smaller."""
-    table = saved.get(name)
-    if isinstance(table, np.ndarray | pd.DataFrame) and table.shape[1:] == (q,) and len(table):
-        return pd.DataFrame(table)
-    return None
+def _by_row(table: object, n_outputs: int) -> Outputs | None:
+    if not isinstance(table, np.ndarray | pd.DataFrame):
+        return None
+    if table.shape[1:] != (n_outputs,) or not len(table):
+        return None
+    has_names = isinstance(table, pd.DataFrame) and not isinstance(table.index, pd.RangeIndex)
+    return labelled(floats(table), table.index if has_names else None, column_names(table))
 
 
 def _wiring(saved: Saved) -> Wiring:
@@ -72,20 +88,36 @@ def _wiring(saved: Saved) -> Wiring:
 def read_neuralnet(saved: Saved) -> NeuralnetFit:
     if saved.get("weights") is None:
         raise ValueError("it has no weights, since neuralnet did not converge")
-    (activation,) = texts(attributes(saved["act.fct"])["type"])
-    if activation not in ("logistic", "tanh"):
-        raise ValueError("its act.fct is R code; only 'logistic' and 'tanh' can be reproduced")
     names, are_classes = _outputs(saved)
     results = saved.get("result.matrix")
     return NeuralnetFit(
         # R writes NA for a weight that it held at 0.
         weights=[[np.nan_to_num(floats(m)) for m in items(rep)] for rep in items(saved["weights"])],
         model_list=ModelList(names, texts(sublist(saved, "model.list")["variables"])),
-        act_fct="tanh" if activation == "tanh" else "logistic",
+        act_fct=_activation(saved["act.fct"]),
         linear_output=flag(saved, "linear.output"),
         classes=are_classes,
         result_matrix=results if isinstance(results, pd.DataFrame) else None,
     )
+
+
+def _activation(function: object) -> str | CellFunction:
+    """Its name, or the user's own function as an expression for the formula evaluator."""
+    (name,) = texts(attributes(function)["type"])
+    if name in ("logistic", "tanh"):
+        return name
+    if not isinstance(function, Function) or function.node.type != "closure":
+        raise ValueError("its act.fct is not a function written in R")
+    closure = SavedPart(function.node)
+    body = closure.items[2]
+    while body.is_call_of("{", "return") and len(body.items) == 2:
+        body = body.items[1]
+    if len(closure.parameters) != 1 or body.is_call_of("{"):
+        raise ValueError("its act.fct must have one argument and one expression")
+    try:
+        return CellFunction(closure.parameters[0], parse(body.code))
+    except ValueError as error:
+        raise ValueError(f"its act.fct cannot be reproduced: {error}") from None
 
 
 def _outputs(saved: Saved) -> tuple[list[str], bool]:

@@ -1,20 +1,29 @@
 """The Encoding of a saved model, from its terms, levels and contrasts."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from rnnport.r.files import Call as RCall
 from rnnport.r.files import Environment, Symbol, attributes
-from rnnport.r.formula import Encoding
-from rnnport.r.formula.arguments import BUILT_IN, Unsupported
+from rnnport.r.formula import Encoding, Unsupported
 from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.polynomials import MOST_ROUNDED
-from rnnport.r.formula.syntax import Call, Name, Node, call, names_in, parse, rebuilt
+from rnnport.r.formula.syntax import Call, Name, Node, call, parse, rebuilt, without_tables
 from rnnport.r.formula.variables import Variable
 from rnnport.serving.fields import Saved, floats, sublist, texts
-from rnnport.serving.kinds import guess_kinds
+from rnnport.serving.kinds import input_kinds
 
-KINDS = {"factor": "factor", "ordered": "factor", "character": "text", "logical": "logical"}
+# By R's dataClasses. Any other is a number or a matrix of numbers.
+KINDS = {
+    "factor": "factor",
+    "ordered": "factor",
+    "character": "text",
+    "logical": "logical",
+    "other": "date",
+}
 
 
 def response_of(saved: Saved) -> tuple[str, str]:
@@ -25,73 +34,88 @@ def response_of(saved: Saved) -> tuple[str, str]:
 
 def encoding_of(saved: Saved, intercept: bool) -> Encoding:
     """`intercept` says whether the model's own column names begin with it."""
+    if "rnnport.encoding" in saved:  # to_rds adds it, since R's terms hold no units or zones
+        return Encoding.from_json(texts(saved["rnnport.encoding"])[0])
     notes = attributes(saved["terms"])
-    expected = texts(saved["coefnames"]) if "coefnames" in saved else None
-    table = notes["factors"]  # variables by terms
-    terms = [np.flatnonzero(column).tolist() for column in np.asarray(table).T]
+    members = [np.flatnonzero(column).tolist() for column in np.asarray(notes["factors"]).T]
     offsets = [int(place) - 1 for place in floats(notes.get("offset", []))]
-    used = sorted({v for term in [*terms, offsets] for v in term})
-    written = notes.get("predvars", notes["variables"]).arguments
-    keys, types = texts(notes["dataClasses"].index), texts(notes["dataClasses"])
-    variables, inputs = [], {}
-    guesses: dict[str, str] = {}
-    for v in used:
-        node = _with_constants(parse(str(written[v][1])), saved, notes.get(".Environment"))
-        label = str(table.index[v]) if terms else keys[v]
-        variables.append(variable := _variable(saved, label, keys[v], node, types[v], expected))
-        if isinstance(variable.node, Name) and types[v] != "other":
-            inputs[variable.node.text] = variable.kind
-        else:
-            guess_kinds(variable.node, variable.kind, guesses)
+    used = sorted({v for term in [*members, offsets] for v in term})
     place = {v: i for i, v in enumerate(used)}
-    # As in R, pi and the T of `x == T` are columns only if the new rows have them.
-    inputs = {name: "number" for name in ("T", "F") if guesses.get(name) == "number"} | inputs
-    kinds = {name: kind for name, kind in guesses.items() if name not in BUILT_IN} | inputs
+    types = texts(notes["dataClasses"])
+    variables = _variables(saved, notes, used)
+    inputs, guessed = input_kinds(variables, [types[v] for v in used])
     encoding = Encoding(
         variables,
-        [[place[v] for v in term] for term in terms],
+        [[place[v] for v in term] for term in members],
         bool(floats(notes["intercept"]).item()),
-        {name: kinds[name] for v in variables for name in names_in(v.node) if name in kinds},
+        inputs,
         units={},
         offsets=[place[v] for v in offsets],
-        guessed=[name for name in guesses if name not in inputs],
+        guessed=guessed,
     )
     _try_out(encoding)
-    ours = encoding.columns[encoding.intercept and not intercept :]
+    ours = encoding.columns if intercept else encoding.columns[encoding.intercept :]
+    expected = _column_names(saved)
     if expected is not None and ours != expected:
         odd = [name for name in expected if name not in set(ours)] or expected
         raise ValueError(f"its formula does not give its columns here, such as {odd[0]!r}")
     return encoding
 
 
-def _variable(
-    saved: Saved, label: str, key: str, node: Node, type: str, columns: list[str] | None
-) -> Variable:
-    variable = Variable(label, node, KINDS.get(type, "date" if type == "other" else "number"))
-    if type.startswith("nmatrix."):
-        width = int(type.removeprefix("nmatrix."))
-        found = [name.removeprefix(label) for name in columns or () if name.startswith(label)]
-        variable.names = [str(k + 1) for k in range(width)]
-        if isinstance(node, Name) and width > 1:  # a frame read from R has it as m.1, m.2...
-            names = found[:width] or variable.names
-            variable.node = call("cbind", **{name: Name(f"{node.text}.{name}") for name in names})
-        elif isinstance(node, Call) and node.function.endswith("poly"):
-            variable.node = _with_degree(node, width, several=found[:1] != ["1"] and width > 1)
-    elif type in KINDS:
-        variable.levels = (
-            ["FALSE", "TRUE"] if type == "logical" else texts(sublist(saved, "xlevels")[key])
+def _column_names(saved: Saved) -> list[str] | None:
+    """Those of R's model matrix. A multinom's `coefnames` would hold its offsets too."""
+    names = saved.get("vcoefnames", saved.get("coefnames"))
+    return None if names is None else texts(names)
+
+
+def _variables(saved: Saved, notes: Mapping[str, Any], used: list[int]) -> list[Variable]:
+    """The variables at the positions `used`, each with the constants that it learned."""
+    written = notes.get("predvars", notes["variables"]).arguments
+    nodes = without_tables([parse(str(written[v][1])) for v in used])
+    keys, types = texts(notes["dataClasses"].index), texts(notes["dataClasses"])
+    # A label has any backticks that its key lacks. Only a formula with terms has labels.
+    labels = texts(notes["factors"].index) if len(notes["factors"]) else keys
+    variables = []
+    for v, node in zip(used, nodes, strict=True):
+        node = _with_constants(node, saved, notes.get(".Environment"))
+        variable = Variable(labels[v], node, KINDS.get(types[v], "number"))
+        if types[v].startswith("nmatrix."):
+            width = int(types[v].removeprefix("nmatrix."))
+            _set_matrix(variable, width, _column_names(saved) or [])
+        elif variable.kind in ("factor", "text", "logical"):
+            _set_levels(variable, saved, keys[v])
+        variables.append(variable)
+    return variables
+
+
+def _set_matrix(variable: Variable, width: int, columns: list[str]) -> None:
+    label, node = variable.label, variable.node
+    suffixes = [name.removeprefix(label) for name in columns if name.startswith(label)]
+    variable.names = [str(k + 1) for k in range(width)]
+    if isinstance(node, Name) and width > 1:  # a frame read from R has it as m.1, m.2...
+        names = suffixes[:width] or variable.names
+        variable.node = call("cbind", **{name: Name(f"{node.text}.{name}") for name in names})
+    elif isinstance(node, Call) and node.function.endswith("poly"):
+        variable.node = _with_degree(node, width, several=suffixes[:1] != ["1"] and width > 1)
+
+
+def _set_levels(variable: Variable, saved: Saved, key: str) -> None:
+    is_logical = variable.kind == "logical"
+    variable.levels = ["FALSE", "TRUE"] if is_logical else texts(sublist(saved, "xlevels")[key])
+    contrasts = sublist(saved, "contrasts")[key]
+    if isinstance(contrasts, np.ndarray | pd.DataFrame) and contrasts.ndim == 2:
+        variable.set_contrasts(contrasts)
+    else:
+        set_named_contrasts(variable, texts(contrasts)[0])
+
+
+def set_named_contrasts(variable: Variable, name: str) -> None:
+    if name == "contr.poly" and len(variable.levels or ()) > MOST_ROUNDED:
+        raise ValueError(
+            f"the ordered factor {variable.label} has over {MOST_ROUNDED} levels, where R's "
+            "contrasts vary from one computer to the next"
         )
-        contrasts = sublist(saved, "contrasts")[key]
-        if isinstance(contrasts, np.ndarray | pd.DataFrame) and contrasts.ndim == 2:
-            variable.set_contrasts(contrasts)
-        elif texts(contrasts) == ["contr.poly"] and len(variable.levels) > MOST_ROUNDED:
-            raise ValueError(
-                f"the ordered factor {label} has over {MOST_ROUNDED} levels, where R's "
-                "contrasts vary from one computer to the next"
-            )
-        else:
-            variable.set_contrasts(texts(contrasts)[0])
-    return variable
+    variable.set_contrasts(name)
 
 
 def _with_degree(node: Call, width: int, several: bool) -> Node:
@@ -116,10 +140,12 @@ def _with_constants(node: Node, saved: Saved, scope: object) -> Node:
 
     def written(part: Node) -> Node:
         if isinstance(part, Name) and part.text in scope:
-            frame, value = scope[data.name], np.asarray(scope[part.text], object)
-            match value.tolist():
-                case [float() | int() | str() as constant] if isinstance(frame, pd.DataFrame):
-                    return part if part.text in frame else call("(", constant)
+            frame = scope[data.name]
+            if not isinstance(frame, pd.DataFrame) or part.text in frame:
+                return part
+            match np.asarray(scope[part.text], object).tolist():
+                case [float() | int() | str() as constant]:
+                    return call("(", constant)
         return rebuilt(part, written)
 
     return written(node)

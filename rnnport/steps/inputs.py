@@ -21,7 +21,10 @@ ACCEPTED = {
 
 def take_columns(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     """The columns `names` alone, in that order. Each must be there once."""
+    notes = frame.attrs.get("r_columns", {})  # such as a duration's unit in R
     frame = pd.DataFrame(frame, copy=False)  # without attrs, which pandas copies at every call
+    if not notes.keys().isdisjoint(names):
+        frame.attrs = {"r_columns": {name: notes[name] for name in names if name in notes}}
     labels = frame.columns.tolist()
     if labels == list(names):
         return frame
@@ -45,6 +48,17 @@ def check_kinds(frame: pd.DataFrame, kinds: Mapping[str, str]) -> None:
         kind = kinds.get(name)
         if kind is None or (kind == "number" and dtype.kind in "iuf"):
             continue
-        found = kind_of(frame[name])
-        if found not in ACCEPTED[kind] and frame[name].notna().any():
-            raise ValueError(f"column {name!r} held a {kind} in training; got a {found}")
+        check_kind(frame[name], kind_of(frame[name]), kind)
+
+
+def check_kind(column: pd.Series, found: str, kind: str) -> None:
+    if found not in ACCEPTED[kind] and column.notna().any():
+        raise ValueError(f"column {column.name!r} held a {kind} in training; got a {found}")
+
+
+def with_columns(frame: pd.DataFrame, columns: Mapping[str, object]) -> pd.DataFrame:
+    """A new frame with these arrays as columns, in place of any of the same names."""
+    frame = frame.copy(deep=False)
+    for name, values in columns.items():
+        frame[name] = values
+    return frame

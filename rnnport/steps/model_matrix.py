@@ -7,6 +7,7 @@ import pandas as pd
 
 from rnnport.r.formula import Encoding
 from rnnport.steps.columns import listed
+from rnnport.steps.inputs import with_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +15,7 @@ class ModelMatrix:
     """Gives the matrix's columns alone, without the intercept. An unseen level gives NaN."""
 
     encoding: Encoding
+    passed: Sequence[str] = ()  # columns that stay as they are, beside the matrix's
 
     @property
     def columns(self) -> list[str]:
@@ -25,13 +27,20 @@ class ModelMatrix:
 
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
         matrix = self.encoding.design(frame, unseen="missing")
-        return pd.DataFrame(matrix, frame.index, self.names, copy=False)
+        encoded = pd.DataFrame(matrix, frame.index, self.names, copy=False)
+        return with_columns(encoded, {name: frame[name].array for name in self.passed})
 
     def sources(self, name: str) -> Sequence[str]:
-        for span, inputs in zip(self.encoding.spans, self.encoding.term_inputs, strict=True):
-            if name in self.names[span]:
-                return inputs
-        return [name]
+        if name in self.passed:
+            return [name]
+        return inputs_behind(self.encoding, self.names.index(name))
 
     def __str__(self) -> str:
         return f"make the model matrix of {listed(self.encoding.term_labels)}"
+
+
+def inputs_behind(encoding: Encoding, position: int) -> list[str]:
+    """The columns from which a column of the matrix comes. The intercept has no position."""
+    terms = zip(encoding.spans, encoding.term_inputs, strict=True)
+    inputs = next(inputs for span, inputs in terms if position < span.stop)
+    return [name for name in dict.fromkeys(inputs) if name in encoding.inputs]

@@ -1,5 +1,7 @@
 """Models that R saved, opened without R. r_reference/saved_models.R made the file."""
 
+import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +12,6 @@ from click.testing import CliRunner
 
 from rnnport import r, read_model
 from rnnport.cli import main
-from rnnport.serving import Served
 
 FILE = Path(__file__).parents[2] / "fixtures" / "r-models.RData"
 NAMES = [
@@ -23,6 +24,7 @@ NAMES = [
     "logicals",
     "written",
     "repeated",
+    "own_function",
 ]
 SPECIES = ["setosa", "versicolor", "virginica"]
 
@@ -34,14 +36,17 @@ def saved():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_predictions_are_rs(saved, name):
-    served = Served(read_model(FILE, name), columns=["x", "z"])
-    labels, numbers = served.answer(saved["new"])
+    predictor = read_model(FILE, name).predictor()
+    new = saved["new"]
+    if predictor.by_position:
+        new = new[["x", "z"]].set_axis(list(predictor.kinds), axis=1)
+    numbers = predictor.outputs(new)
     np.testing.assert_allclose(numbers, saved["expected"][name], rtol=0, atol=1e-12)
     if name in ("nnet", "multinom", "train", "classes"):
-        assert served.classes == SPECIES
-        assert list(labels[[0, 1, 5]]) == SPECIES  # three flowers that are easy to tell
+        assert list(predictor.classes) == SPECIES
+        assert list(predictor.choose(numbers)[[0, 1, 5]]) == [0, 1, 2]  # flowers easy to tell
     else:
-        assert labels is None
+        assert predictor.classes is None
 
 
 def test_neuralnets_outputs_and_repetitions(saved):
@@ -52,21 +57,52 @@ def test_neuralnets_outputs_and_repetitions(saved):
         'y != "virginica"',
     ]
     second = read_model(FILE, "repeated").predict(saved["new"], rep=2)
-    np.testing.assert_allclose(second, saved["expected"]["second_repetition"], rtol=0, atol=1e-12)
+    expected = np.ravel(saved["expected"]["second_repetition"])
+    np.testing.assert_allclose(second, expected, rtol=0, atol=1e-12)
 
 
-def test_a_model_says_what_it_needs(saved):
-    encoding = Served(read_model(FILE, "nnet")).encoding
-    assert encoding.inputs == {"x": "number", "f": "factor", "k": "text"}
-    assert encoding.levels == {"f": ["p q", "r"], "k": ["1", "2", "3"]}
-    new = saved["new"].head(2).assign(x=[None, 1], k=[1, 4])
-    assert [fault[:2] for fault in encoding.faults(new)] == [(0, "'x'"), (1, "factor(k)")]
+def test_a_model_says_what_it_needs():
+    assert str(read_model(FILE, "nnet")).splitlines()[:10] == [
+        "fit of nnet",
+        "Columns:",
+        "  x  number",
+        "  f  factor: p q, r",
+        "  k  text: 1, 2, 3",
+        "Steps:",
+        "  1. make the model matrix of poly(x, 2), f, factor(k)",
+        "Network:",
+        "a 5-2-3 network with 21 weights",
+        "inputs: poly(x, 2)1 poly(x, 2)2 fr factor(k)2 factor(k)3 ",
+    ]
+    assert "by position" in str(read_model(FILE, "matrices"))
+    assert "Activation: function(x) log(1 + exp(x))" in str(read_model(FILE, "own_function"))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_model_prints_its_parts_and_pickles(name):
+    model = read_model(FILE, name)
+    assert re.search("(?s)Columns:.*Steps:.*Network:", str(model))
+    assert str(pickle.loads(pickle.dumps(model))) == str(model)
+
+
+def test_an_open_file(saved):
+    with FILE.open("rb") as file:
+        model = read_model(file, "multinom")
+    assert model.predict(saved["new"]).iloc[0] == "setosa"
+
+
+@pytest.mark.parametrize("name", ["nnet", "multinom", "train", "classes", "own_function"])
+def test_an_infinite_value_gets_no_answer(saved, name):
+    predictor = read_model(FILE, name).predictor()
+    new = saved["new"].head(2).assign(x=[np.inf, 1])
+    assert np.isnan(predictor.outputs(new)).all(axis=1).tolist() == [True, False]
+    assert [fault.row for fault in predictor.faults(new)] == [0]
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("own_function", "act.fct is R code"),
+        ("two_expressions", "act.fct must have one argument and one expression"),
         ("unfinished", "did not converge"),
         ("new", "holds no model 'new'"),
         (None, "several models"),

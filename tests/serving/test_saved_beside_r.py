@@ -43,6 +43,8 @@ FORMULAS = [
     "y ~ day + as.numeric(day):x + I(day > '1970-01-04')",
     "factor(k) ~ ifelse(l, x, -z) + pmin(a, 6) + I(s == 'a') + I(f %in% c('r', 'p q'))",
     "y ~ factor(k, 3:1, c('c', 'b', 'a')) + cbind(x, w = z) + f/x",
+    "y ~ splines::ns(x, 3) + splines::bs(z, df = 4, degree = 2):l",
+    "y ~ cut(x, c(0, 2.5, 5, Inf)) + cut(z, c(0, 1, 2), labels = FALSE, right = FALSE)",
 ]
 FITS = [
     *(f"{fit}({formula}, d)" for formula in FORMULAS for fit in ("nn", "mn")),
@@ -127,6 +129,19 @@ def test_a_fit_to_matrices(fetch, options):
     assert model.output_names == ["setosa", "versicolor", "virginica"]
 
 
+def test_columns_written_with_their_table(fetch):
+    model = fetch("fit <- nn(d$y ~ d$x + log(d$a) * d$f)", read_model)
+    theirs = fetch("{ kept <- d; d <- new; answer <- predict(fit, d); d <- kept; answer }")
+    assert_close(model.predict(fetch("new")), theirs)
+
+
+@pytest.mark.parametrize("formula", ["two ~ a + offset(z)", "y ~ a + offset(cbind(0, z, x))"])
+def test_a_multinom_with_an_offset(fetch, formula):
+    """R's predict leaves the offset out and reads beyond its input, so its fitted values judge."""
+    model = fetch(f"fit <- mn({formula}, d)", read_model)
+    assert_close(model.predict(fetch("d"), type="probs"), fetch("fitted(fit)"))
+
+
 def test_a_matrix_column(fetch):
     fetch("new$m <- cbind(u = new$x, v = new$z)")
     model = fetch("fit <- nn(y ~ m + a, within(d, m <- cbind(u = x, v = z)))", read_model)
@@ -165,15 +180,12 @@ def test_a_train_object(fetch, code):
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("nn(y ~ splines::ns(x, 3), d)", "splines::ns is not allowed"),
-        ("nn(y ~ round(x, 1), d)", "round takes x"),
-        ("nn(y ~ cut(x, 3), d)", "cut is not allowed"),
+        ("nn(y ~ rank(x), d)", "rank is not allowed"),
+        ("nn(y ~ cut(x, 3), d)", "breaks of the training rows"),
         ("nn(y ~ I(scale(x)^2), d)", "centre and scale of the training rows"),
         ("nn(y ~ factor(k, labels = 'L'), d)", "levels of the training rows"),
-        ("nn(y ~ d$x, d)", "d\\$x"),
+        ("{ d2 <- d; nn(y ~ d$x + d2$z, d) }", "reads the tables d and d2"),
         ("nn(y ~ ordered(1:100 %% 25), d)", "over 22 levels"),
-        ("tr(y ~ a + x, d, preProcess = 'pca')", "step 'pca'"),
-        ("tr(y ~ a + x, d, preProcess = 'BoxCox')", "step 'BoxCox'"),
         ("caret::train(y ~ x, d, method = 'lda')", "method 'lda'"),
         ("lm(x ~ a, d)", "holds no model .* it holds lm"),
         ("1:3", "holds no model"),
