@@ -182,16 +182,18 @@ def source(
     seconds = math.inf if timeout is None else checks.real(timeout, "timeout")
     if seconds <= 0:
         raise ValueError(f"timeout must be a number of seconds above 0, or None; got {timeout}")
-    if record is None:
-        if replay:
-            raise ValueError("replay=True needs record=, the path of a record")
-        return Source(Session([file], seconds))
-
-    kept = Path(os.path.expanduser(record))
+    kept = None if record is None else Path(os.path.expanduser(record))
     if replay is None:
-        replay = kept.exists() and not installation.is_installed()
-    if not replay:
-        return Source(Recorder(kept, Session([file], seconds)))
-    answers = Replay(kept)
-    answers.require_unchanged(file)
-    return Source(answers)
+        replay = kept is not None and kept.exists() and not installation.is_installed()
+
+    if replay:
+        if kept is None:
+            raise ValueError("replay=True needs record=, the path of a record")
+        answers = Replay(kept)
+        answers.require_unchanged(file)
+        return Source(answers)
+
+    session = Session([file], seconds)
+    for message in session.warnings:
+        warnings.warn(f"R warned in {file}: {message}", stacklevel=2)
+    return Source(session if kept is None else Recorder(kept, session))

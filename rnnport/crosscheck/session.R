@@ -74,20 +74,22 @@ local(envir = new.env(parent = baseenv()), {
   }
 
   load <- function(paths, assigned_names, assigned_values) {
+    # In another locale, `source` silently stops at the first letter that the locale lacks.
+    if (!l10n_info()[["UTF-8"]]) Sys.setlocale("LC_CTYPE", "C.UTF-8")
     attach(stand_ins, name = "rnnport", warn.conflicts = FALSE)
     options(device = function(...) grDevices::pdf(NULL))  # a plot should leave no file behind
     set.seed(0, "Mersenne-Twister", "Inversion", "Rejection")
     usual_kind <- stream()[1]
     result <- attempt({
       utils::capture.output(for (path in paths) {
-        stand_ins$source(path, chdir = TRUE, keep.source = FALSE, encoding = "UTF-8")
+        stand_ins$source(path, chdir = TRUE, keep.source = FALSE, encoding = "UTF-8-BOM")
       })
       Map(restore, assigned_names, assigned_values)
     })
     kind <<- setdiff(stream()[1], usual_kind)
     parameters <- function(f) as.character(names(formals(args(f))))
-    list(error = result$error, files = files, version = R.version.string,
-         functions = lapply(Filter(is.function, variables()), parameters))
+    list(error = result$error, warnings = result$warnings, files = files,
+         version = R.version.string, functions = lapply(Filter(is.function, variables()), parameters))
   }
 
   call <- function(name, arguments, state) {

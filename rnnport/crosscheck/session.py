@@ -17,6 +17,8 @@ class Session:
     """
 
     def __init__(self, paths: Sequence[Path], timeout: float = math.inf) -> None:
+        for path in paths:
+            _require_utf8(path)
         self._paths = [path.resolve() for path in paths]
         self._timeout = timeout
         self.files: list[Path] = []  # these, and all that R has read since
@@ -57,6 +59,7 @@ class Session:
             raise RError(f"{ended} in {paths[0]}") from None
         if reply["error"]:
             raise RError(f"R raised an error in {paths[0]}: {reply['error'][0]}")
+        self.warnings: list[str] = reply["warnings"]  # from running the files
         self.version: str = reply["version"][0]
         self.functions: dict[str, list[str]] = reply["functions"]
         self._process = process
@@ -70,3 +73,12 @@ class Session:
             raise RTimeoutError(message) from None
         self.files += [file for file in map(Path, reply["files"]) if file not in self.files]
         return reply
+
+
+def _require_utf8(path: Path) -> None:
+    """R would run the file only as far as the first byte that it cannot read."""
+    try:
+        path.read_text("utf-8")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path} is not UTF-8, at line {line}; save it as UTF-8") from None

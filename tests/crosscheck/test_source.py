@@ -205,11 +205,25 @@ def test_r_and_python_draw_from_one_stream(mine):
 def test_a_file_that_chooses_its_generator(tmp_path):
     file = tmp_path / "old.R"
     file.write_text('RNGversion("3.5.0"); draw <- function() sample(10)')
+    with pytest.warns(UserWarning, match=r"R warned in .*old\.R: .*Rounding"):
+        old = source(file)
     with pytest.raises(AssertionError, match=r"only R samples as R did before 3\.6"):
-        assert_agrees(source(file).draw, lambda: r.sample(10), seed=1)
+        assert_agrees(old.draw, lambda: r.sample(10), seed=1)
     file.write_text('RNGkind("Knuth-TAOCP"); draw <- function() sample(10)')
     with pytest.raises(CannotRun, match="another generator"):
         source(file).draw()
+
+
+def test_a_file_is_run_whole_or_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    code = "k <- 1; f <- function() k\r\nk <- nchar('café')\r\n"
+    file = tmp_path / "mine.R"
+    file.write_bytes(code.encode("utf-8-sig"))
+    assert source(file).f() == 4
+    for encoding, line in [("cp1252", 2), ("utf-16", 1)]:
+        file.write_bytes(code.encode(encoding))
+        with pytest.raises(ValueError, match=f"not UTF-8, at line {line}"):
+            source(file)
 
 
 def use(mine):
@@ -287,7 +301,7 @@ def test_a_record_follows_global_variables(tmp_path, start):
         return mine.times(10)
 
     for replay in (False, True):
-        assert [times(rate, replay) for rate in (2, 3)] == [20, 30]
+        assert [times(rate, replay) for rate in (2, 2, 3)] == [20, 20, 30]
     with pytest.raises(CannotRun, match="never recorded"):
         times(None, replay=True)
 
