@@ -6,7 +6,6 @@ import struct
 import zoneinfo
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,8 @@ from rnnport.arrays import Array
 SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 _TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _MOST_SECONDS = 9e12  # 290,000 years, in microseconds of 64 bits
-_FINE_UNITS: tuple[Literal["us", "ns"], ...] = ("us", "ns")
+_MOST_FINE_SECONDS = 9e9  # 285 years, in nanoseconds
+_LAST_SECOND = 253402300799  # of the year 9999 in UTC
 _EPOCH = datetime.datetime(1970, 1, 1)
 
 
@@ -27,15 +27,20 @@ def durations(values: Array, units: str) -> Array:
     """
     held = np.abs(values) <= _MOST_SECONDS / SECONDS[units]
     seconds = np.where(held, values, 0.0) * SECONDS[units]
-    whole = np.floor(seconds)
-    for unit in _FINE_UNITS:
-        ticks = whole.astype(np.int64) * _TICKS[unit]
-        ticks += np.rint((seconds - whole) * _TICKS[unit]).astype(np.int64)
-        result = ticks.view(f"m8[{unit}]")
-        if np.abs(seconds).max(initial=0) > 9e9 or np.array_equal(counted(result, "secs"), seconds):
-            break
-    result[~held] = np.timedelta64("NaT", unit)  # NumPy 2.0 turns a NaT of another unit into 0
+    result = _ticks(seconds, "us")
+    loses_digits = not np.array_equal(counted(result, "secs"), seconds)
+    if loses_digits and np.abs(seconds).max() <= _MOST_FINE_SECONDS:
+        result = _ticks(seconds, "ns")
+    result[~held] = "NaT"
     return result
+
+
+def _ticks(seconds: Array, unit: str) -> Array:
+    """The whole seconds are counted apart, so that their fractions keep their digits."""
+    whole = np.floor(seconds)
+    ticks = whole.astype(np.int64) * _TICKS[unit]
+    ticks += np.rint((seconds - whole) * _TICKS[unit]).astype(np.int64)
+    return ticks.view(f"m8[{unit}]")
 
 
 def counted(times: Array, units: str) -> Array:
@@ -48,10 +53,11 @@ def counted(times: Array, units: str) -> Array:
 def instants(
     values: Array, units: str, zone: datetime.tzinfo | None = None
 ) -> pd.arrays.DatetimeArray:
+    """Times from 1970, shown in `zone`. What pandas cannot hold is NaT."""
     if isinstance(zone, zoneinfo.ZoneInfo):  # whose rules reach only the years 1 to 9999
         first = datetime.datetime(1, 1, 2, tzinfo=zone).timestamp()
         last = datetime.datetime(9999, 12, 31, 23, 59, 59, tzinfo=zone).timestamp()
-        values = np.where((values >= first) & (values <= min(last, 253402300799)), values, np.nan)
+        values = np.where((values >= first) & (values <= min(last, _LAST_SECOND)), values, np.nan)
     spans = durations(values, units)
     times = pd.array(spans.view(spans.dtype.str.replace("m8", "M8")))
     return times if zone is None else times.tz_localize("UTC").tz_convert(zone)
@@ -76,20 +82,23 @@ def time_zone(name: str) -> datetime.tzinfo | None:
     for rule in (name, f"{name},M3.2.0,M11.1.0"):
         try:
             zone = zoneinfo.ZoneInfo.from_file(io.BytesIO(block * 2 + f"\n{rule}\n".encode()))
-            return zone if "," in rule else datetime.timezone(zone.utcoffset(_EPOCH))  # type: ignore[arg-type]
         except ValueError:
             continue
+        offset = zone.utcoffset(_EPOCH) or datetime.timedelta()
+        return zone if "," in rule else datetime.timezone(offset)
     return None
 
 
 def for_pandas(zone: datetime.tzinfo | None) -> datetime.tzinfo:
     """pandas cannot follow a POSIX rule for summer time, so that becomes UTC."""
-    return zone if zone is not None and getattr(zone, "key", True) else datetime.UTC
+    is_rule = isinstance(zone, zoneinfo.ZoneInfo) and zone.key is None
+    return datetime.UTC if zone is None or is_rule else zone
 
 
 def zone_name(zone: datetime.tzinfo) -> str:
     """R's name for a zone. A fixed offset that has no name becomes UTC: the same instants."""
-    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)  # of zoneinfo, or of pytz
+    if name:
         return str(name)
     hours = (zone.utcoffset(None) or datetime.timedelta()) / datetime.timedelta(hours=1)
     return f"Etc/GMT{-int(hours):+d}" if hours and hours.is_integer() else "UTC"
@@ -99,28 +108,41 @@ def from_fields(
     fields: Mapping[str, Array], abbreviations: Sequence[object], zone: datetime.tzinfo | None
 ) -> Array:
     """The seconds from 1970 of a POSIXlt, whose fields are a clock time in `zone`."""
-    months = (fields["year"] - 70) * 12 + fields["mon"]
-    days = np.nan_to_num(months).astype("M8[M]").astype("M8[D]").astype(float) + fields["mday"] - 1
-    clock = days * 86400 + fields["hour"] * 3600 + fields["min"] * 60 + fields["sec"] + 0 * months
-    clock = np.where(np.isinf(fields["sec"]), fields["sec"], clock)
+    clock = _clock_seconds(fields)
     if zone is None:
         return clock
-    local = instants(clock, "secs", for_pandas(zone)).tz_convert(None)
-    placed = local.tz_localize(for_pandas(zone), "NaT", "NaT").tz_convert(None)
+    usable = for_pandas(zone)
+    local = instants(clock, "secs", usable).tz_convert(None)
+    placed = local.tz_localize(usable, "NaT", "NaT").tz_convert(None)
     seconds = clock - np.nan_to_num(counted((local - placed).to_numpy(), "secs"))
-    for i in np.flatnonzero(
-        (placed.isna() | (for_pandas(zone) is not zone)) & ~local.isna()
-    ).tolist():
-        # The clocks may change in this hour. isdst comes last, since Ireland's marks the winter.
-        naive = _EPOCH + datetime.timedelta(seconds=clock[i])
-        readings = [naive.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
-        fits = [
-            (
-                time.tzname() == abbreviations[i],
-                time.timestamp() + fields["gmtoff"][i] == clock[i],
-                bool(time.dst()) == (fields["isdst"][i] > 0),
-            )
-            for time in readings
-        ]
-        seconds[i] = readings[fits.index(max(fits))].timestamp()
+    unplaced = ~local.isna() & (placed.isna() | (usable is not zone))
+    for i in np.flatnonzero(unplaced).tolist():
+        is_summer = fields["isdst"][i] > 0
+        seconds[i] = _placed(clock[i], zone, abbreviations[i], fields["gmtoff"][i], is_summer)
     return seconds
+
+
+def _clock_seconds(fields: Mapping[str, Array]) -> Array:
+    """The seconds from 1970, if the clock were in UTC."""
+    months = (fields["year"] - 70) * 12 + fields["mon"]
+    first_days = np.nan_to_num(months).astype("M8[M]").astype("M8[D]").astype(float)
+    days = np.where(np.isnan(months), np.nan, first_days) + fields["mday"] - 1
+    clock = days * 86400 + fields["hour"] * 3600 + fields["min"] * 60 + fields["sec"]
+    return np.where(np.isinf(fields["sec"]), fields["sec"], clock)
+
+
+def _placed(
+    clock: float, zone: datetime.tzinfo, abbreviation: object, offset: float, is_summer: bool
+) -> float:
+    """A time in an hour in which the clocks may change: the reading that R's fields bear out."""
+
+    def agreement(time: datetime.datetime) -> tuple[bool, ...]:
+        return (
+            time.tzname() == abbreviation,
+            time.timestamp() + offset == clock,
+            bool(time.dst()) == is_summer,  # last, since Ireland's flag marks the winter
+        )
+
+    naive = _EPOCH + datetime.timedelta(seconds=clock)
+    readings = [naive.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
+    return max(readings, key=agreement).timestamp()

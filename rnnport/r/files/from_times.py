@@ -34,15 +34,16 @@ def is_compound_time(node: Node) -> bool:
 def read_times(node: Node, attributes: Attributes, place: Place, note: Note) -> Values | None:
     """As `read_vector`, or None if the class is not one of times."""
     if is_compound_time(node):
-        return (_clock_times if node.type == "list" else _time_date)(node, attributes, place, note)
+        read = _clock_times if node.type == "list" else _time_date
+        return read(node, attributes, place, note)
     classes = inherited(attributes)
     if node.type not in ("integer", "double", "logical") or not classes:
         return None
     if "difftime" in classes or _TIME_UNITS.keys() & classes:
         return _counted_times(node, attributes, place, note)
-    if (name := classes[0]) in months.FREQUENCIES:
-        values = months.read(floats(node), name)
-        _note_changes(node, months.years(values, name), values, place, note)
+    if classes[0] in months.FREQUENCIES:
+        values = months.read(floats(node), classes[0])
+        _note_changes(node, months.years(values, classes[0]), values, place, note)
         return values
     if "Period" in classes and attributes.keys() >= set(periods.SLOTS):
         slots = {slot: attributes.pop(slot) for slot in periods.SLOTS}
@@ -55,14 +56,23 @@ def read_times(node: Node, attributes: Attributes, place: Place, note: Note) -> 
 
 
 def zone_of(attribute: Node | None, place: Place) -> datetime.tzinfo:
-    name = [*words(attribute), ""][0] or ""
-    if (zone := times.time_zone(name)) is not times.for_pandas(zone):
+    """The zone that a `tzone` names. R's local time, which has no name, is shown in UTC."""
+    name = _zone_name(attribute)
+    zone = times.time_zone(name)
+    if zone is not times.for_pandas(zone):
         place.warn(f"has the time zone {name!r}, which pandas does not know; it is shown in UTC")
     return times.for_pandas(zone)
 
 
+def _zone_name(attribute: Node | None) -> str:
+    names = words(attribute)
+    return names[0] if names and names[0] else ""
+
+
 def _counted_times(node: Node, attributes: Attributes, place: Place, note: Note) -> Values:
-    classes, numbers = inherited(attributes), floats(node)
+    """Attributes that the pandas type implies are taken out of `attributes`."""
+    classes = inherited(attributes)
+    numbers = floats(node)
     units = next((_TIME_UNITS[name] for name in classes if name in _TIME_UNITS), None)
     units = units or words(attributes["units"])[0]
     is_double = node.type == "double"
@@ -90,22 +100,25 @@ def _note_changes(node: Node, back: Array, values: Values, place: Place, note: N
     if not changed.size:
         return
     note["cells"] = keep_cells(node, changed, values)
-    if (lost := changed[pd.isna(values)[changed]] + 1).size:
-        rows = ", ".join(map(str, lost[:10])) + f" and {lost.size - 10} more" * (lost.size > 10)
-        place.warn(
-            f"is infinite or too far from 1970 in row{'s' * (lost.size > 1)} {rows}, counting "
-            "from 1; pandas cannot hold such a time, so it is missing (NaT)"
-        )
+    lost = changed[pd.isna(values)[changed]] + 1
+    if not lost.size:
+        return
+    rows = ("row " if lost.size == 1 else "rows ") + ", ".join(map(str, lost[:10]))
+    if lost.size > 10:
+        rows += f" and {lost.size - 10} more"
+    place.warn(
+        f"is infinite or too far from 1970 in {rows}, counting from 1; "
+        "pandas cannot hold such a time, so it is missing (NaT)"
+    )
 
 
 def _intervals(node: Node, attributes: Attributes, place: Place, note: Note) -> Values | None:
     """lubridate's intervals are seconds from a start. pandas has none that run backwards."""
-    start, seconds = floats(attributes["start"]), floats(node)
-    end = start + seconds
+    seconds = floats(node)
+    end = floats(attributes["start"]) + seconds
+    start = np.where(np.isnan(end), np.nan, floats(attributes["start"]))
     zone = zone_of(attributes["tzone"], place)
-    sides = [
-        times.instants(side, "secs", zone) for side in (np.where(np.isnan(end), end, start), end)
-    ]
+    sides = [times.instants(side, "secs", zone) for side in (start, end)]
     if (seconds < 0).any() or any((side.isna() != np.isnan(end)).any() for side in sides):
         return None
     values = pd.arrays.IntervalArray.from_arrays(
@@ -120,7 +133,8 @@ def _time_date(node: Node, attributes: Attributes, place: Place, note: Note) -> 
     """timeDate's class, which holds instants and the place whose clocks show them."""
     zone = zone_of(attributes["FinCenter"], place)
     values = times.instants(floats(attributes["Data"]), "secs", zone)
-    note["type"], note["whole"] = "double", keep(node, values)
+    note["type"] = "double"
+    note["whole"] = keep(node, values)
     attributes.clear()
     return values
 
@@ -132,7 +146,7 @@ def _clock_times(node: Node, attributes: Attributes, place: Place, note: Note) -
     abbreviations = np.resize(np.array(words(fields.pop("zone", None)) or [""], object), n)
     numbers = {"gmtoff": np.full(n, np.nan)}
     numbers |= {key: np.resize(floats(part), n) for key, part in fields.items()}
-    name = [*words(attributes.get("tzone")), ""][0]
+    name = _zone_name(attributes.get("tzone"))
     seconds = times.from_fields(numbers, abbreviations.tolist(), times.time_zone(name))
     attributes.clear()
     attributes |= {"class": strings(["POSIXct", "POSIXt"]), "tzone": strings([name or "UTC"])}

@@ -11,7 +11,10 @@ from rnnport.r.formula.measures import r_attributes
 from rnnport.r.formula.values import TIMES, WORDS, Value, kind_of
 from rnnport.r.text import suggestion
 
-SMALL_CELLS = 2**18  # in a frame whose columns are quicker to copy together than to take one by one
+# pandas takes longer to hand over a short column than to copy it, so the doubles of a frame that is
+# wide and small are taken together.
+WIDE_COLUMNS = 12
+SMALL_CELLS = 2**18
 
 
 class InputColumns:
@@ -37,7 +40,8 @@ class InputColumns:
             self.labels.setdefault(str(label), []).append(label)
         # pandas would copy the attrs for each column that it hands out.
         self._bare = pd.DataFrame(frame, copy=False) if frame.attrs else frame
-        self._floats = _float_columns(self._bare) if frame.size <= SMALL_CELLS else {}
+        is_wide_and_small = frame.shape[1] >= WIDE_COLUMNS and frame.size <= SMALL_CELLS
+        self._floats = _float_columns(self._bare) if is_wide_and_small else {}
 
     def __contains__(self, name: str) -> bool:
         """Whether the name stands for a column, in these rows or in training."""

@@ -67,7 +67,8 @@ def conformed(frame: pd.DataFrame, measures: Mapping[str, Measure]) -> pd.DataFr
         elif trained != given[name] and not trained.kind == given[name].kind == "duration":
             raise ValueError(
                 f"column {name!r} was {_described(trained)} in training, and is now "
-                f"{_described(given[name])}; convert it first"
+                f"{_described(given[name])}; convert it in R, or convert its numbers and clear "
+                "the frame's attrs"
             )
     return frame
 

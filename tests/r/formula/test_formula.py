@@ -63,11 +63,11 @@ def test_any_column_name_stays_text():
     np.testing.assert_array_equal(stored.transform(frame), frame)
 
 
-def test_small_frames_are_read_as_large_ones(frame, monkeypatch):
+def test_columns_taken_together_are_those_taken_one_by_one(frame, monkeypatch):
     formula = "~ x * s + factor(x) + I(x > k) + y"
-    together = r.model_matrix(formula, frame)
-    monkeypatch.setattr(inputs, "SMALL_CELLS", 0)
-    pd.testing.assert_frame_equal(r.model_matrix(formula, frame), together)
+    one_by_one = r.model_matrix(formula, frame)
+    monkeypatch.setattr(inputs, "WIDE_COLUMNS", 0)
+    pd.testing.assert_frame_equal(r.model_matrix(formula, frame), one_by_one)
 
 
 def test_thousands_of_terms():

@@ -57,6 +57,7 @@ def extreme(context: CallContext, args: MatchedCall) -> Value:
     values = [context.value(node) for _, node in args.dots]
     if not values or any(value.is_matrix for value in values):
         raise ValueError(f"{args.function} takes columns and numbers")
+    choose: np.ufunc
     if args.flag("na.rm", False):
         choose = np.fmin if args.function == "pmin" else np.fmax
     else:
