@@ -17,7 +17,7 @@ FIT = """
     steps <- recipe(Status ~ ., rows) |>
         step_impute_median(all_numeric_predictors()) |>
         step_unknown(all_nominal_predictors()) |>
-        step_other(all_nominal_predictors()) |>
+        step_other(all_nominal_predictors(), other = "rare") |>
         step_log(Amount, Price) |>
         step_dummy(all_nominal_predictors()) |>
         step_zv(all_predictors()) |>
