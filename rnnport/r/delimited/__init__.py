@@ -19,7 +19,8 @@ from rnnport.r.delimited.conversion import CLASSES, Conversion
 from rnnport.r.delimited.dialect import Dialect
 from rnnport.r.delimited.layout import Layout, lay_out
 from rnnport.r.factors import level_text
-from rnnport.r.files.parser import PathOrFile, collector_paused, file_name
+from rnnport.r.files.parser import PathOrFile, file_name
+from rnnport.r.files.recursion import collector_paused
 from rnnport.r.text import valid_names
 
 type Classes = str | Sequence[str | None] | Mapping[str, str | None] | None

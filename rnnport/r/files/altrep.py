@@ -1,20 +1,19 @@
 """Vectors that R stores lazily, such as 1:n and as.character(x), written out in full."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from rnnport.r.files.nodes import DTYPES, MAX_LENGTH, NA_INTEGER, Node, Word, length, strings
+from rnnport.r.files.limits import MAX_LENGTH, Tally
+from rnnport.r.files.nodes import DTYPES, NA_INTEGER, Node, Word, is_na, length, strings
 from rnnport.r.text import number_text
 
 
-def expand(form: str, state: Node, admit: Callable[[int], int]) -> Node:
+def expand(form: str, state: Node, tally: Tally) -> Node:
     if form in ("compact_intseq", "compact_realseq"):
         n, start, step = map(int, state.values)
         if n > MAX_LENGTH:
             return _fault(f"it has a length of {n:,}; the limit is {MAX_LENGTH:,}")
         kind = "integer" if form == "compact_intseq" else "double"
-        values = np.arange(admit(n), dtype=DTYPES[kind])
+        values = np.arange(tally.add_values(n), dtype=DTYPES[kind])
         values *= step
         values += start
         return Node(kind, {}, values)
@@ -22,7 +21,7 @@ def expand(form: str, state: Node, admit: Callable[[int], int]) -> Node:
         numbers, scipen = state.items
         if numbers.type == "fault":
             return numbers
-        admit(length(numbers))
+        tally.add_values(length(numbers))
         return strings(_as_character(numbers, int(scipen.values[0])))
     if form.startswith("wrap_"):
         return state.items[0]
@@ -39,8 +38,7 @@ def _as_character(numbers: Node, scipen: int) -> list[Word]:
     if numbers.type != "double":
         raise TypeError
     bits, codes = np.unique(numbers.values.view(np.uint64), return_inverse=True)
-    texts = [
-        None if x != x and low == 1954 else number_text(x, scipen=scipen)
-        for x, low in zip(bits.view(float).tolist(), (bits & 0xFFFFFFFF).tolist(), strict=True)
-    ]
-    return np.array(texts, object)[codes].tolist()
+    distinct = bits.view(float)
+    texts = np.array([number_text(x, scipen=scipen) for x in distinct.tolist()], object)
+    texts[is_na(distinct)] = None
+    return texts[codes].tolist()

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
+from rnnport.r.files.limits import MAX_LENGTH
 from rnnport.r.files.matrix_package import is_sparse
-from rnnport.r.files.nodes import MAX_LENGTH
 from rnnport.r.files.placeholders import RObject
 from rnnport.r.files.to_r import is_data_array
 

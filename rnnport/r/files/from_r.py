@@ -14,12 +14,12 @@ from rnnport.r.files import matrix_package, row_caches
 from rnnport.r.files.bare import Values, atomic, floats
 from rnnport.r.files.from_times import is_compound_time
 from rnnport.r.files.from_vectors import MAX_CACHED, read_vector
+from rnnport.r.files.limits import MAX_ITEMS
 from rnnport.r.files.nodes import (
     ATOMIC,
     NULL_SLOT,
     Attributes,
     Node,
-    Steps,
     Word,
     altered,
     inherited,
@@ -27,14 +27,13 @@ from rnnport.r.files.nodes import (
     listed,
     require_read,
     strings,
-    unwind,
     without,
     words,
 )
 from rnnport.r.files.notes import S4, Note, Notes, RDict, RList, column_keys, digest, keep, to_notes
-from rnnport.r.files.parser import MAX_ITEMS, collector_paused
 from rnnport.r.files.place import Place
 from rnnport.r.files.placeholders import KINDS, RObject
+from rnnport.r.files.recursion import collector_paused, deep_recursion
 from rnnport.r.files.time_series import is_series, read_index, ts_index
 
 # A file can hold any attribute with any value, so that an object is not what its class says.
@@ -49,8 +48,8 @@ class Unconvertible(ValueError):
 def to_python(node: Node, name: str, is_part: bool = False) -> object:
     """A malformed object is an error, but a placeholder if it is a part of something larger."""
     try:
-        with collector_paused():
-            return unwind(_guarded(node, Place(name, []), is_part))
+        with deep_recursion(), collector_paused():
+            return _guarded(node, Place(name, []), is_part)
     except MemoryError:
         raise Unconvertible(f"{name} is too large for the memory available") from None
     except RecursionError:
@@ -81,7 +80,6 @@ def _unreadable(node: Node, place: Place, error: Exception, is_part: bool = True
 
 
 def _object(node: Node, place: Place) -> object:
-    """The value or, for a list, the steps that make it."""
     kind, attributes = node.type, node.attributes
     if kind == "list" and attributes.keys() <= {"names"}:  # by far the commonest
         return _list(node, _names(node), {}, place)
@@ -124,15 +122,13 @@ def _names(node: Node) -> list[str] | None:
     return names
 
 
-def _list(
-    node: Node, names: Sequence[str] | None, attrs: dict[str, Note], place: Place
-) -> Steps[object]:
+def _list(node: Node, names: Sequence[str] | None, attrs: dict[str, Note], place: Place) -> object:
     items = []
     for k, item in enumerate(node.items):
         if item.type in _QUICK and not item.attributes:
             items.append(atomic(item))
         else:
-            items.append((yield _guarded(item, place.part(names[k] or k if names else k))))
+            items.append(_guarded(item, place.part(names[k] or k if names else k)))
     if names is None:
         return _with_attrs(RList(items), attrs) if attrs else items
     named = dict(zip(names, items, strict=True))
@@ -142,9 +138,9 @@ def _list(
     return _with_attrs(series, attrs or {"r_vector": {"type": "list", "attributes": {}}})
 
 
-def _slots(node: Node, notes: Notes, place: Place) -> Steps[object]:
+def _slots(node: Node, notes: Notes, place: Place) -> object:
     slots = without(node.attributes, "class")
-    named = yield _list(listed(slots.values()), list(slots), {}, place._replace(in_model=True))
+    named = _list(listed(slots.values()), list(slots), {}, place._replace(in_model=True))
     return _with_attrs(S4(named), {"r_vector": {"type": "S4", "attributes": notes}})  # type: ignore[call-overload]
 
 
@@ -171,7 +167,7 @@ def _flat(node: Node, place: Place) -> tuple[Values, Note, Attributes]:
     if node.type != "list" or is_compound_time(node):
         require_read(node)
         return read_vector(node, attributes, place, note), note, attributes
-    return _objects(unwind(_list(node, None, {}, place))), note, attributes  # type: ignore[arg-type]
+    return _objects(_list(node, None, {}, place)), note, attributes  # type: ignore[arg-type]
 
 
 def _vector(node: Node, place: Place, labelled: bool = False) -> object:

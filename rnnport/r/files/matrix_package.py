@@ -14,7 +14,8 @@ lazy from scipy.sparse import sparray
 
 from rnnport.arrays import Array
 from rnnport.r.files.bare import atomic, floats
-from rnnport.r.files.nodes import MAX_LENGTH, NULL, Attributes, Node, listed, strings, vector, words
+from rnnport.r.files.limits import MAX_LENGTH
+from rnnport.r.files.nodes import NULL, Attributes, Node, listed, strings, vector, words
 from rnnport.r.files.to_vectors import plain_vector
 
 type Matrix = "sparray | DenseMatrix"

@@ -1,8 +1,7 @@
 """R's objects as they are stored: the tree that lies between a file and Python's own types."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from types import GeneratorType
 from typing import cast
 
 import numpy as np
@@ -10,24 +9,55 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 
-MAX_LENGTH = 200_000_000  # of one vector or string
-MAX_DEPTH = 25_000  # y ~ x1 + ... + xn is n deep, and a dendrogram of n leaves can be
 NA_INTEGER = -(2**31)
 NA_REAL = np.uint64(0x7FF00000000007A2).view(np.float64)
 
 # Each type's number in a file. The names are those of R's typeof(), where it has one.
 CODES = {
-    **{"symbol": 1, "pairlist": 2, "closure": 3, "environment": 4, "promise": 5, "language": 6},
-    **{"special": 7, "builtin": 8, "char": 9, "logical": 10, "integer": 13, "double": 14},
-    **{"complex": 15, "character": 16, "...": 17, "list": 19, "expression": 20, "bytecode": 21},
-    **{"externalptr": 22, "weakref": 23, "raw": 24, "S4": 25, "altrep": 238, "base": 241},
-    **{"R_EmptyEnv": 242, "persistent": 247, "package": 248, "namespace": 249},
-    **{"namespace:base": 250, "missing": 251, "unbound": 252, "R_GlobalEnv": 253},
-    **{"NULL": 254, "reference": 255},
+    "symbol": 1,
+    "pairlist": 2,
+    "closure": 3,
+    "environment": 4,
+    "promise": 5,
+    "language": 6,
+    "special": 7,
+    "builtin": 8,
+    "char": 9,
+    "logical": 10,
+    "integer": 13,
+    "double": 14,
+    "complex": 15,
+    "character": 16,
+    "...": 17,
+    "list": 19,
+    "expression": 20,
+    "bytecode": 21,
+    "externalptr": 22,
+    "weakref": 23,
+    "raw": 24,
+    "S4": 25,
+    "altrep": 238,
+    "base": 241,
+    "R_EmptyEnv": 242,
+    "persistent": 247,
+    "package": 248,
+    "namespace": 249,
+    "namespace:base": 250,
+    "missing": 251,
+    "unbound": 252,
+    "R_GlobalEnv": 253,
+    "NULL": 254,
+    "reference": 255,
 }
 # The bits of a record's first integer, above its type. The marks are a string's encoding.
-IS_OBJECT, HAS_ATTRIBUTES, HAS_TAG, IS_S4 = 1 << 8, 1 << 9, 1 << 10, 1 << 16
-BYTES_MARK, LATIN1_MARK, UTF8_MARK, ASCII_MARK = 1 << 13, 1 << 14, 1 << 15, 1 << 18
+IS_OBJECT = 1 << 8
+HAS_ATTRIBUTES = 1 << 9
+HAS_TAG = 1 << 10
+IS_S4 = 1 << 16
+BYTES_MARK = 1 << 13
+LATIN1_MARK = 1 << 14
+UTF8_MARK = 1 << 15
+ASCII_MARK = 1 << 18
 
 DTYPES: dict[str, np.dtype] = {
     "logical": np.dtype(np.int32),
@@ -41,8 +71,8 @@ CELLS = ("pairlist", "language", "...")
 NAMED_ENVIRONMENTS = ("R_GlobalEnv", "R_EmptyEnv", "base", "namespace:base")
 ENVIRONMENTS = ("environment", "namespace", "package", "persistent", *NAMED_ENVIRONMENTS)
 
-Word = str | bytes | None  # bytes where R's Encoding() is "bytes", and None for NA
-Attributes = dict[str, "Node"]
+type Word = str | bytes | None  # bytes where R's Encoding() is "bytes", and None for NA
+type Attributes = dict[str, Node]
 NO_VALUES = cast(Array, None)
 
 
@@ -94,9 +124,15 @@ def length(node: Node) -> int:
     return len(node.values) if node.type in DTYPES else len(node.items or node.words)
 
 
+def is_na(doubles: Array) -> Array:
+    """R's NA is the NaN whose lower half is 1954."""
+    return np.isnan(doubles) & (doubles.view(np.uint64) & 0xFFFFFFFF == 1954)
+
+
 def require_read(node: Node) -> None:
     if node.type in ("fault", "undecoded"):
-        raise (ValueError if node.type == "fault" else UnicodeError)(node.words[0])
+        error = ValueError if node.type == "fault" else UnicodeError
+        raise error(node.words[0])
 
 
 def words(node: Node | None) -> list[str]:
@@ -105,6 +141,12 @@ def words(node: Node | None) -> list[str]:
         return []
     require_read(node)
     return cast(list[str], node.words) if node.type == "character" else []
+
+
+def first_word(node: Node | None) -> str:
+    """The first string of a character vector, or "" if there is none."""
+    found = words(node)
+    return (found[0] or "") if found else ""
 
 
 def pairs(node: Node) -> Iterator[tuple[str, Node]]:
@@ -119,24 +161,5 @@ def inherited(attributes: Mapping[str, Node]) -> list[str]:
     return words(attributes.get("class")) + words(attributes.get(".S3Class"))
 
 
-# A recursive function is written as a generator: `part = yield f(x)` stands for `part = f(x)`.
-type Steps[T] = Generator[object, T, T]
-
-
-def unwind[T](step: Steps[T] | T) -> T:
-    """Run such a generator. R's objects nest far deeper than Python lets functions call."""
-    stack: list[Steps[T]] = []
-    result: object = step
-    while True:
-        if type(result) is GeneratorType:
-            if len(stack) == MAX_DEPTH:
-                raise RecursionError
-            stack.append(result)
-            result = None
-        elif not stack:
-            return cast(T, result)
-        try:
-            result = stack[-1].send(result)  # type: ignore[arg-type]
-        except StopIteration as finished:
-            stack.pop()
-            result = finished.value
+def symbol_name(node: Node) -> str:
+    return str(node.words[0]) if node.type == "symbol" else ""

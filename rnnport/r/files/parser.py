@@ -3,17 +3,17 @@
 Each record starts with an integer that holds its type and flags. Nothing here runs R code.
 """
 
-import gc
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from rnnport.r.compression import DAMAGE, decompressed
 from rnnport.r.files import altrep
+from rnnport.r.files.bytecode import BytecodeReader
+from rnnport.r.files.limits import Refusal, Tally
 from rnnport.r.files.nodes import (
     ASCII_MARK,
     BYTES_MARK,
@@ -23,52 +23,31 @@ from rnnport.r.files.nodes import (
     HAS_ATTRIBUTES,
     HAS_TAG,
     LATIN1_MARK,
-    MAX_DEPTH,
-    MAX_LENGTH,
     NAMED_ENVIRONMENTS,
     NO_VALUES,
     NULL,
     UTF8_MARK,
     Attributes,
     Node,
-    Steps,
     Word,
     altered,
     pairs,
     strings,
     symbol,
-    unwind,
+    symbol_name,
 )
+from rnnport.r.files.recursion import MAX_DEPTH, collector_paused, deep_recursion
 from rnnport.r.files.source import Binary, Text
 
 type PathOrFile = str | os.PathLike[str] | IO[bytes]
 
-MAX_VALUES = 1_000_000_000  # in one file
-MAX_ITEMS = 10_000_000  # of all its lists, since each becomes several Python objects
-BULK_FROM = 32  # strings
+BULK_FROM = 128  # strings; fewer are quicker to read one by one
 
-_TYPES = {code: kind for kind, code in CODES.items()}
-_BARE = {kind: Node(kind, {}) for kind in (*NAMED_ENVIRONMENTS, "unbound")}
-_BARE |= {"NULL": NULL, "missing": symbol("")}
-# Byte code writes its calls in records of its own, so that it can share them.
-_SHARED_CALL, _FIRST_OF_SHARED = 243, 244
-_COMPILED_CELLS = {2: "pairlist", 6: "language", 239: "pairlist", 240: "language"}
-
-
-class Refusal(ValueError):
-    """A fault in the file that can be named."""
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Python would search the growing tree for garbage again and again, for half of the time."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
+_CELL_CODES = {CODES[kind] for kind in CELLS}
+_CONSTANTS = {kind: Node(kind, {}) for kind in (*NAMED_ENVIRONMENTS, "unbound")}
+_CONSTANTS |= {"NULL": NULL, "missing": symbol("")}
+# An environment's parent, frame and hash table; what a pointer protects, and its tag.
+_SHARED_PARTS = {"environment": 3, "externalptr": 2, "weakref": 0}
 
 
 def file_name(file: PathOrFile) -> str:
@@ -98,9 +77,8 @@ def parse_stream(file: IO[bytes], name: str, encoding: str | None = None) -> tup
         raise ValueError(f"there is no encoding {encoding!r}") from None
     try:
         source, is_workspace = _opened(decompressed(file))
-        with collector_paused():
-            node = unwind((parser := _Parser(source, encoding)).item())
-        parser.readers.clear()  # its methods refer to it, which would keep the tree in memory
+        with deep_recursion(), collector_paused():
+            node = _NodeReader(source, encoding).item()
         if not source.ended():  # this also makes the decompressor check its checksum
             raise ValueError("it has bytes after its last object")
         return node, is_workspace
@@ -119,80 +97,63 @@ def parse_stream(file: IO[bytes], name: str, encoding: str | None = None) -> tup
 
 def _opened(stream: IO[bytes]) -> tuple[Binary | Text, bool]:
     line = stream.readline(6)
-    if is_workspace := bool(re.fullmatch(rb"RD[XAB][23]\r?\n", line)):
+    is_workspace = bool(re.fullmatch(rb"RD[XAB][23]\r?\n", line))
+    if is_workspace:
         line = stream.readline(3)
     if not re.fullmatch(rb"[XAB]\r?\n", line):
-        old = line[:4] in (b"RDX1", b"RDA1", b"RDB1")
-        raise Refusal("is from R before 1.4" if old else "is not an R data file")
+        is_old = line[:4] in (b"RDX1", b"RDA1", b"RDB1")
+        raise Refusal("is from R before 1.4" if is_old else "is not an R data file")
     if line.startswith(b"A"):
         return Text(stream), is_workspace
     return Binary(stream, ">" if line.startswith(b"X") else "<"), is_workspace
 
 
-class _Attributes(NamedTuple):
+class _SeenAttributes(NamedTuple):
     data: bytes
     attributes: Attributes
     values: int  # what they count towards the limits
     items: int
 
 
-class _Parser:
+class _NodeReader:
+    """Reads the header when it is made. `item` then reads one object, with all that it holds."""
+
     def __init__(self, source: Binary | Text, encoding: str | None) -> None:
-        self.source, self.integer = source, source.integer
+        self.source = source
+        self.integer = source.integer
         self.binary = source if isinstance(source, Binary) else None
-        self.values = self.items = 0
-        self.last_attributes: dict[tuple[int, int], _Attributes] = {}  # by flags and length
+        self.tally = Tally()
+        self.depth = 0
         self.references: list[Node] = []  # symbols and environments, which are written once
-        self.undecoded: str | None = None
-        version, _, _ = self.integer(), self.integer(), self.integer()
+        self.seen: dict[tuple[int, int], _SeenAttributes] = {}  # by a vector's flags and length
+        self.undecoded: str | None = None  # why a string of the present vector is unreadable
+        native = self.header()
+        self.encoding = encoding or native
+
+    def header(self) -> str:
+        """Returns the encoding of text that has no mark of one."""
+        version = self.integer()
+        self.integer()  # the R that wrote it
+        self.integer()  # the oldest R that can read it
         if version not in (2, 3):
             raise ValueError(f"its format has the version {version}, and R's are 2 and 3")
-        native = source.text(self.length()).decode() if version == 3 else "UTF-8"
+        native = self.source.text(self.length()).decode() if version == 3 else "UTF-8"
         # In the C locale R passes the bytes of UTF-8 text through.
-        self.encoding = encoding or ("UTF-8" if native in ("ANSI_X3.4-1968", "ASCII") else native)
-        readers: dict[str, Callable[[str, int], Node | Steps[Node]]] = {
-            **dict.fromkeys(DTYPES, self.numbers),
-            **dict.fromkeys(_BARE, lambda kind, _: _BARE[kind]),
-            **dict.fromkeys(CELLS, self.cells),
-            **dict.fromkeys(("list", "expression"), self.generic),
-            **dict.fromkeys(("closure", "promise"), self.closure),
-            **dict.fromkeys(("namespace", "package", "persistent"), self.named_environment),
-            **dict.fromkeys(("environment", "externalptr", "weakref"), self.shared),
-            **dict.fromkeys(("builtin", "special"), self.primitive),
-            "character": self.character,
-            "char": lambda _, flags: strings([self.string(flags)]),
-            "S4": lambda kind, flags: self.finished(Node(kind, {}), flags),
-            "symbol": self.symbol,
-            "reference": self.reference,
-            "altrep": self.altrep,
-            "bytecode": self.bytecode,
-        }
-        self.readers = {CODES[kind]: (reader, kind) for kind, reader in readers.items()}
+        return "UTF-8" if native in ("ANSI_X3.4-1968", "ASCII") else native
 
-    def item(self, flags: int | None = None) -> Node | Steps[Node]:
+    def item(self, flags: int | None = None) -> Node:
         if flags is None:
             flags = self.integer()
         try:
-            reader, kind = self.readers[flags & 0xFF]
+            reader, kind = _READERS[flags & 0xFF]
         except KeyError:
             raise ValueError(f"it has a record of the unknown type {flags & 0xFF}") from None
-        return reader(kind, flags)
-
-    def admit(self, length: int) -> int:
-        self.values += length
-        if length < 0:
-            raise ValueError(f"it declares a length of {length}")
-        if length > MAX_LENGTH:
-            raise Refusal(f"declares a length of {length:,}; the limit is {MAX_LENGTH:,}")
-        if self.values > MAX_VALUES:
-            raise Refusal(f"declares more values than the limit of {MAX_VALUES:,}")
-        return length
-
-    def admit_items(self, count: int) -> int:
-        self.items += count
-        if self.items > MAX_ITEMS:
-            raise Refusal(f"declares more list items than the limit of {MAX_ITEMS:,}")
-        return count
+        if self.depth > MAX_DEPTH:
+            raise RecursionError
+        self.depth += 1
+        node = reader(self, kind, flags)
+        self.depth -= 1
+        return node
 
     def length(self) -> int:
         length = self.integer()
@@ -200,51 +161,57 @@ class _Parser:
             return 1  # the limit on items covers these
         if length == -1:
             length = self.integer() << 32 | self.integer() & 0xFFFFFFFF
-        return self.admit(length)
+        return self.tally.add_values(length)
 
-    def finished(self, node: Node, flags: int, size: int = 0) -> Node | Steps[Node]:
-        """The node with its attributes, which in a list of like things are the last one's."""
+    def attributes(self, flags: int, length: int = 0) -> Attributes:
+        """In a list of like things, each has the very bytes of the last one's attributes."""
         if not flags & HAS_ATTRIBUTES:
-            return node
-        last = self.last_attributes.get((flags, size))
-        if last and self.binary and self.binary.skip(last.data):
-            self.admit(last.values)
-            self.admit_items(last.items)
-            node.attributes = last.attributes
-            return node
-        return self.attributed(node, (flags, size))
+            return {}
+        if self.binary is None:
+            return dict(pairs(self.item()))
+        tally = self.tally
+        seen = self.seen.get((flags, length))
+        if seen and self.binary.skip(seen.data):
+            tally.add_values(seen.values)
+            tally.add_items(seen.items)
+            return seen.attributes
+        start = self.binary.position()
+        values, items = tally.values, tally.items
+        n_references = len(self.references)
+        attributes = dict(pairs(self.item()))
+        data = self.binary.since(start)
+        if data and n_references == len(self.references):
+            counts = (tally.values - values, tally.items - items)
+            self.seen[flags, length] = _SeenAttributes(data, attributes, *counts)
+        return attributes
 
-    def attributed(self, node: Node, kind: tuple[int, int]) -> Steps[Node]:
-        start = self.binary.position() if self.binary else 0
-        values, items, references = self.values, self.items, len(self.references)
-        node.attributes = dict(pairs((yield self.item())))
-        if (
-            self.binary
-            and references == len(self.references)
-            and (data := self.binary.since(start))
-        ):
-            counts = self.values - values, self.items - items
-            self.last_attributes[kind] = _Attributes(data, node.attributes, *counts)
-        return node
+    def constant(self, kind: str, flags: int) -> Node:
+        return _CONSTANTS[kind]
 
-    def numbers(self, kind: str, flags: int) -> Node | Steps[Node]:
-        node = Node(kind, {}, self.source.array(kind, n := self.length()))
-        return self.finished(node, flags, n) if flags & HAS_ATTRIBUTES else node
+    def numbers(self, kind: str, flags: int) -> Node:
+        length = self.length()
+        values = self.source.array(kind, length)
+        return Node(kind, self.attributes(flags, length), values)
 
     def string(self, flags: int) -> Word:
         if flags & 0xFF != CODES["char"]:
             raise ValueError("a character vector holds something other than strings")
-        if (size := self.integer()) == -1:
+        size = self.integer()
+        if size == -1:
             return None
-        data = self.source.text(size if 0 <= size < 100 else self.admit(size))
+        if not 0 <= size < 100:  # the length of their vector covers short ones
+            self.tally.add_values(size)
+        data = self.source.text(size)
         return data.decode() if data.isascii() else self.decode(data, flags)
 
     def decode(self, data: bytes, flags: int) -> Word:
         if flags & BYTES_MARK:
             return data
-        # R reads what is marked Latin-1 as Windows-1252.
-        is_utf8 = flags & (UTF8_MARK | ASCII_MARK)
-        marked = "cp1252" if flags & LATIN1_MARK else "UTF-8" if is_utf8 else None
+        marked = None
+        if flags & LATIN1_MARK:
+            marked = "cp1252"  # as R reads it
+        elif flags & (UTF8_MARK | ASCII_MARK):
+            marked = "UTF-8"
         try:
             return data.decode(marked or self.encoding)
         except UnicodeError, LookupError:
@@ -255,150 +222,132 @@ class _Parser:
             )
             return data.decode("ascii", "backslashreplace")
 
-    def strings(self, n: int) -> list[Word]:
+    def strings(self, length: int) -> list[Word]:
+        if length < BULK_FROM or self.binary is None:
+            return [self.string(self.integer()) for _ in range(length)]
         found: list[Word] = []
-        while left := n - len(found):
-            many = self.binary and left >= BULK_FROM and self.binary.many_strings(left, self.decode)
+        while len(found) < length:
+            left = length - len(found)
+            many = self.binary.many_strings(left, self.decode)
             found += many or [self.string(self.integer()) for _ in range(min(left, 1000))]
         return found
 
-    def character(self, kind: str, flags: int) -> Node | Steps[Node]:
+    def character(self, kind: str, flags: int) -> Node:
         self.undecoded = None
-        n = self.length()
-        found = [self.string(self.integer())] if n == 1 else self.strings(n)
-        node = Node(kind, {}, NO_VALUES, (), found)
+        length = self.length()
+        words = self.strings(length)
         if self.undecoded:
-            node = Node("undecoded", {}, words=[self.undecoded])
-        return self.finished(node, flags, n) if flags & HAS_ATTRIBUTES else node
+            kind = "undecoded"
+            words = [self.undecoded]
+        return Node(kind, self.attributes(flags, length), NO_VALUES, (), words)
+
+    def lone_string(self, kind: str, flags: int) -> Node:
+        return strings([self.string(flags)])
+
+    def s4(self, kind: str, flags: int) -> Node:
+        return Node(kind, self.attributes(flags))
 
     def symbol(self, kind: str, flags: int) -> Node:
         name = self.string(self.integer()) or ""
-        self.references.append(symbol(name if isinstance(name, str) else repr(name)))
-        return self.references[-1]
-
-    def reference(self, kind: str, flags: int) -> Node:
-        place = flags >> 8 or self.integer()
-        if not 0 < place <= len(self.references):
-            raise ValueError("it refers to an object that it does not hold")
-        return self.references[place - 1]
-
-    def generic(self, kind: str, flags: int) -> Steps[Node]:
-        items = []
-        for _ in range(self.admit_items(self.length())):
-            item = self.item()
-            items.append(item if type(item) is Node else (yield item))
-        node = Node(kind, {}, NO_VALUES, items)
-        return (yield self.finished(node, flags, len(items))) if flags & HAS_ATTRIBUTES else node
-
-    def cells(self, kind: str, flags: int) -> Steps[Node]:
-        """A linked list, read by a loop: it is long, not deep."""
-        attributes, names, items, levels = [], [], [], []
-        while _TYPES.get(flags & 0xFF) in CELLS:
-            self.admit_items(1)
-            levels.append(flags >> 12)  # in an environment: locked and active bindings
-            attributes.append((yield self.item()) if flags & HAS_ATTRIBUTES else NULL)
-            names.append(_name((yield self.item())) if flags & HAS_TAG else "")
-            items.append((yield self.item()))
-            flags = self.integer()
-        if (end := (yield self.item(flags))) is not NULL:  # a pair, which ALTREP uses
-            names.append("")
-            items.append(end)
-        node = Node(kind, dict(pairs(attributes[0])), items=items, words=names)
-        if any(levels):
-            node.values = np.array(levels)
+        node = symbol(name if isinstance(name, str) else repr(name))
+        self.references.append(node)
         return node
 
-    def closure(self, kind: str, flags: int) -> Steps[Node]:
+    def reference(self, kind: str, flags: int) -> Node:
+        position = flags >> 8 or self.integer()
+        if not 0 < position <= len(self.references):
+            raise ValueError("it refers to an object that it does not hold")
+        return self.references[position - 1]
+
+    def generic(self, kind: str, flags: int) -> Node:
+        length = self.tally.add_items(self.length())
+        items = [self.item() for _ in range(length)]
+        return Node(kind, self.attributes(flags, length), NO_VALUES, items)
+
+    def cells(self, kind: str, flags: int) -> Node:
+        """A linked list, read by a loop: it is long, not deep."""
+        node = Node(kind, {})
+        names = []
+        items: list[Node] = []
+        marks = []  # in an environment: locked and active bindings
+        while flags & 0xFF in _CELL_CODES:
+            self.tally.add_items(1)
+            marks.append(flags >> 12)
+            if flags & HAS_ATTRIBUTES:
+                attributes = dict(pairs(self.item()))
+                if not items:
+                    node.attributes = attributes
+            names.append(symbol_name(self.item()) if flags & HAS_TAG else "")
+            items.append(self.item())
+            flags = self.integer()
+        if flags != CODES["NULL"]:  # a pair, which ALTREP uses
+            names.append("")
+            items.append(self.item(flags))
+        node.words, node.items = names, items
+        if any(marks):
+            node.values = np.array(marks)
+        return node
+
+    def closure(self, kind: str, flags: int) -> Node:
         """An environment, then a function's arguments and body, or a promise's value and code."""
-        attributes = dict(pairs((yield self.item()))) if flags & HAS_ATTRIBUTES else {}
-        environment = (yield self.item()) if flags & HAS_TAG else NULL
-        self.admit_items(3)
-        return Node(kind, attributes, items=[environment, (yield self.item()), (yield self.item())])
+        attributes = self.attributes(flags)
+        environment = self.item() if flags & HAS_TAG else NULL
+        self.tally.add_items(3)
+        return Node(kind, attributes, items=[environment, self.item(), self.item()])
 
     def named_environment(self, kind: str, flags: int) -> Node:
         self.integer()
-        self.references.append(Node(kind, {}, words=self.strings(self.length())))
-        return self.references[-1]
+        node = Node(kind, {}, words=self.strings(self.length()))
+        self.references.append(node)
+        return node
 
-    def shared(self, kind: str, flags: int) -> Steps[Node]:
+    def shared(self, kind: str, flags: int) -> Node:
         """An object that its own parts may refer to."""
-        self.references.append(node := Node(kind, {}))
+        node = Node(kind, {})
+        self.references.append(node)
         if kind == "environment":
             node.values = np.array([self.integer() != 0])  # whether it is locked
-            flags = HAS_ATTRIBUTES
-        items = []
-        # An environment's parent, frame and hash table, or what a pointer protects, and its tag.
-        for _ in range(self.admit_items({"environment": 3, "externalptr": 2}.get(kind, 0))):
-            items.append((yield self.item()))
-        node.items = items
-        return (yield self.finished(node, flags))
+            flags = HAS_ATTRIBUTES  # they are written even if there are none
+        node.items = [self.item() for _ in range(self.tally.add_items(_SHARED_PARTS[kind]))]
+        node.attributes = self.attributes(flags)
+        return node
 
-    def primitive(self, kind: str, flags: int) -> Node | Steps[Node]:
+    def primitive(self, kind: str, flags: int) -> Node:
         name = self.source.text(self.length()).decode()
-        return self.finished(Node(kind, {}, words=[name]), flags)
+        return Node(kind, self.attributes(flags), words=[name])
 
-    def altrep(self, kind: str, flags: int) -> Steps[Node]:
-        self.admit_items(3)
-        info, state, attributes = (yield self.item()), (yield self.item()), (yield self.item())
+    def altrep(self, kind: str, flags: int) -> Node:
+        self.tally.add_items(3)
+        description = self.item()
+        state = self.item()
+        attributes = dict(pairs(self.item()))
         try:
-            node = altrep.expand(_name(info.items[0]), state, self.admit)
+            node = altrep.expand(symbol_name(description.items[0]), state, self.tally)
         except LookupError, TypeError:
             raise ValueError("a vector in a special form is malformed") from None
-        return altered(node, dict(pairs(attributes)))
+        return altered(node, attributes)
 
-    def bytecode(self, kind: str, flags: int) -> Steps[Node]:
-        """Byte code stands for the code that it was compiled from, and only that is kept."""
-        self.integer()  # how many calls are shared
-        code = yield self.compiled({})
-        if flags & HAS_ATTRIBUTES:
-            yield self.item()
-        # Shared calls could make a tree far larger than the file, so it is counted in full.
-        unseen = [code]
-        while unseen:
-            if (node := unseen.pop()).type in (*CELLS, "list", "expression", "closure", "promise"):
-                unseen += node.items
-            unseen += node.attributes.values() if node.type != "environment" else ()
-            self.admit_items(1)
+    def bytecode(self, kind: str, flags: int) -> Node:
+        code = BytecodeReader(self.integer, self.item, self.tally).source_code()
+        self.attributes(flags)
         return code
 
-    def compiled(self, shared: dict[int, Node]) -> Steps[Node]:
-        yield self.item()  # the instructions
-        constants = []
-        for _ in range(self.admit_items(self.length())):
-            code = self.integer()
-            is_compiled = code == CODES["bytecode"]
-            step = self.compiled(shared) if is_compiled else self.constant(code, shared)
-            constants.append((yield step))
-        return constants[0] if constants else NULL
 
-    def constant(self, code: int, shared: dict[int, Node]) -> Steps[Node]:
-        names: list[Word] = []
-        items: list[Node] = []
-        starts = []  # of the whole list, and of each tail of it that is shared
-        while code in _COMPILED_CELLS or code == _FIRST_OF_SHARED:
-            self.admit_items(1)
-            key = None
-            if code == _FIRST_OF_SHARED:
-                key, code = self.integer(), self.integer()
-            attributes = dict(pairs((yield self.item()))) if code in (239, 240) else {}
-            if key is not None or not items:
-                starts.append((key, len(items), _COMPILED_CELLS.get(code, "language"), attributes))
-            names.append(_name((yield self.item())))
-            items.append((yield self.constant(self.integer(), shared)))
-            code = self.integer()
-        end = shared.get(self.integer()) if code == _SHARED_CALL else (yield self.item())
-        if end is None:
-            raise ValueError("its byte code refers to a call that it does not hold")
-        for name, item in pairs(end) if items else ():
-            names.append(name)
-            items.append(item)
-        for key, start, kind, attributes in reversed(starts):
-            self.admit_items(len(items) - start)
-            end = Node(kind, attributes, items=items[start:], words=names[start:])
-            if key is not None:
-                shared[key] = end
-        return end
-
-
-def _name(tag: Node) -> str:
-    return str(tag.words[0]) if tag.type == "symbol" else ""
+_TYPES_READ: dict[Callable[[_NodeReader, str, int], Node], tuple[str, ...]] = {
+    _NodeReader.constant: tuple(_CONSTANTS),
+    _NodeReader.numbers: tuple(DTYPES),
+    _NodeReader.character: ("character",),
+    _NodeReader.lone_string: ("char",),
+    _NodeReader.s4: ("S4",),
+    _NodeReader.symbol: ("symbol",),
+    _NodeReader.reference: ("reference",),
+    _NodeReader.generic: ("list", "expression"),
+    _NodeReader.cells: CELLS,
+    _NodeReader.closure: ("closure", "promise"),
+    _NodeReader.named_environment: ("namespace", "package", "persistent"),
+    _NodeReader.shared: tuple(_SHARED_PARTS),
+    _NodeReader.primitive: ("builtin", "special"),
+    _NodeReader.altrep: ("altrep",),
+    _NodeReader.bytecode: ("bytecode",),
+}
+_READERS = {CODES[kind]: (read, kind) for read, kinds in _TYPES_READ.items() for kind in kinds}

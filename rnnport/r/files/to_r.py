@@ -13,25 +13,22 @@ from rnnport.r.factors import level_text
 from rnnport.r.files import row_caches
 from rnnport.r.files.matrix_package import DenseMatrix, is_sparse, write_matrix
 from rnnport.r.files.nodes import (
-    MAX_DEPTH,
     NA_INTEGER,
     NULL,
     NULL_SLOT,
     Node,
-    Steps,
     altered,
     inherited,
     listed,
     strings,
-    unwind,
     vector,
     without,
     words,
 )
 from rnnport.r.files.notes import S4, Note, column_keys, digest, from_notes, kept
-from rnnport.r.files.parser import collector_paused
 from rnnport.r.files.place import Place
 from rnnport.r.files.placeholders import RObject
+from rnnport.r.files.recursion import MAX_DEPTH, collector_paused, deep_recursion
 from rnnport.r.files.time_series import TIME, retimed, write_index
 from rnnport.r.files.to_vectors import NotAtomic, plain_vector, restored, write_vector
 
@@ -40,8 +37,8 @@ _SCALARS = (str, bool, int, float, complex, np.generic, datetime.date, datetime.
 
 def to_node(obj: object, name: str) -> Node:
     try:
-        with collector_paused():
-            return unwind(_object(obj, Place(name, [])))
+        with deep_recursion(), collector_paused():
+            return _object(obj, Place(name, []))
     except RecursionError:
         raise ValueError(
             f"{name} holds itself, or is nested more than {MAX_DEPTH:,} deep"
@@ -52,7 +49,7 @@ def is_data_array(obj: object) -> TypeGuard[DataArray]:
     return "xarray" in sys.modules and isinstance(obj, sys.modules["xarray"].DataArray)
 
 
-def _object(obj: object, place: Place) -> Node | Steps[Node]:
+def _object(obj: object, place: Place) -> Node:
     if obj is None:
         return NULL
     if isinstance(obj, str):
@@ -102,12 +99,12 @@ def _series(obj: object, place: Place) -> pd.Series:
     raise TypeError(f"{place} is a {type(obj).__name__}, which has no R form")
 
 
-def _list(obj: Mapping[object, object] | Iterable[object], place: Place) -> Steps[Node]:
+def _list(obj: Mapping[object, object] | Iterable[object], place: Place) -> Node:
     keys = obj.keys() if isinstance(obj, Mapping) else getattr(obj, "_fields", None)
     names = None if keys is None else [level_text(key) for key in keys]
     items = []
     for k, item in enumerate(obj.values() if isinstance(obj, Mapping) else obj):
-        items.append((yield _object(item, place.part(names[k] if names else k))))
+        items.append(_object(item, place.part(names[k] if names else k)))
     noted = from_notes(getattr(obj, "attrs", {}).get("r_vector", {}).get("attributes", {}))
     if isinstance(obj, S4):
         slots = (NULL_SLOT if item is NULL else item for item in items)
@@ -120,7 +117,7 @@ def _vector(values: pd.Series, note: Note, place: Place) -> Node:
         return write_vector(values, note, place)
     except NotAtomic:
         noted = note.get("attributes", {}) if note.get("type") == "list" else {}
-        return restored(unwind(_object(values.tolist(), place)), from_notes(noted))
+        return restored(_object(values.tolist(), place), from_notes(noted))
 
 
 def _time_series(series: pd.Series | pd.DataFrame, place: Place) -> Node:
@@ -135,7 +132,7 @@ def _time_series(series: pd.Series | pd.DataFrame, place: Place) -> Node:
     series = series.set_axis(names or pd.RangeIndex(len(series)))
     if is_xts and isinstance(series, pd.Series):
         series = series.to_frame()
-    node = unwind(_object(series, place))
+    node = _object(series, place)
     if "data.frame" in inherited(node.attributes):
         raise TypeError(f"{place} is a time series, whose columns must be of one type")
     inner = {"oclass" if key == "class" else key: item for key, item in node.attributes.items()}

@@ -15,97 +15,143 @@ from rnnport.r.files.nodes import (
     HAS_TAG,
     IS_OBJECT,
     IS_S4,
-    NULL,
     UTF8_MARK,
     Attributes,
     Node,
     Word,
-    length,
     require_read,
-    symbol,
 )
+from rnnport.r.files.recursion import deep_recursion
 
 _R_3_5 = 0x030500
 _HEADER = b"X\n" + struct.pack(">4i", 3, _R_3_5, _R_3_5, 5) + b"UTF-8"
-_WRITTEN_ONCE = ("symbol", "environment", "namespace", "package", "externalptr", "weakref")
-_one, _two = struct.Struct(">i").pack, struct.Struct(">2i").pack
+_END = struct.pack(">i", CODES["NULL"])  # of a pairlist
+_STORED = {kind: dtype.newbyteorder(">") for kind, dtype in DTYPES.items()}
+_ATTRIBUTES_FIRST = ("closure", "promise")
+_WRITTEN_ONCE = ("environment", "namespace", "package", "externalptr", "weakref")
+_one_integer = struct.Struct(">i").pack
+_two_integers = struct.Struct(">2i").pack
 
 
 def unparse(node: Node, write: Callable[[bytes], object], environments: bool = True) -> None:
     """Without `environments`, the global one stands for each, which may hold any amount."""
-    places: dict[object, int] = {}
-    pending: list[Node | bytes] = [node, _HEADER]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, bytes):
-            write(part)
-            continue
-        if part.type == "persistent" or (part.type == "environment" and not environments):
-            part = GLOBAL
-        if part.type in _WRITTEN_ONCE:
-            key = part.words[0] if part.type == "symbol" else part
-            if key in places:
-                write(_one(places[key] << 8 | CODES["reference"]))
-                continue
-            places[key] = len(places) + 1
-        pending += reversed(_record(part))
+    write(_HEADER)
+    with deep_recursion():
+        _NodeWriter(write, environments).item(node)
 
 
-def _record(node: Node) -> list[Node | bytes]:
-    """An object's bytes, with the objects that it holds in their places."""
-    if node.type == "fault":
-        raise ValueError(f"cannot write a part that could not be read: {node.words[0]!s}")
-    require_read(node)
-    kind, flags = node.type, CODES[node.type]
-    attributes = [_pairlist(node.attributes)] if node.attributes else []
-    flags |= HAS_ATTRIBUTES * bool(attributes)
-    if (classes := node.attributes.get("class")) is not None:
-        flags |= IS_OBJECT | IS_S4 * ("package" in classes.attributes)
-    if kind in DTYPES:
-        data = node.values.astype(DTYPES[kind].newbyteorder(">")).tobytes()
-        return [_two(flags, length(node)), data, *attributes]
-    if kind in CELLS:
-        return _cells(node, flags, attributes)
-    match kind:
-        case "character":
-            return [_two(flags, length(node)), b"".join(map(_string, node.words)), *attributes]
-        case "list" | "expression":
-            return [_two(flags, length(node)), *node.items, *attributes]
-        case "symbol":
-            return [_one(flags) + _string(node.words[0])]
-        case "closure" | "promise":
-            return [_one(flags | HAS_TAG), *attributes, *node.items]
-        case "environment":
-            return [_two(CODES[kind], int(node.values[0])), *node.items, *(attributes or [NULL])]
-        case "namespace" | "package":
-            return [_one(flags), _two(0, length(node)), *map(_string, node.words)]
-        case "builtin" | "special":
+class _NodeWriter:
+    def __init__(self, write: Callable[[bytes], object], environments: bool) -> None:
+        self.write = write
+        self.environments = environments
+        self.references: dict[Word | Node, bytes] = {}  # the record that refers to each
+
+    def item(self, node: Node) -> None:
+        kind = node.type
+        if kind == "symbol":
+            return self.symbol(node.words[0])
+        if kind in CELLS:
+            return self.cells(node)
+        if kind == "persistent" or (kind == "environment" and not self.environments):
+            return self.item(GLOBAL)
+        if kind in _WRITTEN_ONCE and self.refer(node):
+            return None
+        if kind == "fault":
+            raise ValueError(f"cannot write a part that could not be read: {node.words[0]!s}")
+        require_read(node)
+        return self.record(node)
+
+    def refer(self, key: Word | Node) -> bool:
+        """Write a reference if the object was written before. Otherwise note it for later."""
+        if key in self.references:
+            self.write(self.references[key])
+            return True
+        self.references[key] = _one_integer((len(self.references) + 1) << 8 | CODES["reference"])
+        return False
+
+    def symbol(self, name: Word) -> None:
+        if not self.refer(name):
+            self.write(_one_integer(CODES["symbol"]) + _string(name))
+
+    def record(self, node: Node) -> None:
+        kind = node.type
+        flags = _flags(node)
+        if kind in DTYPES:
+            self.write(_two_integers(flags, len(node.values)))
+            self.write(node.values.astype(_STORED[kind]).tobytes())
+        elif kind == "character":
+            self.write(_two_integers(flags, len(node.words)))
+            self.write(b"".join(map(_string, node.words)))
+        elif kind in ("list", "expression"):
+            self.write(_two_integers(flags, len(node.items)))
+        elif kind == "environment":
+            is_locked = int(node.values[0])
+            self.write(_two_integers(CODES[kind], is_locked))
+        elif kind in ("namespace", "package"):
+            self.write(_one_integer(flags) + _two_integers(0, len(node.words)))
+            self.write(b"".join(map(_string, node.words)))
+        elif kind in ("builtin", "special"):
             name = str(node.words[0]).encode()
-            return [_two(flags, len(name)), name, *attributes]
-    return [_one(flags), *node.items, *attributes]
+            self.write(_two_integers(flags, len(name)) + name)
+        elif kind in _ATTRIBUTES_FIRST:
+            self.write(_one_integer(flags | HAS_TAG))
+            self.attributes(node.attributes)
+        else:
+            self.write(_one_integer(flags))
+
+        for item in node.items:
+            self.item(item)
+        if kind == "environment" and not node.attributes:
+            self.write(_END)
+        elif kind not in _ATTRIBUTES_FIRST:
+            self.attributes(node.attributes)
+
+    def attributes(self, attributes: Attributes) -> None:
+        for name, item in attributes.items():
+            self.cell(CODES["pairlist"], {}, name, item)
+        if attributes:
+            self.write(_END)
+
+    def cells(self, node: Node) -> None:
+        """The first cell has the type and the attributes of the whole."""
+        flags = _flags(node)
+        attributes = node.attributes
+        marks = () if node.values is None else node.values.tolist()
+        for name, item, mark in zip_longest(node.words, node.items, marks):
+            self.cell(flags | (mark or 0) << 12, attributes, name, item)
+            flags = CODES["pairlist"]
+            attributes = {}
+        self.write(_END)
+
+    def cell(self, flags: int, attributes: Attributes, name: Word, item: Node) -> None:
+        self.write(_one_integer(flags | HAS_TAG if name else flags))
+        if attributes:
+            self.attributes(attributes)
+        if name:
+            self.symbol(name)
+        self.item(item)
 
 
-def _pairlist(attributes: Attributes) -> Node:
-    return Node("pairlist", {}, items=list(attributes.values()), words=list(attributes))
-
-
-def _cells(node: Node, flags: int, attributes: list[Node]) -> list[Node | bytes]:
-    parts: list[Node | bytes] = []
-    levels = () if node.values is None else node.values.tolist()
-    for name, item, level in zip_longest(node.words, node.items, levels):
-        tag = [symbol(str(name))] if name else []
-        parts += [_one(flags | HAS_TAG * bool(name) | (level or 0) << 12), *attributes, *tag, item]
-        flags, attributes = CODES["pairlist"], []
-    return [*parts, _one(CODES["NULL"])]
+def _flags(node: Node) -> int:
+    flags = CODES[node.type]
+    if node.attributes:
+        flags |= HAS_ATTRIBUTES
+    if "class" in node.attributes:
+        flags |= IS_OBJECT
+        if "package" in node.attributes["class"].attributes:
+            flags |= IS_S4
+    return flags
 
 
 def _string(text: Word) -> bytes:
     if text is None:
-        return _two(CODES["char"], -1)
+        return _two_integers(CODES["char"], -1)
     if isinstance(text, bytes):
-        data, mark = text, BYTES_MARK
+        data = text
+        mark = BYTES_MARK
     else:
-        data, mark = text.encode(), ASCII_MARK if text.isascii() else UTF8_MARK
+        data = text.encode()
+        mark = ASCII_MARK if text.isascii() else UTF8_MARK
     if 0 in data:
         raise ValueError(f"R's strings cannot hold a NUL character; got {text!r:.60}")
-    return _two(mark | CODES["char"], len(data)) + data
+    return _two_integers(mark | CODES["char"], len(data)) + data

@@ -145,7 +145,7 @@ def test_shared_byte_code_cannot_outgrow_the_limits(tmp_path, monkeypatch):
     call = ints(244, 0, 6, 254, 0, 254, 0, 254)
     for k in range(1, 60):  # each call holds the one before it twice
         call = ints(244, k, 6, 254) + call + ints(2, 254, 243, k - 1, 0, 254)
-    monkeypatch.setattr("rnnport.r.files.parser.MAX_ITEMS", 10_000)
+    monkeypatch.setattr("rnnport.r.files.limits.MAX_ITEMS", 10_000)
     with pytest.raises(ValueError, match="more list items than the limit"):
         read(tmp_path, HEADER + ints(21, 60, 254, 1) + call)
 
