@@ -10,7 +10,6 @@ import pandas as pd
 
 from rnnport import r
 from rnnport.r.files import classes, objects_in_file
-from rnnport.r.files.as_frame import as_frame as as_frame
 from rnnport.r.text import suggestion
 from rnnport.tables.options import Options, name_key
 

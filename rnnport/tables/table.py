@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from rnnport.r.factors import as_factor
+from rnnport.r.files.data_frames import as_data_frame
 from rnnport.tables import values
 from rnnport.tables.grid import Grid
 from rnnport.tables.options import Names, Options, name_key
-from rnnport.tables.r_sources import as_frame, is_r_source, pick_object
+from rnnport.tables.r_sources import is_r_source, pick_object
 from rnnport.tables.records import BLOCK, text_records
 lazy from rnnport.tables.sheets import sheet_records
 
@@ -91,7 +92,7 @@ def open_table(source: str, options: Options, wanted: Sequence[str] = ()) -> Ite
     """`wanted` are names that the header should have, which helps to find it."""
     path = Path(os.path.expanduser(source))  # pathlib's own fails on a name such as ~$book.xlsx
     if is_r_source(source):
-        frame = as_frame(pick_object(source, options, wanted), source)
+        frame = as_data_frame(pick_object(source, options, wanted), source)
         yield Table(frame, source, values.Reader(options, None, "."))
         return
     with path.open("rb") as file:

@@ -23,38 +23,88 @@ from rnnport.r.files.parser import PathOrFile, file_name, parse_file, parse_stre
 from rnnport.r.files.placeholders import Call as Call
 from rnnport.r.files.placeholders import Environment as Environment
 from rnnport.r.files.placeholders import Function as Function
+from rnnport.r.files.placeholders import RCall as RCall
 from rnnport.r.files.placeholders import RObject
 from rnnport.r.files.placeholders import Symbol as Symbol
 from rnnport.r.files.recursion import collector_paused
 from rnnport.r.files.to_r import to_node
 from rnnport.r.files.unparser import unparse
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
+
 GLOBAL_ENV = placeholder(nodes.GLOBAL)
 
 
 @collector_paused()
-def read_rds(path: PathLike, *, encoding: str | None = None) -> object:
-    """R's ``readRDS``. `encoding` is that of text which R did not mark with one."""
-    node, is_workspace = parse_file(Path(os.path.expanduser(path)), encoding)
+def read_rds(path: PathOrFile, *, encoding: str | None = None) -> Any:
+    """R's ``readRDS``: the one object in an RDS file. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : path or binary file
+        The file may be binary or ASCII, and plain or compressed by gzip, bzip2, xz or zstd.
+    encoding : str, optional
+        The encoding of text that R did not mark with one. By default it is the one that the file
+        names, as files do from R 3.6, and otherwise UTF-8.
+
+    Returns
+    -------
+    Any
+        Whatever the file holds: a DataFrame for a data frame, an array for a vector, a dict for a
+        named list, and so on. The manual's page on R's data files lists every form.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_rds({"size": 3, "decay": 0.1}, f"{folder}/settings.rds")
+    ...     read_rds(f"{folder}/settings.rds")
+    {'size': array([3]), 'decay': array([0.1])}
+    """
+    node, is_workspace = parse_file(path, encoding)
+    name = file_name(path)
     if is_workspace:
-        raise ValueError(f"{path} was made by save(), not saveRDS(); read it with r.load")
-    return to_python(node, Path(path).name)
+        raise ValueError(f"{name} was made by save(), not saveRDS(); read it with r.load")
+    return to_python(node, Path(name).name)
 
 
 @collector_paused()
 def load(
-    path: PathLike, names: Iterable[str] | None = None, *, encoding: str | None = None
-) -> dict[str, object]:
-    """R's ``load``, as a dict of all its objects, or of those in `names`."""
-    node, is_workspace = parse_file(Path(os.path.expanduser(path)), encoding)
+    path: PathOrFile, names: str | Iterable[str] | None = None, *, encoding: str | None = None
+) -> dict[str, Any]:
+    """R's ``load``: the objects in an .rda or .RData file. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : path or binary file
+        A file that ``save`` or ``save.image`` made.
+    names : str or list of str, optional
+        The objects to convert. The default is all of them.
+    encoding : str, optional
+        As for `read_rds`.
+
+    Returns
+    -------
+    dict
+        Each object by its name, in the form that `read_rds` gives.
+
+    Examples
+    --------
+    >>> from rnnport.r.datasets.libraries import BUNDLED
+    >>> load(BUNDLED / "mlbench/data/BreastCancer.rda")["BreastCancer"].shape
+    (699, 11)
+    """
+    node, is_workspace = parse_file(path, encoding)
+    file = file_name(path)
     if not is_workspace:
-        raise ValueError(f"{path} was made by saveRDS(), not save(); read it with r.read_rds")
+        raise ValueError(f"{file} was made by saveRDS(), not save(); read it with r.read_rds")
     held = dict(nodes.pairs(node))
-    wanted = list(held if names is None else [names] if isinstance(names, str) else names)
+    if names is None:
+        names = held
+    wanted = [names] if isinstance(names, str) else list(names)
     for name in wanted:
         if name not in held:
-            raise ValueError(f"{path} holds no object {name!r}; it holds {', '.join(held)}")
+            raise ValueError(f"{file} holds no object {name!r}; it holds {', '.join(held)}")
     return {name: to_python(held[name], name, is_part=len(wanted) > 1) for name in wanted}
 
 
@@ -66,9 +116,30 @@ def objects_in_file(path: Path, encoding: str | None) -> dict[str, Callable[[], 
 
 
 def write_rds(obj: object, path: PathLike) -> None:
-    """R's ``saveRDS``. The file is written whole or not at all."""
+    """R's ``saveRDS``. What was read from R goes back as it was, with its attributes.
+
+    Parameters
+    ----------
+    obj : object
+        A pandas, polars or Arrow table becomes a data frame, and a NumPy array a vector, matrix or
+        array. A list or tuple becomes a list, a dict or named tuple a named list, and a SciPy
+        sparse array a dgCMatrix. NaN becomes NA, and integers past 32 bits become doubles. Times
+        without a zone become dates if all are at midnight, and otherwise UTC.
+    path : path
+        The file, which is written whole or not at all.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_rds(pd.DataFrame({"x": [1.5, None]}), f"{folder}/table.rds")
+    ...     read_rds(f"{folder}/table.rds")
+         x
+    1  1.5
+    2  NaN
+    """
     node = to_node(obj, "the object")
-    # This is many times as fast as R's compression, for somewhat more bytes.
+    # Level 2 is many times as fast as R's compression, for somewhat more bytes.
     with (
         atomic_write(path) as file,
         io.BufferedWriter(igzip.IGzipFile("", "wb", 2, file, mtime=0), 2**16) as packed,
@@ -78,12 +149,13 @@ def write_rds(obj: object, path: PathLike) -> None:
 
 def serialize(obj: object) -> bytes:
     """R's ``serialize(obj, NULL)``: what `write_rds` writes, uncompressed."""
-    unparse(to_node(obj, "the object"), (buffer := io.BytesIO()).write)
+    buffer = io.BytesIO()
+    unparse(to_node(obj, "the object"), buffer.write)
     return buffer.getvalue()
 
 
 @collector_paused()
-def unserialize(data: bytes, *, encoding: str | None = None) -> object:
+def unserialize(data: bytes, *, encoding: str | None = None) -> Any:
     """R's ``unserialize``.
 
     >>> unserialize(serialize({"a": 1.5}))
@@ -95,6 +167,18 @@ def unserialize(data: bytes, *, encoding: str | None = None) -> object:
 def attributes(obj: object) -> dict[str, Any]:
     """R's ``attributes``, of an object or of a column of a data frame.
 
+    Parameters
+    ----------
+    obj : object
+        What `read_rds`, `load` or `data` gave, or anything else that `write_rds` takes.
+
+    Returns
+    -------
+    dict
+        The attributes that R would see, by name, in the forms that `read_rds` gives.
+
+    Examples
+    --------
     >>> list(attributes(pd.Categorical(["a"]))["class"])
     ['factor']
     """

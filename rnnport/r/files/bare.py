@@ -4,40 +4,55 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.r.files.nodes import NA_INTEGER, Node, require_read
+from rnnport.r.files.nodes import NA_INTEGER, Node, is_na, require_read
 
 type Values = Array | pd.api.extensions.ExtensionArray
 
 TEXT = pd.StringDtype(na_value=np.nan)
+_SIGN_BIT = np.uint64(1 << 63)
+_QUIET_BIT = np.uint64(1 << 51)
+_NEGATIVE_NAN = np.uint64(0xFFF8 << 48)
 _ONE_STRING = pd.array([""], pd.StringDtype("python", np.nan))
 
 
+class RawArray(np.ndarray):
+    """A matrix or array of R's type raw. Other arrays of bytes go to R as integers."""
+
+
 def atomic(node: Node) -> Values:
-    kind, values = node.type, node.values
-    if kind == "character":
+    if node.type == "character":
         return _text(node)
-    if kind in ("double", "complex"):
-        parts = values if kind == "double" else values.view(float)
-        if parts[0] == parts[0] if len(parts) == 1 else not np.isnan(parts).any():
-            return values
-        # pandas has one missing value, so the sign bit keeps R's NaN apart from its NA.
-        # NA keeps its other bits, where haven puts Stata's .a to .z, but is made a quiet NaN.
-        gaps, bits = np.isnan(parts), parts.view(np.uint64).copy()
-        is_na = bits[gaps] & 0xFFFFFFFF == 1954
-        quiet = bits[gaps] & 0x7FFFFFFFFFFFFFFF | 1 << 51
-        bits[gaps] = np.where(is_na, quiet, np.uint64(0xFFF8 << 48))
-        return bits.view(values.dtype)
-    if kind in ("integer", "logical"):
-        # 64 bits, because NumPy's 32-bit arithmetic overflows in silence where R's gives NA.
-        wide = values.astype(np.int64 if kind == "integer" else bool)
-        if values.item() != NA_INTEGER if len(values) == 1 else NA_INTEGER not in values:
-            return wide
-        nullable = pd.arrays.IntegerArray if kind == "integer" else pd.arrays.BooleanArray
-        return nullable(wide, values == NA_INTEGER)
+    if node.type in ("double", "complex"):
+        return _numbers(node.values)
+    if node.type in ("integer", "logical"):
+        return _integers(node)
     require_read(node)
-    if kind != "raw":
-        raise ValueError(f"it has a {kind} where a vector should be")
-    return values
+    if node.type != "raw":
+        raise ValueError(f"it has a {node.type} where a vector should be")
+    return node.values
+
+
+def _numbers(values: Array) -> Array:
+    """pandas has one missing value, so the sign bit keeps R's NaN apart from its NA."""
+    parts = values.view(float)
+    gaps = np.isnan(parts)
+    if not np.count_nonzero(gaps):
+        return values
+    bits = parts.view(np.uint64).copy()
+    # NA keeps its other bits, where haven puts Stata's .a to .z, but is made a quiet NaN.
+    quiet_na = bits[gaps] & ~_SIGN_BIT | _QUIET_BIT
+    bits[gaps] = np.where(is_na(parts[gaps]), quiet_na, _NEGATIVE_NAN)
+    return bits.view(values.dtype)
+
+
+def _integers(node: Node) -> Values:
+    # 64 bits, because NumPy's 32-bit arithmetic overflows in silence where R's gives NA.
+    values = node.values.astype(np.int64 if node.type == "integer" else bool)
+    gaps = node.values == NA_INTEGER
+    if not np.count_nonzero(gaps):
+        return values
+    nullable = pd.arrays.IntegerArray if node.type == "integer" else pd.arrays.BooleanArray
+    return nullable(values, gaps)
 
 
 def _text(node: Node) -> Values:

@@ -13,6 +13,7 @@ from rnnport.r.files.nodes import (
     Node,
     Word,
     altered,
+    is_na,
     length,
     pairs,
     without,
@@ -21,7 +22,7 @@ from rnnport.r.files.nodes import (
 from rnnport.r.text import number_text, quoted_name
 
 # Text, a change of indentation that starts a new line, or a node that is still to be written.
-Piece = str | int | Node
+type Piece = str | int | Node
 
 _OPERATORS = [  # from the loosest; "u" marks one that has a single operand
     *("? u?", "=", "<- <<-", "~ u~", "| ||", "& &&", "u!", "== != < > <= >=", "+ -", "* /"),
@@ -41,7 +42,8 @@ _DEEPEST_INDENT = 40
 
 def deparse(node: Node) -> str:
     pending: list[Piece] = [node]
-    written, indent = [], 0
+    written = []
+    indent = 0
     while pending:
         piece = pending.pop()
         if isinstance(piece, str):
@@ -60,7 +62,7 @@ def _pieces(node: Node) -> list[Piece]:
         return _constant(node)
     if kind in ENVIRONMENTS:
         name = kind if kind in NAMED_ENVIRONMENTS else "".join(map(str, node.words[:1]))
-        prefix = "namespace:" * (kind == "namespace")
+        prefix = "namespace:" if kind == "namespace" else ""
         return [f"<environment: {prefix}{name}>" if name else "<environment>"]
     match kind:
         case "NULL":
@@ -106,7 +108,8 @@ def _head(call: Node) -> str:
 
 def _rank(node: Node) -> float:
     """How tightly the code holds together: infinite unless it is an operation."""
-    head, operands = _head(node), len(node.items) - 1
+    head = _head(node)
+    operands = len(node.items) - 1
     if node.type == "closure" or head in _KEYWORDS:
         return -1
     if node.type in ("integer", "double") and length(node) == 1 and _is_negative(node):
@@ -117,7 +120,7 @@ def _rank(node: Node) -> float:
         head = "%any%"
     if head.startswith("u") or operands not in (1, 2) or any(node.words[1:]):
         return math.inf
-    return _RANKS.get("u" * (operands == 1) + head, math.inf)
+    return _RANKS.get("u" + head if operands == 1 else head, math.inf)
 
 
 @np.errstate(invalid="ignore")
@@ -133,7 +136,9 @@ def _operand(node: Node, least: float, is_last: bool = False) -> list[Piece]:
 
 
 def _call(call: Node) -> list[Piece]:
-    head, operands, rank = _head(call), call.items[1:], _rank(call)
+    head = _head(call)
+    operands = call.items[1:]
+    rank = _rank(call)
     arguments = list(pairs(call))[1:]
     match head, operands:
         case "(", [inner]:
@@ -170,15 +175,15 @@ def _call(call: Node) -> list[Piece]:
 
 
 def _constant(node: Node) -> list[Piece]:
-    if others := without(node.attributes, "names", "srcref"):
+    others = without(node.attributes, "names", "srcref")
+    if others:
         bare = altered(node, without(node.attributes, *others))
         return ["structure(", *_arguments([("", bare), *others.items()]), ")"]
     given = node.attributes.get("names")
     names = words(given) if given is not None and given.type == "character" else []
     n = length(node)
-    if node.type == "integer" and n > 1 and not names and node.values[0] != NA_INTEGER:  # noqa: SIM102
-        if (np.diff(node.values.astype(np.int64)) == 1).all():
-            return [f"{node.values[0]}:{node.values[-1]}"]
+    if not names and _is_range(node):
+        return [f"{node.values[0]}:{node.values[-1]}"]
     if node.type in ATOMIC and not n:
         return [f"{node.type.replace('double', 'numeric')}(0)"]
     items = _literals(node) if node.type in ATOMIC else node.items
@@ -187,6 +192,12 @@ def _constant(node: Node) -> list[Piece]:
         return [f"{node.type}(", *pieces, ")"]
     pieces = ["c(", *pieces, ")"] if n > 1 or names else pieces
     return ["as.raw(", *pieces, ")"] if node.type == "raw" else pieces
+
+
+def _is_range(node: Node) -> bool:
+    if node.type != "integer" or length(node) < 2 or node.values[0] == NA_INTEGER:
+        return False
+    return bool((np.diff(node.values.astype(np.int64)) == 1).all())
 
 
 def _literals(node: Node) -> list[str]:
@@ -213,11 +224,14 @@ def _literals(node: Node) -> list[str]:
 
 
 def _doubles(values: np.ndarray) -> list[str | None]:
-    low = (values.view(np.uint64) & 0xFFFFFFFF).tolist()
     return [
-        None if x != x and bits == 1954 else number_text(x, 15 if float(f"{x:.15g}") == x else 17)
-        for x, bits in zip(values.tolist(), low, strict=True)
+        None if is_missing else _exact_text(x)
+        for x, is_missing in zip(values.tolist(), is_na(values), strict=True)
     ]
+
+
+def _exact_text(x: float) -> str:
+    return number_text(x, 15 if float(f"{x:.15g}") == x else 17)
 
 
 def _quoted(word: Word) -> str:

@@ -37,7 +37,26 @@ def without_missing_codes(node: Node, attributes: Attributes, note: Note) -> Nod
 
 
 def value_labels(column: pd.Series) -> dict[float | str, str]:
-    """The label of each code, those for missing answers included. Empty if there are none."""
+    """The labels of a column that haven read from SPSS, Stata or SAS.
+
+    Parameters
+    ----------
+    column : pandas.Series
+        A vector, or a column of a data frame, as `read_rds`, `load` or `data` gave it.
+
+    Returns
+    -------
+    dict
+        The label of each code, those for missing answers included. Empty if there are none.
+
+    Examples
+    --------
+    >>> from rnnport.r.files import serialize, unserialize, with_attributes
+    >>> labels = pd.Series({"Yes": 1.0, "No": 2.0})
+    >>> coded = with_attributes(np.array([2.0, 1.0]), {"labels": labels})
+    >>> value_labels(unserialize(serialize(coded)))
+    {1.0: 'Yes', 2.0: 'No'}
+    """
     labels = noted_attribute(column, "labels")
     if labels.type not in ATOMIC:
         return {}
@@ -46,12 +65,31 @@ def value_labels(column: pd.Series) -> dict[float | str, str]:
 
 
 def labelled(column: pd.Series, partly: bool = True) -> pd.Series:
-    """A labelled column as a factor of its labels; a code that has none stands for itself.
+    """A labelled column as a factor of its labels. A code that has no label stands for itself.
 
-    Any other column is returned as it is, and so is one whose codes were changed in Python.
-    Without `partly`, a column that has a code without a label is returned as it is too.
+    Parameters
+    ----------
+    column : pandas.Series
+        A vector, or a column of a data frame, as `read_rds`, `load` or `data` gave it.
+    partly : bool
+        Whether to convert a column in which only some of the codes have labels.
+
+    Returns
+    -------
+    pandas.Series
+        The factor. `column` is returned as it is if it has no labels, has more than 1,000
+        different codes, or now holds a code that it did not have in R, as after ``column - 1``.
+
+    Examples
+    --------
+    >>> from rnnport.r.files import serialize, unserialize, with_attributes
+    >>> labels = pd.Series({"Yes": 1.0, "No": 2.0})
+    >>> coded = with_attributes(np.array([2.0, 1.0]), {"labels": labels})
+    >>> labelled(unserialize(serialize(coded))).tolist()
+    ['No', 'Yes']
     """
-    labels, codes = value_labels(column), series_note(column).get("codes", [])
+    labels = value_labels(column)
+    codes = series_note(column).get("codes", [])
     has_label = [code in labels for code in codes]
     if not any(has_label) or not (partly or all(has_label)) or column.dtype.kind == "b":
         return column

@@ -15,10 +15,10 @@ lazy from scipy.sparse import sparray
 from rnnport.arrays import Array
 from rnnport.r.files.bare import atomic, floats
 from rnnport.r.files.limits import MAX_LENGTH
-from rnnport.r.files.nodes import NULL, Attributes, Node, listed, strings, vector, words
+from rnnport.r.files.nodes import NULL, Attributes, Node, first_word, listed, strings, vector, words
 from rnnport.r.files.to_vectors import plain_vector
 
-type Matrix = "sparray | DenseMatrix"
+type Matrix = sparray | DenseMatrix
 
 _CLASS = re.compile(r"([dln](?:[gst][CRT]|ge|sy|sp|tr|tp|di)|dp[opCRT]|cor|cop|pcor|ind|p)Matrix")
 _ALIASES = {"cor": "dsy", "dpo": "dsy", "cop": "dsp", "pcor": "dsp", "dpp": "dsp", "p": "ind"}
@@ -39,7 +39,7 @@ class DenseMatrix(np.ndarray):
 
 def form_of(node: Node) -> str | None:
     """The first letters of the class, if it is a matrix."""
-    name = str([*words(node.attributes.get("class")), ""][0])
+    name = first_word(node.attributes.get("class"))
     if name in _OLD_CHOLESKY and "diag" in node.attributes:
         return _OLD_CHOLESKY[name]
     match = _CLASS.fullmatch(name)
@@ -75,7 +75,8 @@ def _dense(slots: Attributes, form: str, shape: tuple[int, int]) -> DenseMatrix:
     x = _entries(slots, form)
     if form[1] == "g":
         return x.reshape(shape, order="F").view(DenseMatrix)
-    n, is_packed = shape[0], form[2] == "p"
+    n = shape[0]
+    is_packed = form[2] == "p"
     if len(x) != (n * (n + 1) // 2 if is_packed else n * n):
         raise ValueError(f"it has {len(x)} values for the dimensions {list(shape)}")
     # R stores by columns, so the transpose is filled.
@@ -92,27 +93,24 @@ def _dense(slots: Attributes, form: str, shape: tuple[int, int]) -> DenseMatrix:
 
 
 def _sparse(slots: Attributes, form: str, shape: tuple[int, int]) -> sparray:
-
     is_unit = words(slots.get("diag")) == ["U"]
     if form == "ind":
-        to = slots["perm"].values - 1
-        places = (np.arange(len(to)), to)
+        targets = slots["perm"].values - 1
+        sources = np.arange(len(targets))
         by_row = "margin" not in slots or slots["margin"].values[0] == 1
-        return sparse.csr_array((np.ones(len(to), bool), places[:: 1 if by_row else -1]), shape)
+        positions = (sources, targets) if by_row else (targets, sources)
+        return sparse.csr_array((np.ones(len(targets), bool), positions), shape)
     if form[1:] == "di":
-        x = (
-            np.ones(shape[0], float if form[0] == "d" else bool)
-            if is_unit
-            else _entries(slots, form)
-        )
+        dtype = float if form[0] == "d" else bool
+        x = np.ones(shape[0], dtype) if is_unit else _entries(slots, form)
         return sparse.csc_array((x, (np.arange(len(x)),) * 2), shape)
-    i, j, p = (slots[name].values.copy() if name in slots else None for name in "ijp")
-    x = _entries(slots, form) if form[0] != "n" else np.ones(len(j if i is None else i), bool)  # type: ignore[arg-type]
+    indices = slots["j" if form[2] == "R" else "i"].values.copy()
+    x = np.ones(len(indices), bool) if form[0] == "n" else _entries(slots, form)
     if form[2] == "T":
-        matrix = sparse.coo_array((x, (i, j)), shape)
+        matrix = sparse.coo_array((x, (indices, slots["j"].values.copy())), shape)
     else:
         kind = sparse.csc_array if form[2] == "C" else sparse.csr_array
-        matrix = kind((x, j if i is None else i, p), shape)
+        matrix = kind((x, indices, slots["p"].values.copy()), shape)
         if (np.diff(matrix.indptr) < 0).any():
             raise ValueError("its slot p does not rise")
         matrix.check_format()  # SciPy's compiled code trusts the indices
@@ -128,7 +126,8 @@ def write_matrix(matrix: Matrix) -> Node:
     """The object that was read, if it is unchanged, and otherwise a general matrix."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise TypeError("a sparse matrix for R needs two dimensions, and real numbers or booleans")
-    general, original = _general(matrix), getattr(matrix, "r_node", None)
+    general = _general(matrix)
+    original = getattr(matrix, "r_node", None)
     if original is not None:
         before = _general(read_matrix(original, form_of(original) or ""))
         if _contents(before) == _contents(general):
@@ -155,11 +154,13 @@ def _general(matrix: Matrix) -> Node:
         "factors": listed([]),
     }
     if isinstance(matrix, np.ndarray):
-        storage, x = "e", np.asarray(matrix).ravel("F")
+        storage = "e"
+        x = np.asarray(matrix).ravel("F")
     else:
         matrix = matrix.tocsc(copy=True)
         matrix.sum_duplicates()
-        storage, x = "C", matrix.data
+        storage = "C"
+        x = matrix.data
         slots |= {"i": vector("integer", matrix.indices), "p": vector("integer", matrix.indptr)}
     kind = "l" if x.dtype == bool else "d"
     slots["x"] = plain_vector(x if kind == "l" else x.astype(float), "a matrix")

@@ -6,8 +6,9 @@ Notes are plain JSON, because pandas copies and compares `attrs` and writes them
 import base64
 import io
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypedDict
+from typing import TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ from rnnport.r.files.nodes import (
 from rnnport.r.files.parser import parse_stream
 from rnnport.r.files.unparser import unparse
 
-Notes = dict[str, object]  # JSON, by the name of an attribute or a key of `attrs`
+type Notes = dict[str, object]  # JSON, by the name of an attribute or a key of `attrs`
 
 
 class Kept(TypedDict):
@@ -49,6 +50,8 @@ class Note(TypedDict, total=False):
     codes: list[float] | list[str]  # those that occur in a labelled column
     rank: int  # of an array
     titles: list[str]  # the names of its dimnames
+    levels: list[str | None]  # of a factor with three dimensions or more
+    ordered: bool  # whether that factor is
     label: str  # a column's name, where several have the same
     parts: list[str]  # the pandas columns that a column was spread over
     frame: Notes  # the attrs of a column that is itself a frame
@@ -56,7 +59,9 @@ class Note(TypedDict, total=False):
     unread: int  # the digest of the frame's index, for a column that is a placeholder
 
 
-MAX_PLAIN, MAX_PLAIN_DEPTH = 10_000, 10  # pandas copies a plain note item by item
+# pandas copies a note item by item, so a larger or deeper one is kept as one serialised string.
+MAX_PLAIN = 10_000
+MAX_PLAIN_DEPTH = 10
 _TYPES = {str: "character", bool: "logical", int: "integer", float: "double"}
 
 
@@ -76,6 +81,13 @@ class S4(RDict):
     """An S4 object's slots."""
 
 
+def with_attrs[Holder: pd.Series | pd.DataFrame | RList | RDict](
+    value: Holder, attrs: Mapping[str, object]
+) -> Holder:
+    value.attrs = cast(dict[str, Note], attrs)
+    return value
+
+
 def to_notes(attributes: Mapping[str, Node], depth: int = 0) -> Notes:
     return {name: _note(node, depth) for name, node in attributes.items()}
 
@@ -87,12 +99,12 @@ def from_notes(notes: Notes) -> Attributes:
 def column_keys(labels: Iterable[object]) -> list[str]:
     """The key of each column's note. Columns of one name are told apart by their order."""
     keys = list(map(str, labels))
-    places: dict[str, list[int]] = {}
-    for place, name in enumerate(keys):
-        places.setdefault(name, []).append(place)
-    for name, same in places.items():
-        for k, place in enumerate(same if len(same) > 1 else (), 1):
-            keys[place] = f"{name} ({k} of {len(same)})"
+    totals = Counter(keys)
+    seen = Counter[str]()
+    for position, name in enumerate(keys):
+        if totals[name] > 1:
+            seen[name] += 1
+            keys[position] = f"{name} ({seen[name]} of {totals[name]})"
     return keys
 
 
@@ -108,7 +120,8 @@ def noted_attribute(values: pd.Series, name: str) -> Node:
 
 def noted_columns(frame: pd.DataFrame) -> Iterator[pd.Series]:
     """Each column with its own note alone. pandas would copy all the notes for every column."""
-    notes, keys = frame.attrs.get("r_columns", {}), column_keys(frame.columns)
+    notes = frame.attrs.get("r_columns", {})
+    keys = column_keys(frame.columns)
     for key, (_, column) in zip(keys, pd.DataFrame(frame).items(), strict=True):
         column.attrs = {"r_vector": notes.get(key, {})}
         yield column
@@ -140,18 +153,23 @@ def digest(values: object) -> int:
 
 
 def _serialized(node: Node) -> str:
-    unparse(node, (buffer := io.BytesIO()).write, environments=False)
+    buffer = io.BytesIO()
+    unparse(node, buffer.write, environments=False)
     return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _plain(node: Node) -> list[object] | None:
-    kind, values = node.type, node.values
+    """The values as JSON, if it can hold them."""
+    kind = node.type
+    values = node.values
     if kind not in _TYPES.values() or not 0 < length(node) <= MAX_PLAIN:
         return None
     if kind == "character":
         return list(node.words) if all(isinstance(word, str) for word in node.words) else None
-    whole = (np.isfinite(values) if kind == "double" else values != NA_INTEGER).all()
-    return (values != 0 if kind == "logical" else values).tolist() if whole else None
+    is_ordinary = np.isfinite(values) if kind == "double" else values != NA_INTEGER
+    if not is_ordinary.all():
+        return None
+    return (values != 0 if kind == "logical" else values).tolist()
 
 
 def _note(node: Node, depth: int) -> object:
@@ -161,7 +179,8 @@ def _note(node: Node, depth: int) -> object:
         if node.type == "list" and length(node) <= MAX_PLAIN:
             items = [_note(item, depth + 1) for item in node.items]
             return {"items": items, "attributes": to_notes(node.attributes, depth + 1)}
-        if (values := _plain(node)) is not None:
+        values = _plain(node)
+        if values is not None:
             attributes = to_notes(node.attributes, depth + 1)
             return {"values": values, "attributes": attributes} if attributes else values
     return {"serialized": _serialized(node)}

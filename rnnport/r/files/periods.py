@@ -47,7 +47,8 @@ def fields(values: pd.Series) -> Array | None:
     """The way back, a row for each field, or None if the values are periods no longer."""
     if values.dtype.kind == "m":
         seconds = times.counted(values.to_numpy(), "secs")
-        left, parts = np.abs(seconds), [0 * seconds, 0 * seconds]
+        left = np.abs(seconds)
+        parts = [0 * seconds, 0 * seconds]  # years and months
         for size in _SECONDS[:-1]:
             whole, left = np.divmod(left, size)
             parts.append(whole)

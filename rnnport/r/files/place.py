@@ -13,9 +13,11 @@ class Place(NamedTuple):
     warned: list[str]  # shared by all the places in an object
     parent: Place | None = None
     in_model: bool = False  # within an object whose own class says what its parts mean
+    depth: int = 0
 
     def __str__(self) -> str:
-        steps, place = [], self
+        steps = []
+        place = self
         while place.parent is not None:
             label = place.label
             steps.append(f"[[{label + 1}]]" if isinstance(label, int) else f"${label}")
@@ -24,10 +26,11 @@ class Place(NamedTuple):
         return f"{place.label}{''.join(reversed(steps))}"
 
     def part(self, label: str | int) -> Place:
-        return Place(label, self.warned, self, self.in_model)
+        return Place(label, self.warned, self, self.in_model, self.depth + 1)
 
     def warn(self, message: str) -> None:
         if len(self.warned) < MAX_WARNINGS:
             self.warned.append(message)
-            last = "; further warnings are left out" * (len(self.warned) == MAX_WARNINGS)
-            warnings.warn(f"{self} {message}{last}", stacklevel=2)
+            if len(self.warned) == MAX_WARNINGS:
+                message += "; further warnings are left out"
+            warnings.warn(f"{self} {message}", stacklevel=2)

@@ -6,14 +6,15 @@ from functools import cached_property
 from rnnport.r.files.deparse import deparse
 from rnnport.r.files.nodes import ENVIRONMENTS, Node, pairs
 
-Convert = Callable[[Node, str], object]
+type Convert = Callable[[Node, str], object]
 
 
 class RObject:
     """An R object that has no Python form. `str` gives R's text, and `write_rds` takes it back."""
 
     def __init__(self, node: Node, convert: Convert) -> None:
-        self.node, self._convert = node, convert
+        self.node = node
+        self._convert = convert
 
     def __str__(self) -> str:
         return deparse(self.node)
@@ -21,19 +22,22 @@ class RObject:
     def __repr__(self) -> str:
         text = " ".join(str(self).split())
         text = text if len(text) <= 200 else f"{text[:200]}..."
-        return text if text.startswith("<") else f"<R {type(self).__name__.lower()}: {text}>"
+        kind = type(self).__name__.removeprefix("R").lower()
+        return text if text.startswith("<") else f"<R {kind}: {text}>"
 
     def __deepcopy__(self, memo: object) -> RObject:
         return self  # it never changes
 
 
 class Symbol(RObject):
+    """A name in R code."""
+
     @property
     def name(self) -> str:
         return str(self.node.words[0])
 
 
-class Call(RObject):
+class RCall(RObject):
     """A call, such as a formula: that is a call to `~`."""
 
     @cached_property
@@ -46,8 +50,11 @@ class Call(RObject):
         return [(name or None, self._convert(item, name or "an argument")) for name, item in given]
 
 
+Call = RCall  # the name that pickles of earlier releases hold
+
+
 class Function(RObject):
-    pass
+    """`str` gives its source, without comments."""
 
 
 class Environment(RObject):
@@ -72,7 +79,7 @@ class Environment(RObject):
 
 
 KINDS: dict[str, type[RObject]] = {
-    "language": Call,
+    "language": RCall,
     **dict.fromkeys(("symbol", "missing"), Symbol),
     **dict.fromkeys(("closure", "builtin", "special"), Function),
     **dict.fromkeys(ENVIRONMENTS, Environment),

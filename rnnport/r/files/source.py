@@ -22,8 +22,13 @@ _ESCAPED = dict(zip(b"ntvbrfa", b"\n\t\v\b\r\f\a", strict=True))
 
 
 class Binary:
+    """What R writes by default, in the byte order ">", or with xdr = FALSE."""
+
     def __init__(self, stream: IO[bytes], order: Literal["<", ">"]) -> None:
-        self.stream, self.buffer, self.at, self.order = stream, b"", 0, order
+        self.stream = stream
+        self.order = order
+        self.buffer = b""
+        self.at = 0  # the next byte's place in the buffer
         self.passed = 0  # the bytes before the buffer
         self.unpack = struct.Struct(f"{order}i").unpack_from
         self.stored = {kind: dtype.newbyteorder(order) for kind, dtype in DTYPES.items()}
@@ -33,10 +38,15 @@ class Binary:
         held = len(self.buffer) - self.at
         if held < size:
             parts = [self.buffer[self.at :]] if held else []
-            while held < size and (part := self.stream.read(CHUNK)):
+            while held < size:
+                part = self.stream.read(CHUNK)
+                if not part:
+                    break
                 parts.append(part)
                 held += len(part)
-            self.buffer, self.at, self.passed = b"".join(parts), 0, self.position()
+            self.passed = self.position()
+            self.buffer = b"".join(parts)
+            self.at = 0
         return held >= size
 
     def text(self, size: int) -> bytes:
@@ -63,7 +73,8 @@ class Binary:
 
     def many_strings(self, most: int, decode: Callable[[bytes, int], Word]) -> list[Word]:
         """The strings in a window of the stream, all at once. Empty if that cannot be done."""
-        self.fill(size := min(CHUNK, 64 * most))
+        size = min(CHUNK, 64 * most)
+        self.fill(size)
         window = np.frombuffer(self.buffer, np.uint8)[self.at : self.at + size]
         # Each has a header of 8 bytes: its flags, which start with 0 and end in its type, and its
         # length. A length can look like flags, so the guess is checked against the lengths.
@@ -71,14 +82,17 @@ class Binary:
         starts = starts[np.diff(starts, prepend=-8) >= 8][:most]
         sizes = _from_each_byte(window, ">i4")[starts + 4]
         ends = starts + 8 + np.where(sizes == -1, 0, sizes)
-        n = len(ends) - int(len(ends) and ends[-1] > len(window))
+        n = len(ends)
+        if n and ends[-1] > len(window):  # the window cuts the last one off
+            n -= 1
         if self.order == "<" or not n or starts[0] or (starts[1:] != ends[:-1]).any():
             return []
         # An R string holds no NUL, so each header's first byte is left in to divide them.
         wanted = np.ones(len(window), bool)
         _from_each_byte(wanted, "<u8")[starts] = 1
         data = window[: ends[n - 1]][wanted[: ends[n - 1]]].tobytes()[1:]
-        flags, missing = _from_each_byte(window, ">i4")[starts[:n]], sizes[:n] == -1
+        flags = _from_each_byte(window, ">i4")[starts[:n]]
+        missing = sizes[:n] == -1
         found: list[Word] = []
         if data.isascii() or (missing | (flags & (ASCII_MARK | UTF8_MARK) != 0)).all():
             with suppress(UnicodeError):
@@ -101,7 +115,9 @@ class Binary:
         return self.buffer[start : self.at] if start >= max(0, self.at - 1000) else b""
 
     def skip(self, expected: bytes) -> bool:
-        if found := self.buffer.startswith(expected, self.at):
+        """Pass over these bytes, if they come next."""
+        found = self.buffer.startswith(expected, self.at)
+        if found:
             self.at += len(expected)
         return found
 
@@ -118,7 +134,9 @@ class Text:
     def line(self, longest: int = 100) -> bytes:
         line = self.stream.readline(longest + 2)
         if not line.endswith(b"\n"):
-            raise ValueError("a line is too long") if len(line) > longest else EOFError
+            if len(line) > longest:
+                raise ValueError("a line is too long")
+            raise EOFError
         return line.rstrip(b"\r\n")
 
     def text(self, size: int) -> bytes:
@@ -133,7 +151,9 @@ class Text:
 
     def double(self) -> float:
         line = self.line().decode()
-        return NA_REAL if line == "NA" else float.fromhex(line) if "x" in line else float(line)
+        if line == "NA":
+            return NA_REAL
+        return float.fromhex(line) if "x" in line else float(line)
 
     def array(self, kind: str, n: int) -> Array:
         if kind == "complex":

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 lazy from xarray import DataArray
 
-from rnnport.r.factors import level_text
-from rnnport.r.files import row_caches
+from rnnport import frames
+from rnnport.r.factors import NA_LEVEL, from_codes, level_text, recoded
+from rnnport.r.files import row_order
+from rnnport.r.files.bare import RawArray
 from rnnport.r.files.matrix_package import DenseMatrix, is_sparse, write_matrix
 from rnnport.r.files.nodes import (
     NA_INTEGER,
@@ -68,6 +70,8 @@ def _object(obj: object, place: Place) -> Node:
         return write_matrix(obj)
     if isinstance(obj, Mapping | list | tuple):
         return _list(obj, place)
+    if not is_data_array(obj):  # which speaks Arrow too, as a long table
+        obj = frames.to_pandas(obj) if frames.is_table(obj) else frames.to_series(obj)
     attrs = getattr(obj, "attrs", {})
     if isinstance(obj, pd.Series | pd.DataFrame) and "r_series" in attrs and obj.index.name == TIME:
         return _time_series(obj, place)
@@ -76,7 +80,10 @@ def _object(obj: object, place: Place) -> Node:
         return _matrix(obj, place) if is_matrix else _frame(obj, place)
     if is_data_array(obj):
         axes = [obj.indexes.get(dim, pd.RangeIndex(0)).rename(dim) for dim in obj.dims]
-        return _array(obj.values.ravel("F"), obj.shape, axes, attrs.get("r_array", {}), place)
+        note = attrs.get("r_array", {})
+        return _array(_cells(obj, note), obj.shape, axes, note, place)
+    if isinstance(obj, RawArray) and obj.ndim > 1:
+        return _array(obj.ravel("F"), obj.shape, [], {"type": "raw"}, place)
     if isinstance(obj, np.ndarray) and obj.ndim > 1:
         return _array(obj.ravel("F"), obj.shape, [], {}, place)
     if isinstance(obj, pd.Series) and attrs.get("r_array", {}).get("rank") == 1:
@@ -87,19 +94,36 @@ def _object(obj: object, place: Place) -> Node:
     return altered(node, node.attributes | {"names": names}) if names else node
 
 
+def _cells(array: DataArray, note: Note) -> object:
+    """The flat values, as the factor or the integers with NA that xarray could not hold."""
+    cells = array.values.ravel("F")
+    if "levels" in note and cells.dtype == object:
+        levels = [NA_LEVEL if level is None else level for level in note["levels"]]
+        codes = recoded(*pd.factorize(cells), levels)
+        if np.array_equal(codes < 0, pd.isna(cells)):
+            return from_codes(codes, levels, note["ordered"])
+    if note.get("type") == "integer" and cells.dtype.kind == "f":
+        known = cells[~np.isnan(cells)]
+        if len(known) < len(cells) and (np.abs(known) < 2**31).all() and (known % 1 == 0).all():
+            return pd.array(cells, "Int64")
+    return cells
+
+
 def _series(obj: object, place: Place) -> pd.Series:
     if isinstance(obj, np.ma.MaskedArray):
         return pd.Series(pd.array(obj.data.ravel())).mask(np.ma.getmaskarray(obj).ravel())
     if isinstance(obj, np.ndarray):
         return pd.Series(np.asarray(obj).ravel(), dtype=object if obj.dtype == object else None)
     if isinstance(obj, pd.Series | pd.Index | pd.api.extensions.ExtensionArray | range):
-        return pd.Series(obj)
+        return frames.to_series(pd.Series(obj))
     if obj is pd.NA or isinstance(obj, _SCALARS):
         return pd.Series([obj], dtype="boolean" if obj is pd.NA else None)
     raise TypeError(f"{place} is a {type(obj).__name__}, which has no R form")
 
 
 def _list(obj: Mapping[object, object] | Iterable[object], place: Place) -> Node:
+    if place.depth > MAX_DEPTH:
+        raise RecursionError
     keys = obj.keys() if isinstance(obj, Mapping) else getattr(obj, "_fields", None)
     names = None if keys is None else [level_text(key) for key in keys]
     items = []
@@ -124,11 +148,14 @@ def _time_series(series: pd.Series | pd.DataFrame, place: Place) -> Node:
     note = series.attrs["r_series"]
     own = from_notes(note["attributes"])
     is_xts = "xts" in inherited(own)
-    if stored := kept(note["index"], series.index):
-        index, names = stored.items[0], words(stored.items[1])
+    stored = kept(note["index"], series.index)
+    if stored:
+        index = stored.items[0]
+        names = words(stored.items[1])
     else:
         series = series.sort_index(kind="stable")  # zoo relies on it
-        index, names = write_index(series.index, is_xts, str(place)), []
+        index = write_index(series.index, is_xts, str(place))
+        names = []
     series = series.set_axis(names or pd.RangeIndex(len(series)))
     if is_xts and isinstance(series, pd.Series):
         series = series.to_frame()
@@ -151,9 +178,10 @@ def _text(label: object) -> str | None:
 
 
 def _labels(index: pd.Index, is_time: bool = False) -> Node | None:
+    """R's names. The index of a ts, for which `is_time`, holds its times unless it is text."""
     if isinstance(index, pd.MultiIndex):
         raise TypeError("a MultiIndex has no R form; call reset_index() first")
-    if is_time or _is_automatic(index):
+    if _is_automatic(index) or (is_time and index.inferred_type != "string"):
         return None
     return strings(map(_text, index))
 
@@ -181,7 +209,8 @@ def _stacked(frame: pd.DataFrame) -> pd.Series:
 
 
 def _matrix(frame: pd.DataFrame, place: Place) -> Node:
-    axes, note = [frame.index, frame.columns], retimed(frame.attrs["r_array"], frame.index)
+    axes = [frame.index, frame.columns]
+    note = retimed(frame.attrs["r_array"], frame.index)
     return _array(_stacked(pd.DataFrame(frame)), frame.shape, axes, note, place)
 
 
@@ -193,34 +222,48 @@ def _row_names(index: pd.Index, place: Place) -> Node:
     labels = _labels(index)
     if index.hasnans or not index.is_unique:
         raise ValueError(f"R's row names cannot repeat or be missing; reset the index of {place}")
-    small = index.dtype.kind in "iu" and np.abs(index).max() < 2**31
-    return vector("integer", index) if small else labels or NULL
+    if index.dtype.kind in "iu" and np.abs(index).max() < 2**31:
+        return vector("integer", index)
+    return labels or NULL
 
 
 def _frame(frame: pd.DataFrame, place: Place) -> Node:
     if isinstance(frame.columns, pd.MultiIndex):
         raise TypeError(f"the columns of {place} are a MultiIndex, which has no R form")
-    notes, bare = frame.attrs.get("r_columns", {}), pd.DataFrame(frame)
-    spread = {
-        n["parts"][0]: (n.get("label", k), n["parts"]) for k, n in notes.items() if n.get("parts")
-    }
-    given = [_text(label) for label in frame.columns]
-    names, widths, at = [], [], 0
-    while at < len(given):
-        label, parts = spread.get(given[at], (given[at], [given[at]]))
-        if given[at : at + len(parts)] != parts:
-            label, parts = given[at], [given[at]]
-        names.append(label)
-        widths.append(slice(at, at := at + len(parts)))
+    notes = frame.attrs.get("r_columns", {})
+    bare = pd.DataFrame(frame)  # without attrs, which pandas would copy for each column
+    names, spans = _r_columns([_text(label) for label in frame.columns], notes)
     columns = [
-        _column(bare.iloc[:, width], str(label), notes.get(key, {}), place.part(str(label)))
-        for label, key, width in zip(names, column_keys(names), widths, strict=True)
+        _column(bare.iloc[:, span], str(name), notes.get(key, {}), place.part(str(name)))
+        for name, key, span in zip(names, column_keys(names), spans, strict=True)
     ]
     attributes = {"names": strings(names), "class": strings(["data.frame"])}
     attributes |= from_notes(frame.attrs.get("r_frame", {}))
-    if row_caches.fingerprint(frame, attributes) != frame.attrs.get("r_rows", []):
-        attributes = row_caches.without_caches(attributes)
+    if row_order.fingerprint(frame, attributes) != frame.attrs.get("r_rows", []):
+        attributes = row_order.without_caches(attributes)
     return listed(columns, attributes | {"row.names": _row_names(frame.index, place)})
+
+
+def _r_columns(
+    labels: list[str | None], notes: Mapping[str, Note]
+) -> tuple[list[str | None], list[slice]]:
+    """R's columns, and the span of pandas' columns that each was spread over."""
+    by_first_part: dict[str | None, tuple[str, list[str]]] = {
+        note["parts"][0]: (note.get("label", key), note["parts"])
+        for key, note in notes.items()
+        if note.get("parts")
+    }
+    names = []
+    spans = []
+    start = 0
+    while start < len(labels):
+        name, parts = by_first_part.get(labels[start], ("", []))
+        is_whole = bool(parts) and labels[start : start + len(parts)] == parts
+        stop = start + (len(parts) if is_whole else 1)
+        names.append(name if is_whole else labels[start])
+        spans.append(slice(start, stop))
+        start = stop
+    return names, spans
 
 
 def _column(part: pd.DataFrame, label: str, note: Note, place: Place) -> Node:
@@ -238,7 +281,7 @@ def _column(part: pd.DataFrame, label: str, note: Note, place: Place) -> Node:
             raise ValueError(f"{place} could not be read, so its rows cannot change; drop it")
         return values.iloc[0].node
     node = _vector(values, note, place)
-    if "rows" in note and note["rows"] != row_caches.order(values, values.index):
+    if "rows" in note and note["rows"] != row_order.order(values, values.index):
         node = altered(node, without(node.attributes, "names"))
     if "parts" in note and "dim" not in node.attributes:
         return altered(node, node.attributes | {"dim": vector("integer", part.shape)})

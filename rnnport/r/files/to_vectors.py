@@ -15,6 +15,7 @@ from rnnport.r.files.nodes import (
     Attributes,
     Node,
     altered,
+    first_word,
     inherited,
     length,
     strings,
@@ -51,9 +52,9 @@ def plain_vector(values: Array, name: object, missing: Array | None = None) -> N
         kind = "f" if largest >= 2**31 else kind
     if kind == "f":
         numbers = values.astype(float, copy=False)
-        return vector(
-            "double", _doubles(numbers if missing is None else np.where(missing, np.nan, numbers))
-        )
+        if missing is not None:
+            numbers = np.where(missing, np.nan, numbers)
+        return vector("double", _doubles(numbers))
     whole = values.astype(np.int32)
     if missing is not None:
         whole[missing] = NA_INTEGER
@@ -62,7 +63,8 @@ def plain_vector(values: Array, name: object, missing: Array | None = None) -> N
 
 def _doubles(values: Array) -> Array:
     """NaN becomes NA, unless it was R's NaN or is an NA already."""
-    if not (gaps := np.isnan(values)).any():
+    gaps = np.isnan(values)
+    if not gaps.any():
         return values
     is_tagged = np.ascontiguousarray(values).view(np.uint64) & 0xFF_FFFFFFFF > 1954
     return np.where(gaps & ~np.signbit(values) & ~is_tagged, NA_REAL, values)
@@ -70,11 +72,15 @@ def _doubles(values: Array) -> Array:
 
 def write_vector(values: pd.Series, note: Note, name: object) -> Node:
     """A vector, with the attributes that it had in R if they still fit it."""
-    noted, stored = from_notes(note.get("attributes", {})), note.get("type")
-    if node := kept(note.get("whole"), values):
-        return node
-    if "period" in note and (node := kept(note["period"], values) or _period(values)):
-        return restored(node, noted)
+    unchanged = kept(note.get("whole"), values)
+    if unchanged:
+        return unchanged
+    noted = from_notes(note.get("attributes", {}))
+    stored = note.get("type")
+    if "period" in note:
+        period = kept(note["period"], values) or _period(values)
+        if period:
+            return restored(period, noted)
     if stored == "raw" and values.dtype == np.uint8:
         return restored(vector("raw", values), noted)
     if stored == "list" and values.dtype == object:
@@ -90,8 +96,10 @@ def write_vector(values: pd.Series, note: Note, name: object) -> Node:
         return node
     if "slots" in note and kept(note["slots"], values) is None:
         return node
-    if cells := kept(note.get("cells"), values):
-        node = _patched(node, cells.items[0].values, cells.items[1])
+    exceptions = kept(note.get("cells"), values)
+    if exceptions:
+        rows, cells = exceptions.items
+        node = _patched(node, rows.values, cells)
     return restored(node, noted)
 
 
@@ -104,7 +112,8 @@ def _patched(node: Node, rows: Array, cells: Node) -> Node:
 
 def restored(node: Node, noted: Attributes) -> Node:
     """Leaves out what described another length, since rows may have been taken out in Python."""
-    n, implied = length(node), node.attributes
+    n = length(node)
+    implied = node.attributes
     if "tsp" in noted and "dim" not in noted:
         start, end, frequency = noted["tsp"].values
         if n % (round((end - start) * frequency) + 1):
@@ -119,14 +128,15 @@ def restored(node: Node, noted: Attributes) -> Node:
     if "class" in implied and inherited(implied)[0] in inherited(noted):
         implied = without(implied, "class")
         # R's own local time arrives as UTC, and a POSIX string as an offset that has no name.
-        before = times.for_pandas(times.time_zone([*words(noted.get("tzone")), ""][0] or ""))
+        before = times.for_pandas(times.time_zone(first_word(noted.get("tzone"))))
         if words(implied.get("tzone")) == [times.zone_name(before)]:
             del implied["tzone"]
     return altered(node, noted | implied)
 
 
 def _period(values: pd.Series) -> Node | None:
-    if (fields := periods.fields(values)) is None:
+    fields = periods.fields(values)
+    if fields is None:
         return None
     *slots, seconds = (plain_vector(field, "a period") for field in fields)
     return altered(seconds, dict(zip(periods.SLOTS, slots, strict=True)))
@@ -144,7 +154,8 @@ def _typed(values: pd.Series, noted: Attributes, name: object) -> Node:
         return vector("integer", np.where(codes < 0, NA_INTEGER, codes + 1), attributes)
     if values.dtype == object:
         values = _inferred(values, name)
-    if isinstance(values.dtype, pd.PeriodDtype) and (calendar := months.class_of(values.dtype)):
+    calendar = months.class_of(values.dtype) if isinstance(values.dtype, pd.PeriodDtype) else None
+    if calendar:
         years = _doubles(months.years(values.array, calendar))
         return vector("double", years, {"class": strings([calendar])})
     if isinstance(values.dtype, pd.IntervalDtype) and values.dtype.subtype.kind == "M":
@@ -160,9 +171,9 @@ def _typed(values: pd.Series, noted: Attributes, name: object) -> Node:
         case "c":
             return plain_vector(values.to_numpy(), name)
         case "m":
-            units = words(noted.get("units")) if "difftime" in classes else []
-            node = plain_vector(times.counted(values.to_numpy(), [*units, "secs"][0]), name)
-            implied = {"class": strings(["difftime"]), "units": strings(units or ["secs"])}
+            unit = first_word(noted.get("units")) if "difftime" in classes else ""
+            node = plain_vector(times.counted(values.to_numpy(), unit or "secs"), name)
+            implied = {"class": strings(["difftime"]), "units": strings([unit or "secs"])}
             return node if {"Duration", "ITime"} & set(classes) else altered(node, implied)
         case "M":
             return _times(values, classes)

@@ -11,7 +11,7 @@ from rnnport.r.files.placeholders import RObject
 from rnnport.r.files.to_r import is_data_array
 
 
-def as_frame(value: object, name: str) -> pd.DataFrame:
+def as_data_frame(value: object, name: str) -> pd.DataFrame:
     """As R's ``as.data.frame`` would lay a matrix, a vector or a table of counts out."""
     if is_sparse(value):
         if math.prod(value.shape) > MAX_LENGTH:
@@ -34,6 +34,5 @@ def as_frame(value: object, name: str) -> pd.DataFrame:
     if is_data_array(value):
         return value.transpose().to_series().rename("Freq").reset_index()[[*value.dims, "Freq"]]
     kind = "list" if isinstance(value, dict | list) else type(value).__name__
-    raise ValueError(
-        f"{name} is {repr(value) if isinstance(value, RObject) else f'a {kind}'}, not a table"
-    )
+    what = repr(value) if isinstance(value, RObject) else f"a {kind}"
+    raise ValueError(f"{name} is {what}, not a table")
