@@ -56,6 +56,7 @@ class Part:
     def __init__(self, table: Table, rows: pd.DataFrame, numeric: Collection[int] = ()) -> None:
         self.names, self.reader, self.notes = table.names, table.reader, table.notes
         self.frame, self.ragged, self.lines = pd.DataFrame(rows), dict[int, str](), list[int]()
+        self.r_columns = rows.attrs.get("r_columns", {})  # what read_rds noted of each column
         self.words = cache(self._words)
         if isinstance(table.source, Grid):
             numeric = set(numeric) if self.reader.mark or not self.reader.doubts_points else ()

@@ -95,17 +95,20 @@ def _object(obj: object, place: Place) -> Node:
 
 
 def _cells(array: DataArray, note: Note) -> object:
-    """The flat values, as the factor or the integers with NA that xarray could not hold."""
+    """The flat values, in R's type if xarray could not hold that and they still fit it."""
     cells = array.values.ravel("F")
     if "levels" in note and cells.dtype == object:
         levels = [NA_LEVEL if level is None else level for level in note["levels"]]
         codes = recoded(*pd.factorize(cells), levels)
         if np.array_equal(codes < 0, pd.isna(cells)):
             return from_codes(codes, levels, note["ordered"])
-    if note.get("type") == "integer" and cells.dtype.kind == "f":
-        known = cells[~np.isnan(cells)]
-        if len(known) < len(cells) and (np.abs(known) < 2**31).all() and (known % 1 == 0).all():
-            return pd.array(cells, "Int64")
+    if cells.dtype.kind != "f" or not np.isnan(cells).any():
+        return cells
+    known = cells[~np.isnan(cells)]
+    if note.get("type") == "integer" and (np.abs(known) < 2**31).all() and (known % 1 == 0).all():
+        return pd.array(cells, "Int64")
+    if note.get("type") == "logical" and np.isin(known, (0, 1)).all():
+        return pd.array(cells, "boolean")
     return cells
 
 
