@@ -95,7 +95,7 @@ def constants(node: Node) -> list[Constant]:
         case Call("-", (inner,)):
             return [-number for number in numbers(inner)]
         case Call("c", args):
-            return [value for arg in args for value in constants(named(arg)[1])]
+            return _joined(args)
         case Call("numeric", (0,)):
             return []
         case Call(":", (_, _) as ends):
@@ -105,12 +105,24 @@ def constants(node: Node) -> list[Constant]:
     raise Unsupported(f"{deparse(node):.80} must be written out as a constant")
 
 
+def _joined(args: tuple[Node, ...]) -> list[Constant]:
+    values: list[Constant] = []
+    for arg in args:
+        values += constants(named(arg)[1])
+        _check_length(len(values) - len(args))
+    return values
+
+
+def _check_length(length: float) -> None:
+    if length > MAX_SEQUENCE:
+        raise Unsupported(f"a sequence in a formula may have {MAX_SEQUENCE} values")
+
+
 def _sequence(args: tuple[Node, ...]) -> list[Constant]:
     matched = MatchedCall("seq", "from to by length.out", args)
     given = {name: matched.number(name, 1) for name in matched.given}
     span = abs(given.get("to", 1) - given.get("from", 1))
-    if given.get("length.out", span / abs(given.get("by") or 1)) > MAX_SEQUENCE:
-        raise Unsupported(f"a sequence in a formula may have {MAX_SEQUENCE} values")
+    _check_length(given.get("length.out", span / abs(given.get("by") or 1)))
     return seq(*map(given.get, ("from", "to", "by", "length.out"))).tolist()
 
 

@@ -81,8 +81,10 @@ def _typed(column: pd.Series) -> pd.Series:
         case "date":
             return pd.to_datetime(column)
         case "datetime":
-            zones = {time.tzinfo for time in column.dropna()}
-            return pd.to_datetime(column, utc=len(zones) > 1)
+            if len({time.tzinfo for time in column.dropna()}) == 1:
+                return pd.to_datetime(column)
+            unknown = datetime.timezone(datetime.timedelta(), UNKNOWN_ZONE)
+            return pd.to_datetime(column, utc=True).dt.tz_convert(unknown)
     return column
 
 

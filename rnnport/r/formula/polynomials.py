@@ -1,6 +1,5 @@
 """Orthogonal polynomials, for ``poly`` and for the contrasts of ordered factors."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +77,6 @@ def evaluated(x: Array, coefs: Coefs) -> Array:
     return np.array(rows[1:]) / np.sqrt(norm2[2:])[:, None]
 
 
-@cache
 def contrasts(n: int, like_r: bool) -> Array:
     """``contr.poly``: orthonormal polynomials of degree 1 to n - 1 on n even steps, one a row."""
     x = np.arange(n) - (n - 1) / 2

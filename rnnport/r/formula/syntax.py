@@ -159,6 +159,8 @@ def _unexpected(token: str) -> ValueError:
 def _atom(token: str, like_r: bool) -> Node:
     if token in _CONSTANTS:
         return _CONSTANTS[token]
+    if token == "NULL":
+        raise ValueError("it cannot hold NULL; leave that argument out")
     if token.startswith(("`", "'", '"')):
         text = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescape, token[1:-1], flags=re.DOTALL)
         return Name(text) if token[0] == "`" else text

@@ -28,6 +28,9 @@ IN_PYTHON = {
     "clock": CLOCK,
     "clock objects": pd.Series(CLOCK.to_pydatetime(), dtype=object),
     "tokyo": CLOCK.tz_localize("America/New_York").tz_convert("Asia/Tokyo"),
+    "offsets": pd.Series(
+        map(pd.Timestamp, ["2020-01-01 09:00-05:00", "2020-07-01 09:00-04:00"]), dtype=object
+    ),
     "repeated hour": pd.to_datetime(["2020-11-01 01:30"] * 2),
 }
 
@@ -52,7 +55,7 @@ def stored(frame, strict, formula="~ x"):
         ("km", "km", [2, 5]),
         ("km", "numbers", [2, 5]),
         *(("new_york", new, INSTANTS) for new in ("clock", "clock objects", "utc", "local")),
-        *(("local", new, INSTANTS) for new in ("local", "new_york", "tokyo")),
+        *(("local", new, INSTANTS) for new in ("local", "new_york", "tokyo", "offsets")),
         ("clock", "clock objects", [1577869200, 1593594000]),
         ("utc", "clock", [1577869200, 1593594000]),
     ],
@@ -71,6 +74,7 @@ def test_new_rows_are_read_as_in_training(frames, trained, new, expected, strict
         ("timedelta", "numbers", "no unit that numbers could be read in"),
         ("numbers", "days", "held a number in training"),
         ("local", "clock", "that of training had no name"),
+        ("offsets", "clock", "that of training had no name"),
         ("clock", "local", "had no time zone in training"),
         ("clock objects", "new_york", "had no time zone in training"),
         ("new_york", "repeated hour", "skip or repeat 2020-11-01 01:30"),

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from rnnport import r
 from rnnport.r.formula import splines
+from tests.r.calls import generators, literal, pick
 
 X = np.array([-40, -1.5, 0, 0.1, 1 / 3, 2, 2.7, 6.1, 9.3, 9.4, 25, np.nan])
 INSIDE = slice(2, 9)
@@ -43,3 +45,24 @@ def test_knots_must_lie_inside_a_real_boundary(basis):
         basis(X, [2], [0, 2])
     with pytest.raises(ValueError, match="two different, finite"):
         basis(X, [], [0, np.inf])
+
+
+def _has_knot_on_boundary(R, term, x):
+    basis = f"attributes(suppressWarnings(local({{x <- {literal(x)}; {term}}})))"
+    return R(f"with({basis}, any(knots %in% Boundary.knots))")[0]
+
+
+def test_knots_are_learned_from_tied_values_as_in_r(R):
+    n_equal = 0
+    for rng in generators(100):
+        x = rng.choice(rng.normal(size=rng.integers(2, 7)), 12).tolist()
+        term = f"splines::{pick(rng, 'ns', 'bs')}(x, {rng.integers(1, 9)})"
+        theirs = R(f"try(suppressWarnings(model.matrix(~ {term}, list(x = {literal(x)}))), TRUE)")
+        # If all knots fall on the boundary, R's bs goes on with them there.
+        if R["inherits"](theirs, "try-error")[0] or _has_knot_on_boundary(R, term, x):
+            with pytest.raises(ValueError, match="knots"):
+                r.model_matrix(f"~ {term}", {"x": x})
+        else:
+            assert_close(r.model_matrix(f"~ {term}", {"x": x}).to_numpy(), np.array(theirs))
+            n_equal += 1
+    assert n_equal > 80

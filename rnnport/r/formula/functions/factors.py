@@ -1,5 +1,7 @@
 """A formula's functions that make factors."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,8 @@ from rnnport.r.formula.syntax import call, deparse
 from rnnport.r.formula.values import Value
 from rnnport.r.sequences import seq
 from rnnport.r.text import interval_labels
+
+MAX_DIGITS = 50  # as in R's formatC
 
 
 def _value(values: pd.Categorical) -> Value:
@@ -67,13 +71,16 @@ def cut(context: CallContext, args: MatchedCall) -> Value:
         breaks = _even_breaks(x, breaks[0])
         settled = args.given | {"breaks": written_out(breaks)}
         context.for_new_rows = call("cut", **settled)
-    if len(set(breaks)) < len(breaks):
-        raise Unsupported("its breaks must all differ")
+    if not all(low < high for low, high in pairwise(breaks)):
+        raise Unsupported("its breaks must all differ, and none may be NaN")
     right = args.flag("right", True)
     include_lowest = args.flag("include.lowest", False)
     codes = _intervals(x, breaks, right, include_lowest)
     if "labels" not in args:
-        labels = interval_labels(breaks, include_lowest, right, int(args.number("dig.lab", 3)))
+        digits = args.number("dig.lab", 3)
+        if not 1 <= digits <= MAX_DIGITS:
+            raise Unsupported(f"dig.lab must be from 1 to {MAX_DIGITS}")
+        labels = interval_labels(breaks, include_lowest, right, int(digits))
     else:
         given = constants(args["labels"])
         if len(given) == 1 and given[0] is False:
