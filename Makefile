@@ -44,6 +44,7 @@ accuracy: .renv/ready
 fixtures: .renv/ready
 	$(IN_R) python r_reference/record_lab.py "$${RNNPORT_LAB_SOURCE:?name the lab's R file}"
 	$(IN_R) RNNPORT_RECORD=1 python -m pytest -q tests/rmodels tests/caret -k neuralnet
+	$(IN_R) Rscript r_reference/workflows.R fixtures/r-workflows.rds
 	$(IN_R) python -m pytest -q examples/tanh_dropout
 
 .venv/ready: pyproject.toml

@@ -55,6 +55,8 @@ def is_table(data: object) -> bool:
         return len(data) > 0 and isinstance(data[0], Mapping)
     if isinstance(data, pd.Series) or not hasattr(data, "__arrow_c_stream__"):
         return False
+    if hasattr(data, "dims"):  # xarray's arrays can pose as tables of their coordinates
+        return False
     return not nw.dependencies.is_into_series(data)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 from pandas.testing import assert_frame_equal
 
 from rnnport.frames import as_frame, frame_or_none
@@ -82,6 +83,7 @@ def test_a_column_with_row_names_is_no_row():
 
 def test_what_has_no_names_is_no_table():
     assert frame_or_none([[1, 2]]) is None
+    assert frame_or_none(xr.DataArray(np.eye(2))) is None
     with pytest.raises(TypeError, match="newdata must be a table with named columns"):
         as_frame(np.eye(2), "newdata")
 
