@@ -160,13 +160,15 @@ def settle_case(part: Part, column: pd.Series, name: str, policy: str | None) ->
 
 
 def as_written(part: Part, place: int) -> pd.Series:
-    """The cells' own text, but with decimal points, and dates that put the year first."""
+    """The cells' own text, but with decimal points, and dates and times as R reads them."""
     kind = column_kind(part, place)
     column, unread = read_as(part, place, kind)
     words = part.words(place)
     texts = words.categories.tolist()
-    if kind == "date" and not len(unread) and not all(map(values.ISO_DATE.match, texts)):
-        return column
+    if kind == "date" and not len(unread):
+        if not all(map(values.ISO_DATE.match, texts)):
+            return column
+        texts = values.times_for_r(texts)
     if kind == "number" and not len(unread):
         mark = part.reader.mark_of(texts, part.names.columns[place])
         texts = [values.plain(word, mark) for word in texts]

@@ -39,6 +39,7 @@ DURATION = re.compile(
     r"( \+?(?P<clock>\d+:\d\d:\d\d(\.\d+)?))?"
 )
 _CLOCK = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_TO_MINUTES = re.compile(r"[T ](\d\d?:\d\d)(:\d\d)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019]\d{3})+(?![\d,])")
 _ACCOUNTING_NEGATIVE = re.compile(r"\([\d.,]+[.,]\d+\)|[\d.,]+[.,]\d+-")  # (1.5) or 1.5-
 _SWAPPED = str.maketrans(".,", ",.")
@@ -79,6 +80,24 @@ def _seconds(word: str) -> float:
         total = float(hours) * 3600 + float(minutes) * 60 + float(seconds)
         return -total if sign else total
     return np.nan
+
+
+def times_for_r(words: Sequence[str]) -> list[str]:
+    """Year-first times with a space for the T and, if any has a clock, all with its seconds.
+
+    R reads a column by the one format that fits every cell, which could be the date alone.
+
+    >>> times_for_r(["2020-01-16T03:39:43", "2020-01-17 03:39", "2020-01-18"])
+    ['2020-01-16 03:39:43', '2020-01-17 03:39:00', '2020-01-18 00:00:00']
+    """
+    if not any(":" in word for word in words):
+        return list(words)
+    with_clock = [word if ":" in word else f"{word} 00:00" for word in words]
+    return [_TO_MINUTES.sub(_with_seconds, word) for word in with_clock]
+
+
+def _with_seconds(found: re.Match[str]) -> str:
+    return f" {found[1]}{found[2] or ':00'}"
 
 
 def mostly(test: Callable[[str], object], words: Sequence[str]) -> bool:

@@ -95,3 +95,11 @@ def test_durations_as_r_and_pandas_write_them():
     in_r = ["2 days", "-01:00:00", "5400.25 secs", "2 weeks"]
     assert values.durations(in_r).tolist() == spans.tolist()
     assert values.durations(["2", "2 months", "10:61:00"]).isna().all()
+
+
+def test_r_reads_the_clock_of_every_time_that_is_copied_to_csv(R, tmp_path):
+    (tmp_path / "in.csv").write_text("at\n2020-01-16T03:39:43\n2020-01-17\n2020-01-18 03:39\n")
+    out = tmp_path / "out.csv"
+    assert run("data", tmp_path / "in.csv", "--csv", out).exit_code == 0
+    clocks = R(f"format(as.POSIXct(read.csv('{out.as_posix()}')$at, 'UTC'), '%T')")
+    assert list(clocks) == ["03:39:43", "00:00:00", "03:39:00"]

@@ -57,7 +57,7 @@ def test_knots_are_learned_from_tied_values_as_in_r(R):
     for rng in generators(100):
         x = rng.choice(rng.normal(size=rng.integers(2, 7)), 12).tolist()
         term = f"splines::{pick(rng, 'ns', 'bs')}(x, {rng.integers(1, 9)})"
-        theirs = R(f"try(suppressWarnings(model.matrix(~ {term}, list(x = {literal(x)}))), TRUE)")
+        theirs = R(f"(try(suppressWarnings(model.matrix(~ {term}, list(x = {literal(x)}))), TRUE))")
         # If all knots fall on the boundary, R's bs goes on with them there.
         if R["inherits"](theirs, "try-error")[0] or _has_knot_on_boundary(R, term, x):
             with pytest.raises(ValueError, match="knots"):
