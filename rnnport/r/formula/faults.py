@@ -93,10 +93,14 @@ class NewRows:
 
     def _add(self, v: int, kind: FaultKind, mask: Array) -> None:
         """A row keeps the first fault that is found in a variable."""
-        for earlier_kind, rows in self.faulty.get(v, {}).items():
-            mask[rows] = earlier_kind == kind
-        if mask.any():
-            self.faulty.setdefault(v, {})[kind] = np.flatnonzero(mask)
+        if not mask.any():
+            return
+        rows = np.flatnonzero(mask)
+        if v in self.faulty:
+            rows = np.setdiff1d(rows, self.unusable(v))
+        if len(rows):
+            by_kind = self.faulty.setdefault(v, {})
+            by_kind[kind] = np.union1d(by_kind[kind], rows) if kind in by_kind else rows
 
     def _find_faults(self, v: int) -> None:
         variable = self.variables[v]
