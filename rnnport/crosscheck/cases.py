@@ -54,7 +54,7 @@ class Case(NamedTuple):
     part: str | None = None  # of a result that is a list
 
 
-class Trial(NamedTuple):
+class LabCall(NamedTuple):
     """One call, and the cases that its result decides."""
 
     function: str
@@ -63,11 +63,11 @@ class Trial(NamedTuple):
     seed: int = 1
 
 
-def _single(function: str, name: str, limit: Limit, *args: object, seed: int = 1) -> Trial:
-    return Trial(function, args, [Case(function, name, limit)], seed)
+def _single(function: str, name: str, limit: Limit, *args: object, seed: int = 1) -> LabCall:
+    return LabCall(function, args, [Case(function, name, limit)], seed)
 
 
-def trials(steps: int) -> Iterator[Trial]:
+def trials(steps: int) -> Iterator[LabCall]:
     for function in ("sigmoid", "sigmoid.grad"):
         yield _single(function, "4 x 6 matrix", ROUNDING, np.linspace(-12, 12, 24).reshape(4, 6))
     for seed, n_prev, n_next in [(1, 80, 10), (7, 3, 5)]:
@@ -83,7 +83,7 @@ def trials(steps: int) -> Iterator[Trial]:
         ("class_y", "y_class", (np.array([4, 1, 3, 3]), levels)),
     ]:
         parts = (first, "classes")
-        yield Trial(function, args, [Case(function, f"${part}", EQUAL, part) for part in parts])
+        yield LabCall(function, args, [Case(function, f"${part}", EQUAL, part) for part in parts])
     for name in EXAMPLES:
         yield from _training(name, steps)
 
@@ -114,7 +114,7 @@ def example_frame(name: str) -> pd.DataFrame:
     return frame.drop(columns=list(example.drop))
 
 
-def _training(name: str, steps: int) -> Iterator[Trial]:
+def _training(name: str, steps: int) -> Iterator[LabCall]:
     cost, weights = TRAINED[name]
     preparation = [
         Case("model.matrix", f"{name} names", EQUAL, "columns"),
@@ -130,7 +130,7 @@ def _training(name: str, steps: int) -> Iterator[Trial]:
             Case("predict", f"{name} after {optimizer}", EQUAL, "classes"),
         ]
         args = (example_frame(name), EXAMPLES[name].target, 10, 1.0, optimizer, steps)
-        yield Trial(".experiment", args, cases)
+        yield LabCall(".experiment", args, cases)
 
 
 def part_of(result: object, name: str | None) -> object:

@@ -18,14 +18,14 @@ class Discrepancy(NamedTuple):
     cause: str | None = None
 
 
-class Comparison(NamedTuple):
+class Findings(NamedTuple):
     faults: list[Discrepancy]  # the largest first
     gap: float  # the largest difference, allowed or not
 
 
 def compare(
     in_r: object, in_python: object, tolerance: Tolerance, ignore: Collection[str] = ()
-) -> Comparison:
+) -> Findings:
     faults = []
     gap = 0.0
     compared = 0
@@ -47,7 +47,7 @@ def compare(
             Discrepancy(math.inf, "nothing was compared: both results are empty, NULL or ignored.")
         )
     faults.sort(key=lambda fault: -fault.gap)
-    return Comparison(faults, float(max([gap, *(fault.gap for fault in faults)])))
+    return Findings(faults, float(max([gap, *(fault.gap for fault in faults)])))
 
 
 def _values_differ(pair: Pair, wrong: Array, tolerance: Tolerance) -> Discrepancy:

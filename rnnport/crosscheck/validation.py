@@ -18,7 +18,7 @@ import numpy as np
 from rnnport.arrays import Array
 from rnnport.crosscheck import cases
 from rnnport.crosscheck.answers import CannotRun, Oracle
-from rnnport.crosscheck.cases import SIGNATURES, Lab, Limit, Trial
+from rnnport.crosscheck.cases import SIGNATURES, Lab, LabCall, Limit
 from rnnport.crosscheck.closeness import Tolerance, gaps, largest
 from rnnport.crosscheck.comparison import Discrepancy, compare
 from rnnport.crosscheck.draws import SeededCall, seeded, stream_fault
@@ -150,7 +150,7 @@ def _checked(function: Callable, name: str) -> Callable:
     return function
 
 
-def _run(side: str, lab: Lab, trial: Trial) -> SeededCall:
+def _run(side: str, lab: Lab, trial: LabCall) -> SeededCall:
     try:
         # A port may change its arguments, which R never does.
         return seeded(partial(lab[trial.function], *copy.deepcopy(trial.args)), trial.seed)
@@ -173,7 +173,7 @@ def _line_in_port(error: Exception) -> str:
     return ""
 
 
-def _judge(trial: Trial, in_r: SeededCall, in_python: SeededCall) -> Iterator[Verdict]:
+def _judge(trial: LabCall, in_r: SeededCall, in_python: SeededCall) -> Iterator[Verdict]:
     for function, name, limit, part in trial.cases:
         theirs, ours = (cases.part_of(run.result, part) for run in (in_r, in_python))
         scale = _scale(theirs) if limit.relative else 1
@@ -195,7 +195,7 @@ def _slopes(side: str, lab: Lab) -> Iterator[Verdict]:
     """One side's gradient against central differences of its own cost."""
 
     def at(function: str, *args: object) -> Array:
-        return np.ravel(np.asarray(_run(side, lab, Trial(function, args, [])).result, float))
+        return np.ravel(np.asarray(_run(side, lab, LabCall(function, args, [])).result, float))
 
     for name, (theta, *data) in cases.networks():
         rises = [

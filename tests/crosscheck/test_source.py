@@ -193,7 +193,7 @@ def test_errors_and_warnings(mine):
     with pytest.warns(UserWarning, match="pass an array"):
         mine.average([1, 2])
     with pytest.warns(UserWarning, match="NaNs produced"):
-        assert np.isnan(mine.root(-1))
+        assert np.isnan(mine.root(-1.0))
 
 
 def test_r_and_python_draw_from_one_stream(mine):
