@@ -357,6 +357,7 @@ WORKS = [
     training(
         "Letters: 20,000 x 16, (64, 64), batch 64", Job(20_000, (16, 64, 64, 26), 64, 20, letters)
     ),
+    training("Invented: 200,000 x 20, (32,), batch 256", Job(200_000, (20, 32, 2), 256, 10)),
     training("Invented: 200,000 x 30, (100,), batch 200", Job(200_000, (30, 100, 3), 200, 4)),
     work(
         "Invented: 2,000,000 x 30, (100,), batch 200",
@@ -373,6 +374,7 @@ WORKS = [
     ),
     training("Sparse text: 4,000 x 50,000, (100,), batch 200", TEXT),
     prediction("Predict sparse text", TEXT, 10),
+    prediction("Predict sparse text, 24 units", replace(TEXT, sizes=(50_000, 24, 2)), 20),
     prediction("Predict 1 row of 784, (32, 16)", Job(1, NARROW, 1, 1, digits), 2000),
     prediction("Predict 1,000,000 x 50, (64, 64)", Job(10**6, (50, 64, 64, 5), 1, 1), 1),
 ]

@@ -1,20 +1,18 @@
 """NumPy's functions for SIMD vectors, from arithmetic. Each is right to a few rounding units."""
 
-# Vectors stand in for arrays, which NumPy's stubs cannot know.
-# mypy: disable-error-code="call-overload, return-value"
-
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-lazy from rnnport.engine.vectors import Operand, Value
+type Vector = Any  # a `Register` of `vectors`, which imports this file
 
 # log(2) in two parts, the first so short that its whole multiples are exact.
 LOG_2_HEAD, LOG_2_TAIL = 0.693359375, -2.121944400546905827679e-4
 
 
-def _polynomial(x: Value, coefficients: Sequence[float]) -> Operand:
+def _polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
     """A long one has its even and odd terms apart, so that neither waits for the other."""
     first, *rest = coefficients
     if len(rest) < 5:  # further powers of a small x would be denormal, and slow
@@ -22,7 +20,7 @@ def _polynomial(x: Value, coefficients: Sequence[float]) -> Operand:
     return _polynomial(x * x, coefficients[::2]) + x * _polynomial(x * x, coefficients[1::2])
 
 
-def _reduced(x: Value) -> tuple[Value, Value]:
+def _reduced(x: Vector) -> tuple[Vector, Vector]:
     """n and exp(r) - 1, where x = n log(2) + r and |r| <= log(2) / 2."""
     top = np.finfo(x.dtype).maxexp
     x = x.clip((1 - top) * math.log(2), top * math.log(2))
@@ -32,22 +30,22 @@ def _reduced(x: Value) -> tuple[Value, Value]:
     return n, r * _polynomial(r, [1 / math.factorial(k + 1) for k in range(terms)])
 
 
-def exp(x: Value) -> Value:
+def exp(x: Vector) -> Vector:
     n, rest = _reduced(x)
     return (1 + rest) * n.power_of_two()
 
 
-def expm1(x: Value) -> Value:
+def expm1(x: Vector) -> Vector:
     n, rest = _reduced(x)
     return np.where(n == 0, rest, (1 + rest) * n.power_of_two() - 1)
 
 
-def tanh(x: Value) -> Value:
+def tanh(x: Vector) -> Vector:
     grown = expm1(2 * np.minimum(x, 20))
     return grown / (grown + 2)
 
 
-def log(x: Value) -> Value:
+def log(x: Vector) -> Vector:
     """x = 2^n m with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1))."""
     n = (x * math.sqrt(2)).exponent()
     m = x * (-n).power_of_two()
@@ -57,13 +55,13 @@ def log(x: Value) -> Value:
     return np.where(x > 0, np.where(x < np.inf, found, x), np.where(x == 0, -np.inf, np.nan))
 
 
-def log1p(x: Value) -> Value:
+def log1p(x: Vector) -> Vector:
     """The second term restores what was lost in rounding 1 + x."""
     u = 1 + x
     return log(u) + np.where((u > 0) & (u < 2), (x - (u - 1)) / u, 0)
 
 
-COMPOSED: dict[Callable, Callable[..., Value]] = {
+COMPOSED: dict[Callable, Callable[..., Vector]] = {
     np.exp: exp,
     np.expm1: expm1,
     np.tanh: tanh,
@@ -72,7 +70,7 @@ COMPOSED: dict[Callable, Callable[..., Value]] = {
     np.square: lambda x: x * x,
     np.negative: lambda x: x * -1,
     np.positive: lambda x: x * 1,
-    np.clip: lambda x, low, high: np.minimum(np.maximum(x, low), high),
+    np.clip: lambda x, *bounds, **named: x.clip(*bounds, **named),
     np.ones_like: lambda x: x.code.zeros + 1,
     np.zeros_like: lambda x: x.code.zeros * 1,
 }

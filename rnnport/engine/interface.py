@@ -5,10 +5,9 @@ here, and NumPy's is in `rnnport.training.blocks`. They agree to rounding.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import DTypeLike
-lazy from scipy.sparse import csr_array
 
 from rnnport.arrays import Array
 from rnnport.net.dropout import Dropout
@@ -16,6 +15,8 @@ from rnnport.net.layout import Network
 
 # Converted rows are kept between calls up to this size, and read afresh beyond it.
 KEEP_BYTES = 2**29
+
+type DenseOrSparse = Any  # an array or a CSR matrix; SciPy has no types
 
 
 class Sums(NamedTuple):
@@ -56,7 +57,7 @@ class RowSource(Protocol):
     """What the engine uses of `rnnport.training.rows.Rows`, which describes each part."""
 
     @property
-    def X(self) -> Array | csr_array: ...
+    def X(self) -> DenseOrSparse: ...
     @property
     def y(self) -> Array: ...
     @property
@@ -70,3 +71,4 @@ class RowSource(Protocol):
     def __len__(self) -> int: ...
     def total_weight(self) -> float: ...
     def locate(self, where: slice | Array) -> slice | Array: ...
+    def features(self, where: Array, scaling: tuple[Array, Array] | None) -> DenseOrSparse: ...

@@ -1,58 +1,62 @@
-"""Compiled twins of `rnnport.net.operations`, on padded matrices and on sparse inputs."""
+"""Compiled twins of `rnnport.net.operations`, on padded matrices.
+
+With these, Numba compiles `rnnport.net.propagation` as it stands. An operation that has no twin
+stops the compile with its name.
+"""
 
 # A constant is wrapped in np.intp, or Numba would compile the callee again just for it.
 # mypy: disable-error-code="arg-type, call-overload"
 
+import inspect
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
-from numba import njit, types, uintp
+from numba import njit, types
 from numba.extending import overload, register_jitable
 
 from rnnport.arrays import Array
 from rnnport.engine import kernels
+from rnnport.engine.formulas import MULTIPLY
 from rnnport.engine.vectors import VECTOR_BYTES
-from rnnport.net import operations
+from rnnport.net import operations, propagation
 from rnnport.net.layout import Layer
 
 CACHE_LINE = 64
 LANES = 16  # the most that a vector has
 # So many rows of a product's right side, one tile wide, fit in the fastest cache.
 DEPTH = 128
-# Past this width of the first layer, it pays to sort a block's sparse values by column.
-WIDE_BYTES = 4 * VECTOR_BYTES
 
+_OPTIONS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 # For compiled callers only. The few functions that Python calls too are `register_jitable`.
-compiled = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
+compiled = njit(**_OPTIONS)
 # A caller optimises all its callees again, so a shallow tree of calls compiles faster.
 inlined = njit(inline="always")
 
-
-class Sparse(NamedTuple):
-    """A CSR matrix."""
-
-    bounds: Array
-    indices: Array
-    values: Array
+for _, function in inspect.getmembers(propagation, inspect.isfunction):
+    if function.__module__ == propagation.__name__:
+        register_jitable(**_OPTIONS)(function)
 
 
-class Input(NamedTuple):
-    """The first layer's input: `dense` if that has rows, or else `sparse` plus `shift`."""
+def twin_of(original: Callable, first: type[types.Type] = types.Type) -> Callable:
+    """Compiled code runs the decorated function for `original`, given such a first argument."""
 
-    dense: Array
-    sparse: Sparse
-    flipped: Sparse  # the transpose of `sparse`, if the layer is wide
-    shift: Array  # a row, or none
-    early: Array  # if it has rows, their sum is the layer's result, flat
-    later: Array  # if it has columns, `delta` is left here and the weights' gradient is put off
+    def register(twin: Callable) -> Callable:
+        @overload(original, jit_options=_OPTIONS, strict=False)
+        def choose(*kinds: types.Type) -> Callable | None:
+            return twin if isinstance(kinds[0], first) else None
+
+        return original
+
+    return register
 
 
 @register_jitable
 def pitch(columns: int, itemsize: int) -> int:
-    """A padded row's length. Rows a round number of bytes apart would evict each other."""
-    size = -(-columns * itemsize // VECTOR_BYTES) * VECTOR_BYTES
-    return (size + CACHE_LINE * (size > 256 and size % 256 == 0)) // itemsize
+    """A padded row's length: a whole number of vectors."""
+    size = (columns * itemsize + VECTOR_BYTES - 1) // VECTOR_BYTES * VECTOR_BYTES
+    if size > 256 and size % 256 == 0:  # rows a round number of bytes apart would evict each other
+        size += CACHE_LINE
+    return size // itemsize
 
 
 @register_jitable
@@ -66,11 +70,13 @@ def padded(rows: int, columns: int, like: Array) -> Array:
 
 @compiled
 def empty(rows: int, columns: int, like: Array) -> Array:
+    """The same, with its padding out of view."""
     return padded(rows, columns, like)[:, :columns]
 
 
 @compiled
 def multiply(out: Array, a: Array, b: Array, start: Array) -> None:
+    """out = start + a @ b. `start` has as many rows as `out`, or one for all, or none."""
     # A narrow `b` is little to fetch, and it is better that the rows of `a` stream unbroken.
     depth = DEPTH if b.strides[0] > 2 * CACHE_LINE else 8 * DEPTH
     for k in range(0, max(1, len(b)), depth):
@@ -79,164 +85,69 @@ def multiply(out: Array, a: Array, b: Array, start: Array) -> None:
 
 @inlined
 def copy(out: Array, start: Array) -> None:
+    """As a product with no terms, which needs no kernel of its own."""
     multiply(out, out[:, :0], out[:0], start)
 
 
-@compiled
-def multiply_sparse(out: Array, a: Sparse, b: Array, start: Array) -> None:
-    kernels.sparse_product(out, a.bounds, a.indices, a.values, b, start)
-
-
-@compiled
-def scatter(out: Array, a: Sparse, b: Array) -> None:
-    kernels.scatter(out, a.bounds, a.indices, a.values, b)
-
-
-@compiled
-def transposed(a: Sparse, columns: int) -> Sparse:
-    """By a counting sort. Unsigned positions spare Numba the test for counting from the end."""
-    bounds, size = np.zeros(columns + 2, np.int64), a.bounds[-1] - a.bounds[0]
-    for p in range(uintp(a.bounds[0]), uintp(a.bounds[-1])):
-        bounds[uintp(a.indices[p] + 2)] += 1
-    for j in range(columns):
-        bounds[j + 2] += bounds[j + 1]
-    indices, values = np.empty(size, np.int32), np.empty(size, a.values.dtype)
-    for i in range(len(a.bounds) - 1):
-        for p in range(uintp(a.bounds[i]), uintp(a.bounds[i + 1])):
-            j = uintp(a.indices[p] + 1)
-            place = bounds[j]
-            indices[uintp(place)], values[uintp(place)], bounds[j] = i, a.values[p], place + 1
-    return Sparse(bounds, indices, values)
-
-
-@compiled
-def compress(out: Sparse, a: Array) -> None:
-    """Append the values that are not 0. `out` has room for eight more."""
-    bounds, indices, values = out
-    for i in range(len(a)):
-        kernels.find_values(a[i:], bounds[i:], indices, kernels.SET_BITS)
-        for p in range(uintp(bounds[i]), uintp(bounds[i + 1])):
-            values[p] = a[i, uintp(indices[p])]
-
-
-@compiled
-def turned(a: Array) -> Array:
+@twin_of(operations.transpose)
+def transpose(a: Array) -> Array:
     out = empty(a.shape[1] + LANES, len(a), a)
     kernels.transpose(out, a)
     return out[: a.shape[1]]
 
 
-@inlined
+@twin_of(operations.product)
 def product(a: Array, b: Array) -> Array:
     out = empty(len(a), b.shape[1], a)
-    multiply(out, a, turned(b.T), out[:0])  # the passes give a transposed b, with broken rows
+    # The passes give a transposed view as b, and the kernel needs its rows unbroken.
+    multiply(out, a, transpose(b.T), out[:0])
     return out
 
 
-def dense_affine(x: Array, layer: Layer) -> Array:
+@twin_of(operations.affine, first=types.Array)  # that of the first layer is in `first_layer`
+def affine(x: Array, layer: Layer) -> Array:
     z = empty(len(x), layer.weights.shape[1], x)
     multiply(z, x, layer.weights, layer.bias)
     return z
 
 
-@compiled
-def input_forward(z: Array, x: Input, layer: Layer) -> None:
-    if len(x.dense):
-        multiply(z, x.dense, layer.weights, layer.bias)
-        return
-    start = layer.bias
-    if len(x.shift):
-        start = empty(len(x.shift), z.shape[1], z)
-        multiply(start, x.shift, layer.weights, layer.bias)
-    few = len(x.flipped.values) <= 2 * len(layer.weights) or z.strides[0] <= WIDE_BYTES
-    if few and len(x.sparse.bounds) > len(z):  # a piece has only the transpose
-        multiply_sparse(z, x.sparse, layer.weights, start)
-    else:  # each row of weights serves several values, so fetch it once
-        copy(z, start)
-        scatter(z, x.flipped, layer.weights)
-
-
-def input_affine(x: Input, layer: Layer) -> Array:
-    units = layer.weights.shape[1]
-    z = padded(max(len(x.dense), len(x.sparse.bounds) - 1, len(x.later)), units, x.dense)
-    if len(x.early):
-        kernels.column_sums(z.reshape((1, z.size)), x.early, x.early[:0])
-    else:
-        input_forward(z[:, :units], x, layer)
-    return z[:, :units]
-
-
-def dense_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
+@twin_of(operations.affine_gradient, first=types.Array)
+def affine_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
     bias, weights = gradient
     kernels.column_sums(bias, delta, bias if adding else bias[:0])
     multiply(weights, x.T, delta, weights if adding else weights[:0])
 
 
-def input_gradient(x: Input, delta: Array, gradient: Layer, adding: bool) -> None:
-    bias, weights = gradient
-    kernels.column_sums(bias, delta, bias if adding else bias[:0])
-    if x.later.shape[1]:
-        copy(x.later, delta)
-    else:
-        input_product(weights, x, np.intp(0), delta, weights if adding else weights[:0])
-
-
-@compiled
-def input_product(out: Array, x: Input, first: int, delta: Array, start: Array) -> None:
-    """out = start + x.T @ delta, for the columns of x from `first` on."""
-    last, sums = first + len(out), empty(len(x.shift), delta.shape[1], delta)
-    if len(x.dense):
-        multiply(out, x.dense[:, first:last].T, delta, start)
-        return
-    if len(x.shift):
-        kernels.column_sums(sums, delta, sums[:0])
-    if len(x.shift) or not (len(x.flipped.values) or len(start)):  # to shift, or just to clear
-        multiply(out, x.shift[:, first:last].T, sums, start)
-        start = out
-    if len(x.flipped.values):
-        bounds, indices, values = x.flipped
-        multiply_sparse(out, Sparse(bounds[first:], indices, values), delta, start)
-    else:
-        scatter(out, x.sparse, delta)
-
-
-@overload(operations.affine, strict=False)
-def affine(x: types.Type, layer: types.Type) -> Callable:
-    return dense_affine if isinstance(x, types.Array) else input_affine
-
-
-@overload(operations.affine_gradient, strict=False)
-def affine_gradient(x: types.Type, *others: types.Type) -> Callable:
-    return dense_gradient if isinstance(x, types.Array) else input_gradient
-
-
-@compiled
-def mapped(which: int, a: Array, b: Array) -> Array:
+@twin_of(operations.apply_unary)
+def apply_unary(number: int, a: Array) -> Array:
     out = empty(len(a), a.shape[1], a)
-    kernels.elementwise(out, which, a, b)
+    kernels.unary(out, number, a)
     return out
 
 
-@inlined
-def each(function: int, a: Array, b: Array | None = None) -> Array:
-    return mapped(function, a, a if b is None else b)
+@twin_of(operations.apply_binary)
+def apply_binary(number: int, a: Array, b: Array) -> Array:
+    out = empty(len(a), a.shape[1], a)
+    kernels.binary(out, number, a, b)
+    return out
 
 
-@inlined
+@twin_of(operations.times)
 def times(a: Array, b: Array) -> Array:
-    return mapped(np.intp(0), a, b)
+    return apply_binary(np.intp(MULTIPLY), a, b)
 
 
-@compiled
+@twin_of(operations.total)
 def total(a: Array) -> float:
-    sums, result = empty(np.intp(1), a.shape[1], a), 0.0
+    sums = empty(np.intp(1), a.shape[1], a)
     kernels.column_sums(sums, a, sums[:0])
+    result = 0.0
     for j in range(a.shape[1]):
         result += sums[0, j]
     return result
 
 
-@compiled
+@twin_of(operations.log_normalised)
 def log_normalised(z: Array) -> Array:
     out = empty(len(z), z.shape[1], z)
     kernels.log_normalise(out, z)

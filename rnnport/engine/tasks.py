@@ -3,279 +3,186 @@
 Each is compiled once for each precision, whatever the network, and kept on disk.
 """
 
-# In compiled code a formula is a number.
-# mypy: disable-error-code="arg-type, call-arg, var-annotated"
+# mypy: disable-error-code="arg-type, var-annotated"
 
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from types import FunctionType
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from rnnport.arrays import Array
-from rnnport.engine import kernels, operations
+from rnnport.engine import kernels
 from rnnport.engine.caching import cached
-from rnnport.engine.crew import Crew, add, meet
+from rnnport.engine.first_layer import FirstLayer, block_input, forward_early, update_late
+from rnnport.engine.inputs import Feed, Gather, Sparse, append_nonzero
 from rnnport.engine.kernels import GRADIENTS, THETA
-from rnnport.engine.operations import (
-    LANES,
-    WIDE_BYTES,
-    Input,
-    Sparse,
-    compiled,
-    empty,
-    inlined,
-    input_forward,
-    input_product,
-    pitch,
-    transposed,
-    turned,
-)
+from rnnport.engine.operations import compiled, empty, inlined, pitch, times, total, transpose
+from rnnport.engine.phases import Phases, barrier, claim, finish
 from rnnport.engine.vectors import borrowed
-from rnnport.net import propagation
-from rnnport.net.layout import Layer
-from rnnport.net.propagation import Formulas
+from rnnport.engine.workspace import Update, Workspace, layers, move, piece_range
+from rnnport.net.activations import ACTIVATIONS
+from rnnport.net.propagation import propagate
 
-# A task is (kind, start, stop, k, step), for a run of rows. The first three kinds propagate them
-# into part k of the gradient. UPDATE moves piece k of the weights by those rows' gradient.
+# The kinds of task. The first three propagate a part's rows. UPDATE moves a piece of the weights.
 LOSS, SET_GRADIENT, ADD_GRADIENT, UPDATE, IDLE = range(5)
-# So many weights' gradient stays in this core's cache until it is used.
-TILE = 2**15
 
 
-def _with_compiled_operations() -> Callable:
-    """The source of `propagation`, with the name of each operation bound to its compiled twin."""
-    names = vars(propagation).copy()
-    for name in ("each", "log_normalised", "product", "times", "total", "turned"):
-        names[name] = getattr(operations, name)
-    for name, value in vars(propagation).items():
-        if isinstance(value, FunctionType) and value.__module__ == propagation.__name__:
-            names[name] = inlined(FunctionType(value.__code__, names, name, value.__defaults__))
-    return names["propagate"]
+class Task[Number](NamedTuple):
+    """A row of a table of tasks."""
+
+    kind: Number
+    start: Number  # of its rows in the feed
+    stop: Number
+    owner: Number  # the number of its part, or of its piece
+    batch: Number
 
 
-propagate = _with_compiled_operations()
+def task_table(tasks: Task[Array | int]) -> Array:
+    """The fields are broadcast together, and become the last axis."""
+    return np.stack(np.broadcast_arrays(*tasks), axis=-1, dtype=np.int64)
 
 
-class FirstLayer(NamedTuple):
-    """A large first layer is left to the update, so that each piece stays with one thread."""
-
-    inputs: int
-    units: int
-    early: Array  # each piece's share of the batch's result, flat; or none, if X is sparse
-    later: Array  # the batch's deltas; or none, if the layer is not large
-    columns: Sparse  # room for the batch's transpose, if X is dense but mostly zeros
-
-
-class Model(NamedTuple):
-    sizes: Array
-    formulas: tuple[Array, Array, int, int, bool]  # `Formulas`, by their positions in FORMULAS
-    memory: Array  # padded weights and their like, one set in each row
-    totals: Array  # each part's loss and right answers
-    score: bool  # whether to count the right answers
-    block: int  # about so many rows to propagate at once
-    first: FirstLayer
-    decay: Array  # of biases and of weights
-    pieces: int = 1  # of an update
-    rule: int = 0
-
-
-class Feed(NamedTuple):
-    """Rows to work on: X, which is padded, or `sparse` if X has no rows.
-
-    If `source` has an order, X has room for just one batch, and each task reads its own into it.
-    """
-
-    source: tuple[Array, Array, Array]  # as `gather` takes it
-    X: Array
-    sparse: Sparse
-    shift: Array
-    y: Array  # (outputs, rows), or one row of classes
-    classes: bool
-    weights: Array  # one row, or none
-    draws: Array
-    keep: Array
-
-
-@register_jitable
-def matrices(sizes: Array, flat: Array) -> list[Array]:
-    """Views of a row of a model's memory."""
-    views, stop = [], 0
-    for i in range(len(sizes) - 1):
-        width = pitch(sizes[i + 1], flat.itemsize)
-        start, stop = stop, stop + (1 + sizes[i]) * width
-        views.append(flat[start:stop].reshape((1 + sizes[i], width))[:, : sizes[i + 1]])
-    return views
+def part_tasks(kind: int, starts: Array, stops: Array, n_parts: int) -> Task[Array | int]:
+    """A (batches, parts) grid of tasks, which share out each batch's rows."""
+    parts = np.arange(n_parts)
+    edges = starts[:, None] + (stops - starts)[:, None] * np.arange(n_parts + 1) // n_parts
+    return Task(kind, edges[:, :-1], edges[:, 1:], parts, 0)
 
 
 @compiled
-def layers(sizes: Array, flat: Array) -> list[Layer]:
-    return [Layer(matrix[:1], matrix[1:]) for matrix in matrices(sizes, flat)]
-
-
-@compiled
-def share_of(rows: int, piece: int, pieces: int) -> tuple[int, int]:
-    """A piece's run of a layer's inputs: whole vectors of them, if there are enough."""
-    unit = LANES if rows >= LANES * pieces else 1
-    whole = -(-rows // unit)
-    return whole * piece // pieces * unit, min(rows, whole * (piece + 1) // pieces * unit)
-
-
-@compiled
-def read_input(feed: Feed, layer: FirstLayer, start: int, stop: int, low: int, high: int) -> Input:
-    """Some rows, for the inputs from `low` to `high`."""
-    (inputs, units, early, later, columns), (bounds, indices, values) = layer, feed.sparse
-    dense = feed.X[start % max(1, len(feed.X)) :][: stop - start, low:high]
-    sparse = Sparse(bounds[:1] if len(feed.X) else bounds[start : stop + 1], indices, values)
-    flipped = Sparse(bounds, indices, values[:0])
-    if len(columns.values):
-        dense, flipped = dense[:0], columns
-    elif len(sparse.bounds) > 1 and (len(later) or units * values.itemsize > WIDE_BYTES):
-        flipped = transposed(sparse, inputs)
-    # In `columns`, neighbouring pieces cannot share a bound.
-    at, first = start % max(1, len(later)), low * (2 if len(columns.values) else 1)
-    return Input(
-        dense,
-        sparse,
-        Sparse(flipped.bounds[first:], flipped.indices, flipped.values),
-        feed.shift[:, low:high],
-        early[:, at * later.shape[1] :],
-        later[at : at + stop - start, :units],
-    )
-
-
-@compiled
-def read_answers(y: Array, outputs: int, classes: bool) -> Array:
-    out = empty(outputs, y.shape[1], y)
-    kernels.read_answers(out, y, classes)
+def read_answers(y: Array, n_outputs: int, one_hot: bool) -> Array:
+    out = empty(n_outputs, y.shape[1], y)
+    kernels.read_answers(out, y, one_hot)
     return out
 
 
 @compiled
-def count_correct(logits: Array, y: Array, weights: Array) -> float:
-    correct = 0.0
-    for i in range(len(logits)):
-        best, top = 0, logits[i, 0]
-        for j in range(1, logits.shape[1]):
-            best, top = (j if logits[i, j] > top else best), max(top, logits[i, j])
-        correct += (weights[0, i] if len(weights) else 1) * (best == y[0, i])
-    return correct
+def read_masks(space: Workspace, feed: Feed, start: int, stop: int) -> list[Array]:
+    masks = []
+    first_unit = 0
+    for i in range(len(feed.keep)):
+        masks.append(empty(stop - start, space.sizes[i + 1], space.memory[:, :0]))
+        kernels.read_mask(masks[i], feed.draws[start:, first_unit:], feed.keep[i:])
+        first_unit += space.sizes[i + 1]
+    return masks
 
 
 @inlined
-def add_rows(model: Model, feed: Feed, kind: int, first: int, last: int, part: int) -> None:
-    sizes, like = model.sizes, model.memory[:, :0]
-    f, weights = Formulas(*model.formulas), layers(sizes, model.memory[THETA])
-    gradient = layers(sizes[: 0 if kind == LOSS else len(sizes)], model.memory[GRADIENTS + part])
-    # A part with no rows has yet to clear its gradient.
-    n, blocks = last - first, max(1, round((last - first) / model.block))
-    for b in range(blocks):
-        start, stop = first + n * b // blocks, first + n * (b + 1) // blocks
-        masks, unit = [], 0
-        for i in range(len(feed.keep)):
-            masks.append(empty(stop - start, sizes[i + 1], like))
-            kernels.read_mask(masks[i], feed.draws[start:, unit:], feed.keep[i:])
-            unit += sizes[i + 1]
-        y, cases, row_weights = feed.y[:, start:stop], feed.weights[:, start:stop], masks[:0]
-        targets = read_answers(y, sizes[-1], feed.classes)
-        if len(cases):
-            row_weights.append(read_answers(cases, sizes[-1], np.bool_(False)))
-        X = read_input(feed, model.first, start, stop, np.intp(0), sizes[0])
-        adding = kind == ADD_GRADIENT or b > 0
-        unread, order, scaling = feed.source
-        if len(order) and not len(X.early):
-            kernels.read_rows(X.dense, unread, order[start:], scaling)
-        loss, z = propagate(f, weights, X, targets, row_weights, masks, gradient, adding)
-        model.totals[part, 0] += loss
-        if model.score:
-            model.totals[part, 1] += count_correct(z, y, cases)
+def count_correct(logits: Array, classes: Array, row_weights: list[Array]) -> float:
+    right = empty(np.intp(1), len(logits), logits)
+    kernels.right_answers(right, transpose(logits), classes)
+    return total(times(right, row_weights[0]) if len(row_weights) else right)
 
 
 @inlined
-def update(model: Model, feed: Feed, first: int, last: int, piece: int, step: Array) -> None:
-    """Move one piece of every layer, by the gradient of the rows from `first` to `last`."""
-    sizes, memory, stop = model.sizes, model.memory, 0
-    low, high = share_of(sizes[0], piece, model.pieces)
-    x = read_input(feed, model.first, first, last if len(model.first.later) else first, low, high)
-    for k in range(2 * len(sizes) - 2):  # biases, weights, biases, weights...
-        rows, units = sizes[k // 2] if k % 2 else 1, sizes[k // 2 + 1]
-        width = pitch(units, step.itemsize)
-        start, stop = stop, stop + rows * width
-        low, high = share_of(rows, piece, model.pieces)
-        late = k == 1 and len(x.later) > 0
-        tile = max(1, TILE // width // 24) * 24 if late else rows
-        for row in range(low, high, tile):
-            size, at = min(tile, high - row), start + row * width
-            parts = memory[GRADIENTS:, at : at + size * width]
-            if late:
-                flat = memory[GRADIENTS, start + low * width :][: size * width]
-                out, parts = flat.reshape((size, width))[:, :units], flat.reshape((1, len(flat)))
-                input_product(out, x, row - low, x.later, out[:0])
-            weights = memory[:, at : at + size * width]
-            kernels.update(weights, parts, model.rule, step, model.decay[k % 2 :])
+def propagate_part(space: Workspace, feed: Feed, first: FirstLayer, task: Task) -> None:
+    sizes = space.sizes
+    weights = layers(sizes, space.memory[THETA])
+    gradient = layers(
+        sizes[:0] if task.kind == LOSS else sizes, space.memory[GRADIENTS + task.owner]
+    )
+    n_rows = task.stop - task.start
+    n_blocks = max(1, round(n_rows / space.block_rows))  # even no rows must clear the gradient
+    for block in range(n_blocks):
+        start = task.start + n_rows * block // n_blocks
+        stop = task.start + n_rows * (block + 1) // n_blocks
+        X = block_input(space, feed, first, start, stop)
+        y = feed.y[:, start:stop]
+        targets = read_answers(y, sizes[-1], feed.has_classes)
+        masks = read_masks(space, feed, start, stop)
+        row_weights = masks[:0]  # an empty list of the right type
+        if len(feed.weights):
+            row_weights.append(
+                read_answers(feed.weights[:, start:stop], sizes[-1], np.bool_(False))
+            )
+        adding = task.kind == ADD_GRADIENT or block > 0
+        loss, logits = propagate(
+            space.formulas, weights, X, targets, row_weights, masks, gradient, adding
+        )
+        space.totals[task.owner, 0] += loss
+        if space.score:
+            space.totals[task.owner, 1] += count_correct(logits, y, row_weights)
 
 
 @inlined
-def begin_batch(model: Model, feed: Feed, first: int, piece: int) -> None:
-    """Send a batch through one piece of the first layer, which is still in this core's cache."""
-    bias, weights = layers(model.sizes, model.memory[THETA])[0]
-    (unread, order, scaling), (size, width) = feed.source, model.first.later.shape
-    low, high = share_of(len(weights), piece, model.pieces)
-    x = read_input(feed, model.first, first, min(first + size, len(order)), low, high)
-    dense = feed.X[: len(x.later), low:high]
-    kernels.read_rows(dense, unread[:, low:high], order[first:], scaling[:, low:])
-    if len(x.flipped.values):
-        x.flipped.bounds[0] = low * (size + 1)  # which leaves each piece room to spare
-        operations.compress(x.flipped, turned(dense))
-    z = model.first.early[piece].reshape((size, width))[: len(dense), : weights.shape[1]]
-    # The last piece has the biases.
-    input_forward(z, x, Layer(bias[: int(high == len(weights))], weights[low:high]))
+def update_piece(
+    space: Workspace, feed: Feed, first: FirstLayer, update: Update, task: Task
+) -> None:
+    """Move one piece of every layer. The last piece has the biases."""
+    sizes = space.sizes
+    piece = task.owner
+    layer_start = 0
+    for i in range(len(sizes) - 1):
+        width = pitch(sizes[i + 1], space.memory.itemsize)
+        weights_start = layer_start + width
+        if piece == update.n_pieces - 1:
+            memory = space.memory[:, layer_start:weights_start]
+            move(memory, memory[GRADIENTS:], update, task.batch, np.bool_(True))
+        if i == 0 and len(first.deltas):
+            update_late(space, feed, first, update, task.start, task.stop, piece, task.batch)
+        else:
+            low, high = piece_range(sizes[i], piece, update.n_pieces)
+            memory = space.memory[:, weights_start + low * width : weights_start + high * width]
+            move(memory, memory[GRADIENTS:], update, task.batch, np.bool_(False))
+        layer_start = weights_start + sizes[i] * width
 
 
-def _entry_points() -> list[Callable]:
-    # Numba's cache watches only this file and the closure, so the closure stands for the rest.
+def _version() -> str:
+    """A digest of all the source that goes into the compiled code."""
     package = Path(__file__).parent.parent
-    sources = sorted([*package.glob("net/*.py"), *package.glob("engine/*.py")])
-    names = str([formula.__name__ for formula in kernels.FORMULAS]).encode()
-    version = hashlib.sha256(b"".join([names, *map(Path.read_bytes, sources)])).hexdigest()
+    digest = hashlib.sha256(" ".join(ACTIVATIONS).encode())
+    for path in sorted([*package.glob("net/*.py"), *package.glob("engine/*.py")]):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
 
-    def gather(out: Array, X: Array, order: Array, scaling: Array) -> None:
+
+def _entry_points(version: str) -> tuple[Callable, Callable, Callable]:
+    """Numba's cache watches only a function's own file and its closure, so each holds `version`."""
+
+    @cached
+    def gather(out: Array, rows: Gather) -> None:
         _ = version
-        kernels.read_rows(out, X, order, scaling)
+        kernels.read_rows(out, rows.X, rows.order, rows.scaling)
 
-    def compress(out: Sparse, X: Array, order: Array, scaling: Array) -> None:
+    @cached
+    def compress(out: Sparse, rows: Gather) -> None:
         """As `gather`, but only the values that are not 0. `out` has room for eight more."""
         _ = version
-        (bounds, indices, values), X, order, scaling = borrowed((out, X, order, scaling))
+        bounds, indices, values = borrowed(out)
+        X, order, scaling = borrowed(rows)
         row = empty(np.intp(1), X.shape[1], scaling[:, :0])
         for i in range(len(order)):
             kernels.read_rows(row, X, order[i:], scaling)
-            operations.compress(Sparse(bounds[i:], indices, values), row)
+            append_nonzero(Sparse(bounds[i:], indices, values), row)
 
-    def run(model: Model, feed: Feed, steps: Array, crew: Crew, me: int) -> None:
+    @cached
+    def run(
+        space: Workspace, feed: Feed, first: FirstLayer, update: Update, phases: Phases, thread: int
+    ) -> None:
         _ = version
-        model, feed, (tasks, board, beds) = borrowed((model, feed, crew))
-        for phase in range(len(tasks)):
-            if phase and len(beds) > 1:
-                meet(board[phase - 1], beds, me)
-            for turn in range(len(beds)):  # its own task, then any that a late thread has left
-                t = (me + turn) % len(beds)
-                if add(board[phase], t, 1):
+        space, feed, first, update, phases = borrowed((space, feed, first, update, phases))
+        n_phases, n_threads = phases.tasks.shape[:2]
+        for phase in range(n_phases):
+            if phase > 0 and n_threads > 1:
+                barrier(phases, phase - 1, thread)
+            for turn in range(n_threads):  # its own task, then any that a late thread has left
+                column = (thread + turn) % n_threads
+                if not claim(phases, phase, column):
                     continue
-                task = tasks[phase, t]
-                kind, start, stop, k = task[0], task[1], task[2], task[3]
-                if kind < UPDATE:
-                    add_rows(model, feed, kind, start, stop, k)
-                if kind == UPDATE and start < stop:
-                    update(model, feed, start, stop, k, steps[task[4]])
-                if kind == UPDATE and len(model.first.early) and stop < feed.y.shape[1]:
-                    begin_batch(model, feed, stop, k)
-                add(board[phase], len(beds), 1)
+                row = phases.tasks[phase, column]
+                task = Task(row[0], row[1], row[2], row[3], row[4])
+                if task.kind == UPDATE:
+                    if task.start < task.stop:
+                        update_piece(space, feed, first, update, task)
+                    if len(first.results) and task.stop < feed.y.shape[1]:
+                        forward_early(space, feed, first, task.stop, task.owner, update.n_pieces)
+                elif task.kind != IDLE:
+                    propagate_part(space, feed, first, task)
+                finish(phases, phase)
 
-    return [*map(cached, (gather, compress, run))]
+    return gather, compress, run
 
 
-gather, compress, run = _entry_points()
+gather, compress, run = _entry_points(_version())

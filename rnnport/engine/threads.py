@@ -1,5 +1,8 @@
 """Sharing tasks between threads. A thread that must wait sleeps, and none waits for a late one."""
 
+# SciPy imports this module, and Python refuses to load it once the main thread has ended. So it is
+# loaded now, for a fit in another thread that starts Numba, and with it SciPy, after that.
+import concurrent.futures.thread  # noqa: F401
 import os
 import sys
 import threading
@@ -13,23 +16,21 @@ lazy from threadpoolctl import ThreadpoolController
 
 CORES = os.cpu_count() or 1
 
-Task = Callable[[], None]
-
 _limiting = threading.Lock()
-_before_limit: list[int] = []
+_before_limit: list[int] = []  # BLAS's own number of threads, while `serial_blas` holds it to 1
 
 
 @cache
 def _blas(with_scipy: bool) -> ThreadpoolController:
     """The argument renews the search once SciPy has loaded a BLAS of its own."""
-
     return ThreadpoolController().select(user_api="blas")
 
 
 def allowed_threads() -> int:
     """BLAS's number, so that OMP_NUM_THREADS, threadpoolctl and joblib limit ours too."""
     libraries = _blas("scipy.linalg" in sys.modules).lib_controllers
-    return min(_before_limit[:] or [library.num_threads for library in libraries] or [CORES])
+    limits = _before_limit.copy() or [library.num_threads for library in libraries]
+    return min(limits, default=CORES)
 
 
 @contextmanager
@@ -52,12 +53,12 @@ def serial_blas() -> Iterator[None]:
 
 
 @cache
-def _helpers(process: int) -> SimpleQueue[Task]:
+def _helpers(process: int) -> SimpleQueue[Callable[[], None]]:
     """One set for each process, since threads do not survive a fork.
 
     They are daemons, which serve a fit that outlives the main thread as an executor would not.
     """
-    requests: SimpleQueue[Task] = SimpleQueue()
+    requests: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     def serve() -> None:
         while True:
@@ -68,15 +69,16 @@ def _helpers(process: int) -> SimpleQueue[Task]:
     return requests
 
 
-class _Shared:
+class _TaskQueue:
     """Hands out tasks in order."""
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
-        self.waiting, self.change = [*enumerate(tasks)], threading.Condition(threading.Lock())
+    def __init__(self, tasks: Sequence[Callable[[], None]]) -> None:
+        self.waiting = list(enumerate(tasks))
+        self.change = threading.Condition(threading.Lock())
         self.running: set[int] = set()  # of threads
         self.errors: list[tuple[int, BaseException]] = []  # with the numbers of their tasks
 
-    def take(self, caller: bool) -> tuple[int, Task] | None:
+    def take(self, caller: bool) -> tuple[int, Callable[[], None]] | None:
         with self.change:
             self.running.discard(threading.get_ident())
             if self.errors:
@@ -95,7 +97,8 @@ class _Shared:
         while True:
             number = 0
             try:
-                if not (taken := self.take(caller)):
+                taken = self.take(caller)
+                if taken is None:
                     return
                 number, task = taken
                 task()
@@ -103,14 +106,15 @@ class _Shared:
                 self.errors.append((number if isinstance(error, Exception) else -1, error))
 
 
-def run_tasks(tasks: Sequence[Task]) -> None:
+def run_tasks(tasks: Sequence[Callable[[], None]]) -> None:
     """Run the tasks on any threads. Of several errors, Ctrl-C is raised, or else the earliest."""
-    shared, n = _Shared(tasks), len(tasks)
-    for _ in range(min(n, allowed_threads(), CORES) - 1 if n > 1 else 0):
-        _helpers(os.getpid()).put(shared.work)
-    shared.work(caller=True)
-    if shared.errors:
-        raise min(shared.errors, key=lambda pair: pair[0])[1]
+    queue = _TaskQueue(tasks)
+    n_threads = min(len(tasks), allowed_threads(), CORES) if len(tasks) > 1 else 1
+    for _ in range(n_threads - 1):
+        _helpers(os.getpid()).put(queue.work)
+    queue.work(caller=True)
+    if queue.errors:
+        raise min(queue.errors, key=lambda pair: pair[0])[1]
 
 
 def read_ahead[Item](

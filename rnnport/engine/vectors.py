@@ -1,6 +1,6 @@
 """SIMD vectors that obey NumPy's syntax.
 
-A `kernel` is a Python function that runs once, while Numba compiles. Its arithmetic on `Value`s
+A `kernel` is a Python function that runs once, while Numba compiles. Its arithmetic on `Register`s
 and its `Code.loop`s are emitted as instructions; its ordinary Python loops are thereby unrolled.
 So the formulas of `rnnport.net` become vector code just by being called. LLVM splits a vector that
 the processor cannot hold, so the width affects only speed.
@@ -25,7 +25,12 @@ from rnnport.engine.elementary import COMPOSED
 _FEATURES = config.CPU_FEATURES
 if _FEATURES is None:
     _FEATURES = binding.get_host_cpu_features().flatten()
-VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
+if "+avx512f" in _FEATURES:
+    VECTOR_BYTES = 64
+elif "+avx" in _FEATURES:
+    VECTOR_BYTES = 32
+else:
+    VECTOR_BYTES = 16
 REGISTERS = 16 if "+sse" in _FEATURES and VECTOR_BYTES < 64 else 32
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
@@ -35,18 +40,20 @@ ARITHMETIC = {np.add: "add", np.subtract: "sub", np.multiply: "mul", np.divide: 
 LOGIC = {np.bitwise_and: "and_", np.bitwise_or: "or_", np.invert: "not_"}
 BUILT_IN = {np.sqrt: "sqrt", np.absolute: "fabs", np.rint: "rint"}
 
-type Operand = "Value | float"
+type Operand = Register | float
 
 
-class Value(np.lib.mixins.NDArrayOperatorsMixin):
-    """One integer, or a vector of reals or of truths."""
+class Register(np.lib.mixins.NDArrayOperatorsMixin):
+    """A value in the emitted code: one integer, or a vector of reals or of truths."""
 
     def __init__(self, code: Code, llvm: ir.Value) -> None:
-        self.code, self.llvm, self.dtype = code, llvm, code.dtype
+        self.code = code
+        self.llvm = llvm
+        self.dtype = code.dtype
 
     def __array_ufunc__(
-        self, ufunc: np.ufunc, method: str, *given: Operand, out: tuple[Value, ...] = ()
-    ) -> Value:
+        self, ufunc: np.ufunc, method: str, *given: Operand, out: tuple[Register, ...] = ()
+    ) -> Register:
         result = self.code.apply(ufunc, *given) if method == "__call__" else NotImplemented
         for target in out:  # as in x *= y
             target.llvm = result.llvm
@@ -54,7 +61,7 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __array_function__(
         self, function: Callable, _: object, given: tuple, named: dict[str, object]
-    ) -> Value:
+    ) -> Register:
         if function is np.where:
             condition, *choices = given
             return self.code.select(condition, *map(self.code.real, choices))
@@ -63,78 +70,87 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise TypeError("a formula cannot branch on an array; use np.where")
 
-    def clip(self, low: Operand, high: Operand) -> Value:
-        return np.clip(self, low, high)
+    def clip(self, min: Operand | None = None, max: Operand | None = None) -> Register:
+        clipped = self if min is None else np.maximum(self, min)
+        return clipped if max is None else np.minimum(clipped, max)
 
-    def shuffle(self, other: Value, lanes: Iterable[int]) -> Value:
+    def astype(self, dtype: object) -> Register:
+        """Truths as 0 and 1. A kernel has one precision, so `dtype` is not used."""
+        return Register(self.code, self.code.real(self))
+
+    def shuffle(self, other: Register, lanes: Iterable[int]) -> Register:
         picks = ir.Constant(ir.VectorType(I32, self.code.lanes), [int(k) for k in lanes])
-        return Value(self.code, self.code.emit.shuffle_vector(self.llvm, other.llvm, picks))
+        return Register(self.code, self.code.emit.shuffle_vector(self.llvm, other.llvm, picks))
 
-    def power_of_two(self) -> Value:
+    def power_of_two(self) -> Register:
         """2 to this whole number: 0 just below the exponent's range, and inf just above it."""
-        code, info = self.code, np.finfo(self.dtype)
+        code = self.code
+        info = np.finfo(self.dtype)
         # Adding 2 ** nmant leaves the biased exponent in the lowest bits.
         bits = code.emit.bitcast((self + (2**info.nmant + info.maxexp - 1)).llvm, code.bits)
-        return Value(
+        return Register(
             code, code.emit.bitcast(code.emit.shl(bits, code.bits(info.nmant)), code.reals)
         )
 
-    def exponent(self) -> Value:
+    def exponent(self) -> Register:
         """floor(log2(x)), for positive x."""
-        code, info = self.code, np.finfo(self.dtype)
+        code = self.code
+        info = np.finfo(self.dtype)
         bits = code.emit.lshr(code.emit.bitcast(self.llvm, code.bits), code.bits(info.nmant))
-        return Value(code, code.emit.sitofp(bits, code.reals)) - (info.maxexp - 1)
+        return Register(code, code.emit.sitofp(bits, code.reals)) - (info.maxexp - 1)
 
 
-class Cell:
+class Accumulator:
     """A variable that a loop may change. LLVM keeps it in a register."""
 
-    def __init__(self, first: Value) -> None:
-        self.code, self.place = first.code, cgutils.alloca_once(first.code.emit, first.llvm.type)
+    def __init__(self, first: Register) -> None:
+        self.code = first.code
+        self.place = cgutils.alloca_once(first.code.emit, first.llvm.type)
         self.value = first
 
     @property
-    def value(self) -> Value:
-        return Value(self.code, self.code.emit.load(self.place))
+    def value(self) -> Register:
+        return Register(self.code, self.code.emit.load(self.place))
 
     @value.setter
-    def value(self, value: Value) -> None:
+    def value(self, value: Register) -> None:
         self.code.emit.store(value.llvm, self.place)
 
 
-class Grid:
-    """An array. `grid[i, j]` is the vector that starts there, and no bound is checked."""
+class Buffer:
+    """An array. `buffer[i, j]` is the vector that starts there, and no bound is checked."""
 
     def __init__(self, code: Code, kind: types.Array, llvm: ir.Value) -> None:
         array = code.context.make_array(kind)(code.context, code.emit, llvm)
-        self.code, self.data = code, array.data
+        self.code = code
+        self.data = array.data
         self.item = code.context.get_data_type(kind.dtype)
-        self.shape, self.strides = (
-            [Value(code, n) for n in cgutils.unpack_tuple(code.emit, sizes)]
-            for sizes in (array.shape, array.strides)
-        )
+        self.shape = [Register(code, n) for n in cgutils.unpack_tuple(code.emit, array.shape)]
+        self.strides = [Register(code, n) for n in cgutils.unpack_tuple(code.emit, array.strides)]
 
     def address(self, at: tuple[Operand, ...], lanes: int = 0) -> ir.Value:
-        emit, kind = self.code.emit, ir.VectorType(self.item, lanes) if lanes else self.item
+        emit = self.code.emit
+        kind = ir.VectorType(self.item, lanes) if lanes else self.item
         offset = sum(k * stride for k, stride in zip(at, self.strides, strict=True))
         start = emit.bitcast(self.data, ir.IntType(8).as_pointer())
         return emit.bitcast(emit.gep(start, [self.code.whole(offset)]), kind.as_pointer())
 
-    def __getitem__(self, at: tuple[Operand, ...]) -> Value:
-        return Value(self.code, self.code.emit.load(self.address(at, self.code.lanes), align=1))
+    def __getitem__(self, at: tuple[Operand, ...]) -> Register:
+        return Register(self.code, self.code.emit.load(self.address(at, self.code.lanes), align=1))
 
-    def __setitem__(self, at: tuple[Operand, ...], value: Value) -> None:
+    def __setitem__(self, at: tuple[Operand, ...], value: Register) -> None:
         self.code.emit.store(self.code.real(value), self.address(at, self.code.lanes), align=1)
 
-    def one(self, *at: Operand) -> Value:
+    def one(self, *at: Operand) -> Register:
         """One entry: an integer as it is, or a real in every lane."""
-        code, llvm = self.code, self.code.emit.load(self.address(at))
+        code = self.code
+        llvm = code.emit.load(self.address(at))
         if isinstance(self.item, ir.IntType):
-            return Value(code, code.emit.sext(llvm, I64))
-        return Value(code, code.spread(llvm))
+            return Register(code, code.emit.sext(llvm, I64))
+        return Register(code, code.spread(llvm))
 
-    def ending(self, i: Operand, j: Operand) -> Value:
-        """As `grid[i, j]`, but with zeros for what lies past the row's end, which is not read."""
+    def ending(self, i: Operand, j: Operand) -> Register:
+        """As `buffer[i, j]`, but with zeros for what lies past the row's end, which is not read."""
         code = self.code
         given = [self.address((i, j), code.lanes), I32(1), self.within(j).llvm, code.real(0)]
         return code.call(f"masked.load.{code.suffix}.p0", code.reals, given)
@@ -142,7 +158,7 @@ class Grid:
     def prefetch(self, *at: Operand) -> None:
         self.code.call("prefetch.p0", ir.VoidType(), [self.address(at), I32(0), I32(2), I32(1)])
 
-    def within(self, j: Operand) -> Value:
+    def within(self, j: Operand) -> Register:
         """Which lanes of the vector at column j lie inside the row."""
         return self.code.lane_numbers < self.shape[1] - j
 
@@ -151,19 +167,22 @@ class Code:
     """The function being emitted."""
 
     def __init__(self, context: BaseContext, emit: ir.IRBuilder, real: types.Float) -> None:
-        self.context, self.emit, self.scalar, self.dtype = context, emit, real, np.dtype(real.name)
+        self.context = context
+        self.emit = emit
+        self.scalar = real
+        self.dtype = np.dtype(real.name)
         self.lanes = VECTOR_BYTES // self.dtype.itemsize
         self.reals = ir.VectorType(context.get_value_type(real), self.lanes)
         self.bits = ir.VectorType(ir.IntType(real.bitwidth), self.lanes)
         self.suffix = f"v{self.lanes}f{real.bitwidth}"
-        self.lane_numbers = Value(self, self.reals([float(k) for k in range(self.lanes)]))
-        self.zeros = Value(self, self.real(0))
+        self.lane_numbers = Register(self, self.reals([float(k) for k in range(self.lanes)]))
+        self.zeros = Register(self, self.real(0))
 
     def whole(self, x: Operand) -> ir.Value:
-        return x.llvm if isinstance(x, Value) else I64(int(x))
+        return x.llvm if isinstance(x, Register) else I64(int(x))
 
     def real(self, x: Operand) -> ir.Value:
-        if not isinstance(x, Value):
+        if not isinstance(x, Register):
             return self.reals([float(x)] * self.lanes)
         if x.llvm.type == I64:
             return self.spread(self.emit.sitofp(x.llvm, self.reals.element))
@@ -172,58 +191,64 @@ class Code:
         return x.llvm if x.llvm.type == self.reals else self.emit.uitofp(x.llvm, self.reals)
 
     def spread(self, scalar: ir.Value) -> ir.Value:
-        first = Value(self, self.emit.insert_element(self.real(0), scalar, I32(0)))
+        first = Register(self, self.emit.insert_element(self.real(0), scalar, I32(0)))
         return first.shuffle(first, [0] * self.lanes).llvm
 
-    def select(self, condition: Value, yes: ir.Value, no: ir.Value) -> Value:
-        return Value(self, self.emit.select(condition.llvm, yes, no))
+    def select(self, condition: Register, yes: ir.Value, no: ir.Value) -> Register:
+        return Register(self, self.emit.select(condition.llvm, yes, no))
 
-    def call(self, name: str, result: ir.Type, given: list[ir.Value]) -> Value:
+    def call(self, name: str, result: ir.Type, given: list[ir.Value]) -> Register:
         kind = ir.FunctionType(result, [x.type for x in given])
         function = cgutils.get_or_insert_function(self.emit.module, kind, f"llvm.{name}")
-        return Value(self, self.emit.call(function, given))
+        return Register(self, self.emit.call(function, given))
 
-    def apply(self, ufunc: np.ufunc, *given: Operand) -> Value:
+    def apply(self, ufunc: np.ufunc, *given: Operand) -> Register:
         if ufunc in COMPOSED:
             return COMPOSED[ufunc](*given)
-        if ufunc is np.power and type(n := given[1]) is int and n > 0:
-            return math.prod([given[0]] * n)
+        if ufunc is np.power and type(given[1]) is int and given[1] > 0:
+            return math.prod([given[0]] * given[1])
         emit = self.emit
         if ufunc in LOGIC:
-            return Value(self, getattr(emit, LOGIC[ufunc])(*map(self.whole, given)))
-        whole = all(x.llvm.type == I64 if isinstance(x, Value) else type(x) is int for x in given)
+            return Register(self, getattr(emit, LOGIC[ufunc])(*map(self.whole, given)))
+        whole = all(
+            x.llvm.type == I64 if isinstance(x, Register) else type(x) is int for x in given
+        )
         xs = [*map(self.whole if whole else self.real, given)]
         if ufunc in COMPARISONS:
             real = emit.fcmp_unordered if ufunc is np.not_equal else emit.fcmp_ordered
-            return Value(self, (emit.icmp_signed if whole else real)(COMPARISONS[ufunc], *xs))
+            return Register(self, (emit.icmp_signed if whole else real)(COMPARISONS[ufunc], *xs))
         if ufunc in (np.maximum, np.minimum):  # a NaN in the first is kept
             a, b = given
             return self.select(a < b if ufunc is np.maximum else a > b, xs[1], xs[0])
         if whole:
-            return Value(self, getattr(emit, ARITHMETIC.get(ufunc, "sdiv"))(*xs))
+            return Register(self, getattr(emit, ARITHMETIC.get(ufunc, "sdiv"))(*xs))
         if ufunc in ARITHMETIC:
-            return Value(self, getattr(emit, "f" + ARITHMETIC[ufunc])(*xs, flags=["contract"]))
+            return Register(self, getattr(emit, "f" + ARITHMETIC[ufunc])(*xs, flags=["contract"]))
         if ufunc in BUILT_IN:
             return self.call(f"{BUILT_IN[ufunc]}.{self.suffix}", self.reals, xs)
         return self.lane_by_lane(ufunc, *given)
 
-    def lane_by_lane(self, ufunc: np.ufunc, *given: Operand) -> Value:
+    def lane_by_lane(self, ufunc: np.ufunc, *given: Operand) -> Register:
         """Any other ufunc that Numba knows: right, but no faster than on single numbers."""
         signature = self.scalar(*[self.scalar] * len(given))
-        function, result = self.context.get_function(ufunc, signature), self.real(0)
+        try:
+            function = self.context.get_function(ufunc, signature)
+        except NotImplementedError:
+            raise TypeError(f"a formula uses {ufunc.__name__}, which Numba lacks") from None
+        result = self.real(0)
         for k in map(I32, range(self.lanes)):
             lane = function(self.emit, [self.emit.extract_element(self.real(x), k) for x in given])
             result = self.emit.insert_element(result, lane, k)
-        return Value(self, result)
+        return Register(self, result)
 
-    def loop(self, start: Operand, stop: Operand, step: int = 1) -> Iterator[Value]:
+    def loop(self, start: Operand, stop: Operand, step: int = 1) -> Iterator[Register]:
         with cgutils.for_range_slice(self.emit, *map(self.whole, (start, stop, step))) as (k, _):
-            yield Value(self, k)
+            yield Register(self, k)
 
-    def when(self, condition: Value) -> AbstractContextManager[None]:
+    def when(self, condition: Register) -> AbstractContextManager[None]:
         return self.emit.if_then(condition.llvm)
 
-    def cases(self, chosen: Value, options: Iterable[int]) -> Iterator[int]:
+    def cases(self, chosen: Register, options: Iterable[int]) -> Iterator[int]:
         """Emit the loop's body for each option. Only that of the chosen one will run."""
         for option in options:
             with self.when(chosen == option):
@@ -238,9 +263,9 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
             builder.function.attributes.add("optsize")  # it is unrolled enough, and compiles faster
             code = Code(context, builder, kinds[0].dtype)
             given = [
-                Grid(code, kind, x)
+                Buffer(code, kind, x)
                 if isinstance(kind, types.Array)
-                else Value(code, context.cast(builder, x, kind, types.int64))
+                else Register(code, context.cast(builder, x, kind, types.int64))
                 for kind, x in zip(kinds, cgutils.unpack_tuple(builder, packed[0]), strict=True)
             ]
             function(code, *given)

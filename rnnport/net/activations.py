@@ -1,7 +1,13 @@
 """Hidden-unit activations, each beside its derivative.
 
-To add one, write its two functions and name them in ACTIVATIONS. They may use arithmetic,
-comparisons, NumPy's ufuncs, `np.where` and `clip`, and must not change their argument.
+To add one, write its value and its slope, and name them in ACTIVATIONS. No other file needs an
+edit, and the tests in tests/net and tests/engine pick it up.
+
+The slope is written in terms of the value a. If a does not determine it, as for z * logistic(z),
+write it in terms of the weighted input z, and give `slope_takes_z=True`.
+
+The engine runs these functions on SIMD vectors. So they may use arithmetic, comparisons, NumPy's
+ufuncs, `np.where`, `clip` and `astype`, but not SciPy or `if`, and must not change their argument.
 """
 
 from collections.abc import Callable
@@ -17,10 +23,11 @@ LEAK = 0.01
 class Activation(NamedTuple):
     value: Callable[[Array], Array]  # a, from a unit's weighted input z
     slope: Callable[[Array], Array]  # da/dz, from a
+    slope_takes_z: bool = False  # which costs a second product in the backward pass
 
-    def chain(self, a: Array, upstream: Array) -> Array:
+    def chain(self, at: Array, upstream: Array) -> Array:
         """The chain rule: from the loss's derivative in a to its derivative in z."""
-        return upstream * self.slope(a)
+        return upstream * self.slope(at)
 
 
 def logistic(z: Array) -> Array:

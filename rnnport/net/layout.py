@@ -9,7 +9,7 @@ from rnnport.arrays import Array
 
 
 class Layer(NamedTuple):
-    bias: Array  # (1, units); or no row, if the biases are the weights of an input that is 1
+    bias: Array  # (1, units)
     weights: Array  # (inputs, units)
 
 
@@ -25,10 +25,12 @@ class Network:
 
     def matrices(self, flat: Array) -> list[Array]:
         """Each layer as a (1 + inputs, units) view: the transpose of R's column-major matrix."""
-        views, stop = [], 0
+        views = []
+        start = 0
         for n_in, n_out in pairwise(self.sizes):
-            start, stop = stop, stop + (1 + n_in) * n_out
+            stop = start + (1 + n_in) * n_out
             views.append(flat[start:stop].reshape(-1, n_out))
+            start = stop
         return views
 
     def layers(self, flat: Array) -> list[Layer]:

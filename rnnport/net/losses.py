@@ -43,7 +43,7 @@ def squared_error(activation: Activation) -> Output:
 
     def delta(z: Array, t: Array) -> Array:
         a = activation.value(z)
-        return activation.chain(a, a - t)
+        return activation.chain(z if activation.slope_takes_z else a, a - t)
 
     return Output(loss, delta)
 

@@ -1,6 +1,6 @@
 """The operations on whole matrices that the passes are made of.
 
-These are NumPy's. `rnnport.engine.operations` has a compiled twin of each.
+These are NumPy's. Each needs a compiled twin in `rnnport.engine.operations`.
 """
 
 from collections.abc import Callable
@@ -22,23 +22,25 @@ def product(a: Array, b: Array) -> Array:
 
 def affine(x: Array, layer: Layer) -> Array:
     z = product(x, layer.weights)
-    if len(layer.bias):
-        z += layer.bias
+    z += layer.bias
     return z
 
 
 def affine_gradient(x: Array, delta: Array, gradient: Layer, adding: bool) -> None:
     """Given `delta`, the derivative in affine(x, layer), set or add to that in the layer."""
-    if len(gradient.bias):
-        bias = np.add.reduce(delta)
-        gradient.bias[:] = gradient.bias + bias if adding else bias
+    bias = np.add.reduce(delta)
     weights = x.T.dot(delta)
+    gradient.bias[:] = gradient.bias + bias if adding else bias
     gradient.weights[:] = gradient.weights + weights if adding else weights
 
 
-def each(function: Callable[..., Array], a: Array, b: Array | None = None) -> Array:
-    """An elementwise function of one matrix or two, in their precision."""
-    return (function(a) if b is None else function(a, b)).astype(a.dtype, copy=False)
+def apply_unary(function: Callable[[Array], Array], a: Array) -> Array:
+    """An elementwise function of a matrix, in the matrix's precision."""
+    return function(a).astype(a.dtype, copy=False)
+
+
+def apply_binary(function: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
+    return function(a, b).astype(a.dtype, copy=False)
 
 
 def times(a: Array, b: Array) -> Array:
@@ -49,7 +51,7 @@ def total(a: Array) -> float:
     return float(np.add.reduce(a, None))
 
 
-def turned(a: Array) -> Array:
+def transpose(a: Array) -> Array:
     return a.T
 
 

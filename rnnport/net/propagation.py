@@ -1,6 +1,8 @@
 """The forward pass and the backward pass, on a block of rows. Every matrix is (rows, units).
 
 `masks` has a matrix for each hidden layer under dropout, and is otherwise empty.
+
+Numba compiles these functions too, so all work on matrices goes through `rnnport.net.operations`.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,12 +15,13 @@ from rnnport.net.losses import OUTPUTS, Output
 from rnnport.net.operations import (
     affine,
     affine_gradient,
-    each,
+    apply_binary,
+    apply_unary,
     log_normalised,
     product,
     times,
     total,
-    turned,
+    transpose,
 )
 
 
@@ -27,14 +30,21 @@ class Formulas(NamedTuple):
 
     values: Sequence[Callable[[Array], Array]]
     chains: Sequence[Callable[[Array, Array], Array]]
+    slope_takes_z: Sequence[bool]
     loss: Callable[[Array, Array], Array]
     delta: Callable[[Array, Array], Array]
     normalised: bool
 
     @classmethod
     def of(cls, hidden: Sequence[Activation], output: Output) -> Self:
-        values, chains = [a.value for a in hidden], [a.chain for a in hidden]
-        return cls(values, chains, output.loss, output.delta, output.normalised)
+        return cls(
+            values=[activation.value for activation in hidden],
+            chains=[activation.chain for activation in hidden],
+            slope_takes_z=[activation.slope_takes_z for activation in hidden],
+            loss=output.loss,
+            delta=output.delta,
+            normalised=output.normalised,
+        )
 
     @classmethod
     def named_by(cls, network: Network) -> Self:
@@ -42,6 +52,7 @@ class Formulas(NamedTuple):
 
 
 def scaled(a: Array, factors: Sequence[Array], i: int) -> Array:
+    """`a` times factors[i], if there are any factors."""
     return times(a, factors[i]) if len(factors) else a
 
 
@@ -52,9 +63,18 @@ def forward(
     values = []
     z = affine(X, layers[0])
     for i in range(len(layers) - 1):
-        values.append(each(f.values[i], z))
+        values.append(apply_unary(f.values[i], z))
         z = affine(scaled(values[i], masks, i), layers[i + 1])
     return values, z
+
+
+def weighted_input(
+    layers: Sequence[Layer], X: Array, values: Sequence[Array], masks: Sequence[Array], i: int
+) -> Array:
+    """Layer i's z, once more. Few activations need it, so the forward pass does not keep it."""
+    if i == 0:
+        return affine(X, layers[0])
+    return affine(scaled(values[i - 1], masks, i - 1), layers[i])
 
 
 def backward(
@@ -71,7 +91,8 @@ def backward(
     for i in range(len(values) - 1, -1, -1):
         affine_gradient(scaled(values[i], masks, i), delta, gradient[i + 1], adding)
         upstream = scaled(product(delta, layers[i + 1].weights.T), masks, i)
-        delta = each(f.chains[i], values[i], upstream)
+        at = weighted_input(layers, X, values, masks, i) if f.slope_takes_z[i] else values[i]
+        delta = apply_binary(f.chains[i], at, upstream)
     affine_gradient(X, delta, gradient[0], adding)
 
 
@@ -91,9 +112,9 @@ def propagate(
     `targets` is. `row_weights` has one such matrix, or none.
     """
     values, logits = forward(f, layers, X, masks)
-    z = turned(logits)
+    z = transpose(logits)
     z = log_normalised(z) if f.normalised else z
     if len(gradient):
-        delta = turned(scaled(each(f.delta, z, targets), row_weights, 0))
+        delta = transpose(scaled(apply_binary(f.delta, z, targets), row_weights, 0))
         backward(f, layers, X, values, delta, gradient, masks, adding)
-    return total(scaled(each(f.loss, z, targets), row_weights, 0)), logits
+    return total(scaled(apply_binary(f.loss, z, targets), row_weights, 0)), logits

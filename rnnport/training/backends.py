@@ -12,7 +12,8 @@ from rnnport.net.updates import Optimizer
 from rnnport.training.blocks import NumpyLoss, NumpySteps
 from rnnport.training.partitions import Data, PartitionedLoss, Partitions
 from rnnport.training.rows import Rows
-lazy from rnnport.training.compiled import CompiledLoss, CompiledSteps
+lazy from rnnport.engine.loss import CompiledLoss
+lazy from rnnport.engine.steps import CompiledSteps
 
 # Numba takes about this long to start, once its code is cached.
 START_SECONDS = 0.5

@@ -16,11 +16,11 @@ from rnnport.net.losses import best_class, one_hot
 from rnnport.net.operations import NARROW
 from rnnport.net.propagation import Formulas, propagate
 from rnnport.net.updates import Optimizer
-from rnnport.training.rows import Features, Rows, block_rows, read_features, spans
+from rnnport.training.rows import FeatureMatrix, Rows, block_rows, spans
 
 
 class RowBlock(NamedTuple):
-    X: Features
+    X: FeatureMatrix
     y: Array
     targets: Array  # (outputs, rows): numbers as they are, and classes one-hot
     weights: list[Array]  # a vector, or none
@@ -39,7 +39,7 @@ class _NumpyPass:
         y = rows.y[where]
         targets = y if y.ndim == 2 else one_hot(y, rows.n_outputs)
         return RowBlock(
-            read_features(rows.X, where, rows.dtype, rows.scaling),
+            rows.features(where, rows.scaling),
             y,
             targets.T.astype(rows.dtype, "C" if rows.n_outputs < NARROW else "F"),  # as the logits
             [] if rows.weights is None else [rows.weights[where].astype(rows.dtype)],

@@ -11,35 +11,37 @@ from rnnport.engine.threads import run_tasks, serial_blas
 from rnnport.net.layout import Network
 from rnnport.net.propagation import Formulas, forward
 from rnnport.training.rows import (
-    MIN_BLOCK_ROWS,
-    Features,
+    FeatureMatrix,
     Scaling,
     block_rows,
     read_features,
     require_finite_rows,
     row_values,
     spans,
+    stored_values,
 )
 
-Answer = Callable[[Array], Array]
+type Answer = Callable[[Array], Array]  # from a block's logits
 
 
 class ForwardPass:
     """Sends rows forward, without dropout. Threads may share one."""
 
     def __init__(self, network: Network, theta: Array, scaling: Scaling | None = None) -> None:
-        self.network, self.theta, self.scaling = network, theta, scaling
-        self.formulas, self.layers = Formulas.named_by(network), network.layers(theta)
+        self.network = network
+        self.theta = theta
+        self.scaling = scaling
+        self.formulas = Formulas.named_by(network)
+        self.layers = network.layers(theta)
 
     def __reduce__(self) -> tuple[type, tuple[Network, Array, Scaling | None]]:
         # Pickled as they stand, the views of theta would become copies.
         return ForwardPass, (self.network, self.theta, self.scaling)
 
-    def __call__(self, X: Features, answer: Answer, first_row: int = 0) -> Array:
+    def __call__(self, X: FeatureMatrix, answer: Answer, first_row: int = 0) -> Array:
         """Join answer(logits) over the blocks of X."""
-        n_rows, step = X.shape[0], MIN_BLOCK_ROWS
-        if n_rows > step:
-            step = block_rows((row_values(X) + sum(self.network.sizes[1:])) * self.theta.itemsize)
+        n_rows = X.shape[0]
+        step = block_rows((row_values(X) + sum(self.network.sizes[1:])) * self.theta.itemsize)
         if n_rows <= step:
             return self._block(X, slice(0, n_rows), answer, first_row)
         sample = answer(np.zeros((1, self.network.sizes[-1]), self.theta.dtype))
@@ -53,14 +55,15 @@ class ForwardPass:
         return result
 
     @np.errstate(all="ignore")
-    def _block(self, X: Features, span: slice, answer: Answer, first_row: int) -> Array:
+    def _block(self, X: FeatureMatrix, span: slice, answer: Answer, first_row: int) -> Array:
         block = read_features(X, span, self.theta.dtype, self.scaling)
-        logits = forward(self.formulas, self.layers, block)[1]
+        _, logits = forward(self.formulas, self.layers, block)
         # An activation that saturates would hide an infinite feature.
-        if not (isinstance(block, np.ndarray) and surely_finite(block) and surely_finite(logits)):
+        if not (surely_finite(stored_values(block)) and surely_finite(logits)):
             require_finite_rows(X[span], first_row + span.start)
-            if not (fine := np.isfinite(logits).all(1)).all():
-                row = first_row + span.start + fine.argmin() + 1
+            is_finite = np.isfinite(logits).all(axis=1)
+            if not is_finite.all():
+                row = first_row + span.start + is_finite.argmin() + 1
                 raise ValueError(f"row {row} of X is so large that the network overflows")
         return answer(logits)
 

@@ -21,15 +21,21 @@ class Monitor:
         tol: float,
         report: Callable[[dict[str, float]], None],
     ) -> None:
-        self.validation, self.patience, self.tol, self.report = validation, patience, tol, report
+        self.validation = validation
+        self.patience = patience
+        self.tol = tol
+        self.report = report
         self.history: list[dict[str, float]] = []
         self.best: Array | None = None
-        self.best_epoch, self.best_cost, self.waited = 0, math.inf, 0
+        self.best_epoch = 0
+        self.best_cost = math.inf
+        self.waited = 0
 
     def record(self, theta: Array, cost: float, accuracy: float | None) -> None:
         entry = {"cost": cost} if accuracy is None else {"cost": cost, "accuracy": accuracy}
         if self.validation is not None:
-            sums, m = self.validation(theta, False), self.validation.total_weight
+            sums = self.validation(theta, with_gradient=False)
+            m = self.validation.total_weight
             entry["validation_cost"] = sums.loss / m
             if accuracy is not None:
                 entry["validation_accuracy"] = sums.correct / m
@@ -40,7 +46,8 @@ class Monitor:
         held_out = entry["validation_cost"]
         self.waited = 0 if held_out < self.best_cost - self.tol else self.waited + 1
         if held_out < self.best_cost:
-            self.best, self.best_epoch = theta.copy(), len(self.history)
+            self.best = theta.copy()
+            self.best_epoch = len(self.history)
             self.best_cost = held_out
         if self.waited > self.patience:
             raise StopTraining

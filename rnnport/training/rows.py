@@ -11,7 +11,11 @@ lazy from scipy.sparse import csr_array
 from rnnport.arrays import Array
 from rnnport.checks import require_finite, surely_finite
 
-type Features = "Array | csr_array"
+type SparseMatrix = (
+    csr_array  # a dataclass reads its annotations, and an alias keeps SciPy unloaded
+)
+type FeatureMatrix = Array | SparseMatrix
+type Features = FeatureMatrix  # its former name, until the estimators use the new one
 
 # A block and its activations should stay in one core's cache between the two passes.
 BLOCK_BYTES = 2**20
@@ -27,7 +31,7 @@ class Scaling(NamedTuple):
 class Centred:
     """`sparse - outer(left, right)`, which is dense and so is never formed."""
 
-    sparse: csr_array
+    sparse: SparseMatrix
     left: Array
     right: Array
 
@@ -47,14 +51,20 @@ def spans(n_rows: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
-def row_values(X: Features) -> int:
+def row_values(X: FeatureMatrix) -> int:
     """How many values a row stores, on average."""
     return X.shape[1] if isinstance(X, np.ndarray) else X.nnz // max(1, X.shape[0]) + 1
 
 
+def stored_values(block: FeatureMatrix | Centred) -> Array:
+    if isinstance(block, Centred):
+        return block.sparse.data
+    return block if isinstance(block, np.ndarray) else block.data
+
+
 def read_features(
-    X: Features, where: slice | Array, dtype: DTypeLike, scaling: Scaling | None
-) -> Features:
+    X: FeatureMatrix, where: slice | Array, dtype: DTypeLike, scaling: Scaling | None
+) -> FeatureMatrix:
     """Some rows of an array, memory map or CSR matrix. X itself is never written to."""
     block = X[where]
     if not isinstance(block, np.ndarray):
@@ -66,7 +76,7 @@ def read_features(
     return block
 
 
-def _read_sparse(block: csr_array, dtype: DTypeLike, scaling: Scaling | None) -> Features:
+def _read_sparse(block: csr_array, dtype: DTypeLike, scaling: Scaling | None) -> FeatureMatrix:
     values = block.data if scaling is None else block.data / scaling.scale[block.indices]
     block = type(block)(
         (values.astype(dtype, copy=False), block.indices, block.indptr), block.shape
@@ -77,7 +87,7 @@ def _read_sparse(block: csr_array, dtype: DTypeLike, scaling: Scaling | None) ->
     return Centred(block, np.ones(block.shape[0], dtype), shift)
 
 
-def require_finite_rows(X: Features, first_row: int = 0, columns: Array | None = None) -> None:
+def require_finite_rows(X: FeatureMatrix, first_row: int = 0, columns: Array | None = None) -> None:
     if X.dtype.kind != "f":
         return
     if isinstance(X, np.ndarray):
@@ -92,7 +102,7 @@ def require_finite_rows(X: Features, first_row: int = 0, columns: Array | None =
 class Rows:
     """Data with their answers, read in blocks and never copied whole."""
 
-    X: Features
+    X: FeatureMatrix
     y: Array  # classes from 0, or a (rows, outputs) matrix of numbers
     n_outputs: int
     dtype: DTypeLike = np.float64
@@ -111,6 +121,10 @@ class Rows:
     def locate(self, where: slice | Array) -> slice | Array:
         """From positions among the rows in use to positions in X."""
         return where if self.subset is None else self.subset[where]
+
+    def features(self, where: slice | Array, scaling: tuple[Array, Array] | None) -> FeatureMatrix:
+        """The rows at these positions in X, under any scaling."""
+        return read_features(self.X, where, self.dtype, scaling and Scaling(*scaling))
 
     @cached_property
     def row_values(self) -> int:

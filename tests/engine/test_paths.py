@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from rnnport.engine import tasks
+from rnnport.engine import first_layer, loss, steps, tasks, workspace
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.dropout import Dropout
 from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS
-from rnnport.net.updates import Descent, State
-from rnnport.training import compiled, descent
+from rnnport.net.updates import Descent, Optimizer, State
+from rnnport.training import descent
 from rnnport.training.backends import Backend, summed_loss
 from rnnport.training.descent import epochs
 from rnnport.training.rows import Rows, Scaling
@@ -91,8 +91,8 @@ def test_conversion_and_a_large_mean_among_zeros(kind, offset):
 
 @pytest.mark.parametrize("store", [np.asarray, csr_array])
 def test_many_chunks_and_parts(store, monkeypatch):
-    monkeypatch.setattr(compiled, "CALL_WORK", 10**7)
-    monkeypatch.setattr(compiled, "KEEP_BYTES", 0)
+    monkeypatch.setattr(loss, "CALL_WORK", 10**7)
+    monkeypatch.setattr(loss, "KEEP_BYTES", 0)
     network, rows, theta = problem((100, 90, 4), 9001, share=0.2)
     assert_same_sums(network, replace(rows, X=store(rows.X)), theta, Dropout((0.5,), 1))
 
@@ -128,7 +128,8 @@ def train(network, rows, theta, plan, size, backend):
     ],
 )
 def test_every_rule(solver, nesterov, sizes, size, share, monkeypatch):
-    monkeypatch.setattr(compiled, "CORES", 3)
+    monkeypatch.setattr(steps, "CORES", 3)
+    monkeypatch.setattr(workspace, "CORES", 3)
     network, rows, theta = problem(sizes, 257, share=share or 0.01)  # the last batch has one row
     rows = rows if share else replace(rows, X=csr_array(rows.X))
     plan = Descent(solver, 0.01, 0.01, (0.8,), True, 0.9, nesterov, epsilon=1e-3)
@@ -145,6 +146,20 @@ def test_steps_through_many_chunks(sizes, share, monkeypatch):
     plan = Descent("sgd", 0.01, 0, (0.8,))
     fast, plain = (train(network, rows, theta, plan, 32, n)[0] for n in (COMPILED, NUMPY))
     assert_close(fast, plain, rows.dtype)
+
+
+@pytest.mark.parametrize(("store", "early"), [(np.asarray, True), (csr_array, False)])
+@pytest.mark.parametrize("share", [0.1, 1])
+def test_a_late_or_early_first_layer_gives_what_a_plain_one_does(store, early, share, monkeypatch):
+    network, rows, theta = problem((400, 200, 3), 100, share=share)
+    rows = replace(rows, X=store(rows.X))
+    plan = Descent("sgd", 0.01, 0.01, (1,))
+    optimizer = Optimizer(network, theta, State(network, float), plan)
+    first = steps.CompiledSteps(network, rows, 32, optimizer).first
+    assert (first.deltas.size > 0, first.results.size > 0) == (True, early)
+    scheduled = train(network, rows, theta, plan, 32, COMPILED)[0]
+    monkeypatch.setattr(first_layer, "LATE_WEIGHTS", np.inf)
+    assert_close(scheduled, train(network, rows, theta, plan, 32, COMPILED)[0], rows.dtype)
 
 
 def stored_oddly(X, folder):
@@ -199,22 +214,22 @@ def test_a_task_that_runs_out_of_memory_leaves_no_thread_asleep(monkeypatch):
     network, rows, theta = problem((300, 200, 3), 300)
     run, failed = tasks.run, []
 
-    def failing(model, feed, steps, crew, me):
-        if me == 0 and not failed:
-            failed.append(me)
-            crew.board[-2, 0] = 1  # taken, and never to be done
+    def failing(space, feed, first, update, phases, thread):
+        if thread == 0 and not failed:
+            failed.append(thread)
+            phases.progress[-2, 0] = 1  # taken, and never to be done
             time.sleep(0.05)
             raise MemoryError
-        run(model, feed, steps, crew, me)
+        run(space, feed, first, update, phases, thread)
 
     monkeypatch.setattr(tasks, "run", failing)
-    monkeypatch.setattr(compiled, "CORES", 2)
+    monkeypatch.setattr(steps, "CORES", 2)
     with threadpool_limits(2), pytest.raises(MemoryError):
         train(network, rows, theta, Descent("sgd", 0.1, 0, (1,)), 128, COMPILED)
 
 
 def test_a_huge_batch_takes_several_rounds(monkeypatch):
-    monkeypatch.setattr(compiled, "CALL_WORK", 10**7)
+    monkeypatch.setattr(steps, "CALL_WORK", 10**7)
     network, rows, theta = problem((400, 200, 3), 1001)
     fast, plain = (
         train(network, rows, theta, Descent("sgd", 0.1, 0, (0.8,)), 500, n)[0]

@@ -40,5 +40,6 @@ def test_a_fit_outlives_the_main_thread():
 def late():
     threading.main_thread().join()
     print(fit(expected_epochs=10**9).shape)
+assert "scipy" not in sys.modules  # so the late thread is the first to load it
 threading.Thread(target=late).start()"""
     assert python(SETUP + code) == "(2000, 2)"

@@ -39,6 +39,24 @@ def test_prediction_names_the_first_bad_value(store):
         ForwardPass(network, np.ones(network.n_weights))(store(X), np.positive)
 
 
+@pytest.mark.parametrize("backend", Backend)
+@pytest.mark.parametrize("size", [16, 40])
+def test_duplicate_entries_count_as_their_sum(size, backend):
+    rng = np.random.default_rng(0)
+    words = csr_array((np.ones(480), rng.integers(6, size=480), np.arange(41) * 12), (40, 6))
+    network = Network((6, 5, 2), ("tanh",), "softmax")
+    scaling = Scaling(np.full(6, 2.0), np.full(6, 1.5))
+    results = []
+    for X in (words, words.toarray()):
+        theta = np.linspace(-1, 1, network.n_weights)
+        rows = Rows(X, np.arange(40) % 2, 2, scaling=scaling)
+        plan, state = Descent("sgd", 0.1, 0, (1,), shuffle=False), State(network, float)
+        list(epochs(network, rows, theta, state, plan, size, 2, rng, backend))
+        results.append(ForwardPass(network, theta, scaling)(X, np.positive))
+    np.testing.assert_allclose(*results, rtol=0, atol=1e-14)
+    assert words.nnz == 480  # the caller's matrix is as it was
+
+
 def test_a_chunk_of_tiny_batches_is_short_enough_to_interrupt():
     network = Network((4, 1000, 1000, 2), ("relu",) * 2, "softmax")
     rows = Rows(np.zeros((25_000, 4)), np.zeros(25_000, int), 2)

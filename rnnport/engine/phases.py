@@ -6,6 +6,7 @@ They sleep on the plain locks of Python's C API, which are the same on every sys
 # Numba's stubs have gaps.
 # mypy: disable-error-code="call-overload, return-value"
 
+import math
 from collections.abc import Callable
 from ctypes import PYFUNCTYPE, c_int, c_ssize_t, pythonapi
 from functools import partial
@@ -18,7 +19,7 @@ from numba.core.base import BaseContext
 from numba.extending import intrinsic
 
 from rnnport.arrays import Array
-from rnnport.engine.operations import compiled
+from rnnport.engine.operations import compiled, inlined
 from rnnport.engine.threads import CORES, run_tasks
 
 _new_lock = PYFUNCTYPE(c_ssize_t)(("PyThread_allocate_lock", pythonapi))
@@ -28,12 +29,15 @@ _sleep = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp, 
 _wake = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
 
 
-class Crew(NamedTuple):
+class Phases(NamedTuple):
     """Every task of a phase ends before any of the next begins."""
 
-    tasks: Array  # (phases, threads, the numbers of a task)
-    board: Array  # for each phase: whether each task is taken, and last how many are done
-    beds: Array  # for each thread: whether it is asleep, and its lock
+    tasks: Array  # (phases, threads, the fields of a task)
+    progress: Array  # for each phase: whether each task is taken, and last how many are done
+    threads: Array  # for each thread: whether it is ASLEEP, and its LOCK
+
+
+ASLEEP, LOCK = range(2)
 
 
 def _atomic(operation: str) -> Callable[[Array, int, int], int]:
@@ -49,45 +53,60 @@ def _atomic(operation: str) -> Callable[[Array, int, int], int]:
     return intrinsic(call)
 
 
-add, swap = _atomic("add"), _atomic("xchg")
+_add = _atomic("add")
+_swap = _atomic("xchg")
+
+
+@inlined
+def claim(phases: Phases, phase: int, column: int) -> bool:
+    """Take a task, unless another thread has."""
+    return _add(phases.progress[phase], column, 1) == 0
+
+
+@inlined
+def finish(phases: Phases, phase: int) -> None:
+    _add(phases.progress[phase], len(phases.threads), 1)
 
 
 @compiled
-def meet(marks: Array, beds: Array, me: int) -> None:
+def barrier(phases: Phases, phase: int, thread: int) -> None:
     """Sleep until a phase's tasks are all done, and then wake the others."""
-    n = len(beds)
-    while add(marks, n, 0) < n:
-        swap(beds[me], 0, 1)
+    progress = phases.progress[phase]
+    own = phases.threads[thread]
+    n = len(phases.threads)
+    while _add(progress, n, 0) < n:
+        _swap(own, ASLEEP, 1)
         # Look again, or a call to wake could be missed. One that has been made must be taken.
-        if add(marks, n, 0) < n or not swap(beds[me], 0, 0):
-            _sleep(beds[me, 1], 1)
+        if _add(progress, n, 0) < n or not _swap(own, ASLEEP, 0):
+            _sleep(own[LOCK], 1)
     for other in range(n):
-        if swap(beds[other], 0, 0):
-            _wake(beds[other, 1])
+        if _swap(phases.threads[other], ASLEEP, 0):
+            _wake(phases.threads[other, LOCK])
 
 
-def perform(run: Callable[[Crew, int], None], tasks: Array) -> None:
-    """Call run(crew, k) on each thread, where column k of the table has its own tasks."""
-    phases, n, _ = tasks.shape
-    crew = Crew(tasks, np.zeros((phases, n + 1), np.int64), np.zeros((n, 2), np.int64))
+def run_phases(run: Callable[[Phases, int], None], tasks: Array) -> None:
+    """Call run(phases, k) on each thread, where column k of the table has its own tasks."""
+    n_phases, n, _ = tasks.shape
+    phases = Phases(tasks, np.zeros((n_phases, n + 1), np.int64), np.zeros((n, 2), np.int64))
     if n == 1:
-        run(crew, 0)
+        run(phases, 0)
         return
 
-    def serve(me: int) -> None:
+    def serve(thread: int) -> None:
         try:
-            run(crew, me)
+            run(phases, thread)
         except MemoryError:  # that task will never be done, so give up the rest and wake the others
-            crew.board[:] = n
-            run(crew, me)
+            phases.progress[:] = n
+            run(phases, thread)
             raise
 
-    columns = range(0, n, -(-n // CORES))
-    for me in columns:
-        crew.beds[me, 1] = lock = _new_lock()
+    threads = range(0, n, math.ceil(n / CORES))
+    for thread in threads:
+        lock = _new_lock()
         _hold(lock, 1)
+        phases.threads[thread, LOCK] = lock
     try:
-        run_tasks([partial(serve, me) for me in columns])
+        run_tasks([partial(serve, thread) for thread in threads])
     finally:
-        for me in columns:
-            _free(int(crew.beds[me, 1]))
+        for thread in threads:
+            _free(int(phases.threads[thread, LOCK]))
