@@ -6,24 +6,33 @@ import os
 import re
 import warnings
 from pathlib import Path
-from typing import IO
+from tempfile import TemporaryDirectory
+from typing import IO, Any, NamedTuple
 
 import pooch
 
 from rnnport.r.compression import DAMAGE, decompressed
-from rnnport.r.datasets.startup import version_key
+from rnnport.r.datasets.archives import SUFFIX, data_files, version_key
 from rnnport.r.text import suggestion
 
 CRAN = "https://cloud.r-project.org"
-MAX_INDEX_BYTES, MAX_PACKAGE_BYTES = 2**28, 2**32
+MAX_INDEX_BYTES = 2**28
+MAX_PACKAGE_BYTES = 2**32
 _CHUNK = 2**16
+
+
+class Checksum(NamedTuple):
+    method: str
+    digest: str
 
 
 class _Limited:
     """A file that takes only so many bytes, since a server may send without end."""
 
     def __init__(self, file: IO[bytes], limit: int) -> None:
-        self.file, self.limit, self.flush = file, limit, file.flush
+        self.file = file
+        self.limit = limit
+        self.flush = file.flush
 
     def write(self, data: bytes) -> None:
         if self.file.tell() + len(data) > self.limit:
@@ -33,7 +42,7 @@ class _Limited:
 
 def cached(package: str, repository: str = "*") -> Path | None:
     """The newest copy that was downloaded before."""
-    copies = _cache().glob(f"{repository}/{package}_*.tar.gz")
+    copies = _cache().glob(f"{repository}/{package}_*")
     return max(copies, key=lambda path: version_key(path.name), default=None)
 
 
@@ -47,28 +56,66 @@ def fetch(package: str, repos: str | None) -> Path:
     try:
         entry = _entry(_index(url), package, url)
     except OSError as error:
-        if (copy := cached(package, folder)) is None:
+        copy = cached(package, folder)
+        if copy is None:
             raise OSError(f"cannot read the index of the repository {url}: {error}") from None
         warnings.warn(f"cannot reach {url}; using {copy.name}, downloaded before", stacklevel=2)
         return copy
-    file = f"{package}_{entry['Version']}.tar.gz"
-    source = "/".join(filter(None, [url, entry.get("Path"), entry.get("File", file)]))
-    checksum = _checksum(entry, url)
+    stem = f"{package}_{entry['Version']}"
+    remote = entry.get("File", f"{stem}.tar.gz")
+    suffix = SUFFIX.search(remote)
+    target = _cache() / folder / (stem + (suffix[0] if suffix else ".tar.gz"))
+    source = "/".join(filter(None, [url, entry.get("Path"), remote]))
+    checksum = _checksum(entry)
     try:
-        return Path(pooch.retrieve(source, checksum, file, _cache() / folder, None, _download))
+        if not _is_whole(target, checksum):
+            _download(source, target, checksum)
     except OSError as error:
         raise OSError(f"the download of {source} failed, and nothing was kept: {error}") from None
+    return target
+
+
+def _download(url: str, target: Path, checksum: Checksum | None) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent) as scratch:
+        path = Path(scratch, target.name)
+        with path.open("wb") as file:
+            _get(url, file, MAX_PACKAGE_BYTES, progress=True)
+        if not _is_whole(path, checksum):
+            raise ValueError(
+                f"{url} is damaged: it does not match its checksum. "
+                "Nothing was kept; try again, or try another repository"
+            )
+        path.replace(target)
+
+
+def _is_whole(path: Path, checksum: Checksum | None) -> bool:
+    """By the index's checksum or, if it gives none, by the one inside the archive."""
+    if not path.exists():
+        return False
+    if checksum:
+        return pooch.file_hash(path, checksum.method) == checksum.digest.lower()
+    try:
+        data_files(path)
     except ValueError:
-        raise ValueError(
-            f"{source} is damaged: its checksum is not that in the repository's index. "
-            "Nothing was kept; try again, or try another repository"
-        ) from None
+        return False
+    return True
 
 
-def _download(url: str, path: str, _: object) -> None:
-    with open(path, "wb") as file:
-        download = pooch.HTTPDownloader(progressbar=True, chunk_size=_CHUNK)
-        download(url, _Limited(file, MAX_PACKAGE_BYTES), None)
+def _get(url: str, file: IO[bytes], limit: int, progress: bool = False) -> None:
+    """Write the very bytes that the server holds."""
+    download = pooch.HTTPDownloader(
+        progressbar=progress,
+        chunk_size=_CHUNK,
+        headers={"Accept-Encoding": "identity"},
+        hooks={"response": _keep_compressed},
+    )
+    download(url, _Limited(file, limit), None)
+
+
+def _keep_compressed(response: Any, **_: object) -> None:
+    """Some servers label a .gz file with Content-Encoding, and requests would then unpack it."""
+    response.raw.headers.pop("Content-Encoding", None)
 
 
 def _cache() -> Path:
@@ -76,13 +123,13 @@ def _cache() -> Path:
 
 
 def _index(url: str) -> str:
-    download = pooch.HTTPDownloader(chunk_size=_CHUNK)
+    packed = io.BytesIO()
     try:
-        download(f"{url}/PACKAGES.gz", _Limited(packed := io.BytesIO(), MAX_INDEX_BYTES), None)
+        _get(f"{url}/PACKAGES.gz", packed, MAX_INDEX_BYTES)
     except OSError as error:
         if getattr(getattr(error, "response", None), "status_code", None) != 404:
             raise
-        download(f"{url}/PACKAGES", _Limited(packed := io.BytesIO(), MAX_INDEX_BYTES), None)
+        _get(f"{url}/PACKAGES", packed, MAX_INDEX_BYTES)
     packed.seek(0)
     try:
         data = decompressed(packed).read(MAX_INDEX_BYTES + 1)
@@ -99,7 +146,8 @@ def _entry(index: str, package: str, url: str) -> dict[str, str]:
     paragraphs = filter(is_wanted, re.split(r"\n[ \t]*\n", index))
     entries = [dict(re.findall(r"(?m)^(\w+):\s*(\S+)", text)) for text in paragraphs]
     if not entries:
-        if not (known := re.findall(r"(?m)^Package:\s*(\S+)", index)):
+        known = re.findall(r"(?m)^Package:\s*(\S+)", index)
+        if not known:
             raise ValueError(f"{url} has no index of R packages")
         raise LookupError(f"there is no package {package!r} in {url}{suggestion(package, known)}")
     # An entry with a Path is meant for one version of R, so it comes second.
@@ -109,11 +157,8 @@ def _entry(index: str, package: str, url: str) -> dict[str, str]:
     return entry
 
 
-def _checksum(entry: dict[str, str], url: str) -> str:
+def _checksum(entry: dict[str, str]) -> Checksum | None:
     for field, method in {"SHA256sum": "sha256", "SHA256": "sha256", "MD5sum": "md5"}.items():
         if field in entry:
-            return f"{method}:{entry[field]}"
-    raise ValueError(
-        f"the index of {url} gives no checksum for {entry['Package']}, so a download could not be "
-        "checked; use another repository, or get the .tar.gz yourself and give it as lib_loc"
-    )
+            return Checksum(method, entry[field])
+    return None

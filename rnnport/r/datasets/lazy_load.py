@@ -4,14 +4,20 @@ import bz2
 import io
 import lzma
 import zlib
-from functools import lru_cache
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from rnnport.r.files.from_r import to_python
 from rnnport.r.files.parser import parse_stream
 
 _LZMA2 = [{"id": lzma.FILTER_LZMA2, "preset": 9}]
+_DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
+    b"1": zlib.decompressobj,
+    b"2": bz2.BZ2Decompressor,
+    b"Z": partial(lzma.LZMADecompressor, lzma.FORMAT_RAW, filters=_LZMA2),
+}
 
 
 class Database(NamedTuple):
@@ -25,19 +31,22 @@ class Database(NamedTuple):
         return _inflate(stream.read(size), self.scheme)
 
 
-@lru_cache(maxsize=256)  # by the files' bytes, so it cannot go stale
 def read_index(rdx: bytes, rds: bytes, package: Path) -> Database:
     """From a package's Rdata.rdx and Rdata.rds. Either is empty if the package has none."""
     label = f"the index in {package}/data"
-    index, groups = (
-        (data and to_python(parse_stream(io.BytesIO(data), label)[0], label)) or {}
-        for data in (rdx, rds)
-    )
-    if not (isinstance(index, dict) and isinstance(groups, dict)):
-        raise ValueError(f"{label} is corrupt: it is not a named list")
+    index = _named_list(rdx, label)
     records = {name: list(place) for name, place in (index.get("variables") or {}).items()}
-    scheme = int(index.get("compressed", [0])[0])
-    return Database(records, {name: list(members) for name, members in groups.items()}, scheme)
+    groups = {name: list(members) for name, members in _named_list(rds, label).items()}
+    return Database(records, groups, scheme=int(index.get("compressed", [0])[0]))
+
+
+def _named_list(data: bytes, label: str) -> dict[str, Any]:
+    value = to_python(parse_stream(io.BytesIO(data), label)[0], label) if data else None
+    if value is None or (isinstance(value, list) and not value):
+        return {}
+    if not isinstance(value, dict):
+        raise ValueError(f"{label} is corrupt: it is not a named list")
+    return value
 
 
 def _inflate(record: bytes, scheme: int) -> bytes:
@@ -48,15 +57,9 @@ def _inflate(record: bytes, scheme: int) -> bytes:
     method, packed = (b"1", record[4:]) if scheme == 1 else (record[4:5], record[5:])
     if method == b"0":
         return packed
-    if method not in (b"1", b"2", b"Z"):
+    if method not in _DECOMPRESSORS:
         raise ValueError(f"it is packed by the unknown method {method!r}")
-    decompressor = (
-        zlib.decompressobj()
-        if method == b"1"
-        else bz2.BZ2Decompressor()
-        if method == b"2"
-        else lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=_LZMA2)
-    )
+    decompressor = _DECOMPRESSORS[method]()
     data = decompressor.decompress(packed, size + 1)
     if len(data) != size or not decompressor.eof:
         raise ValueError("it does not have the length that it declares")

@@ -3,23 +3,22 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 
-from rnnport.r.datasets import startup
+from rnnport.r.datasets import installation
+from rnnport.r.datasets.archives import ARCHIVE, SUFFIX, version_key
 
-Location = str | os.PathLike[str]
-Locations = Location | Iterable[Location] | None
+type Location = str | os.PathLike[str]
+type Locations = Location | Iterable[Location] | None
 
 BUNDLED = Path(__file__).parent / "bundled"
-ARCHIVE = re.compile(r"([\w.]+?)(_[\d.-]+)?(_R_.*)?\.(tar\.gz|tgz)")
 
 
 def is_name(package: Location | None) -> bool:
     """Whether `package` is a package's name and not a path."""
-    return isinstance(package, str) and bool(
-        re.fullmatch(r"[A-Za-z][A-Za-z0-9.]*(?<!\.gz)(?<!\.tgz)", package)
-    )
+    if not isinstance(package, str) or SUFFIX.search(package):
+        return False
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9.]*", package))
 
 
 def find_packages(package: Location | None, lib_loc: Locations) -> dict[str, Path]:
@@ -37,7 +36,7 @@ def find_packages(package: Location | None, lib_loc: Locations) -> dict[str, Pat
 
 def _places(lib_loc: Locations) -> Iterable[Path]:
     if lib_loc is None:
-        return filter(os.path.isdir, chain(startup.libraries(), [BUNDLED]))
+        return filter(os.path.isdir, dict.fromkeys([*installation.libraries(), BUNDLED]))
     given = [lib_loc] if isinstance(lib_loc, str | os.PathLike) else lib_loc
     places = [Path(os.path.expanduser(place)) for place in given]
     for place in places:
@@ -48,11 +47,13 @@ def _places(lib_loc: Locations) -> Iterable[Path]:
 
 def _packages_at(place: Path, wanted: str | None) -> Iterator[tuple[str, Path]]:
     """In a library, an installed package comes before any archive, and newer archives first."""
+    description = place / "DESCRIPTION"
     if place.is_file():
-        if not (match := ARCHIVE.fullmatch(place.name)):
-            raise ValueError(f"{place} is neither a folder nor a package's .tar.gz")
+        match = ARCHIVE.fullmatch(place.name)
+        if not match:
+            raise ValueError(f"{place} is neither a folder nor a package's archive")
         yield match[1], place
-    elif os.path.isfile(description := place / "DESCRIPTION"):
+    elif os.path.isfile(description):
         match = re.search(r"^Package:\s*(\S+)", description.read_text("latin-1"), re.MULTILINE)
         yield match[1] if match else place.name, place
     elif os.access(place, os.R_OK):
@@ -61,6 +62,7 @@ def _packages_at(place: Path, wanted: str | None) -> Iterator[tuple[str, Path]]:
             marks = (os.path.join(place, name, mark) for mark in ("data", "DESCRIPTION"))
             if wanted in (None, name) and any(map(os.path.exists, marks)):
                 yield name, place / name
-        for name in sorted(names, key=startup.version_key, reverse=True):
-            if match := ARCHIVE.fullmatch(name):
+        for name in sorted(names, key=version_key, reverse=True):
+            match = ARCHIVE.fullmatch(name)
+            if match:
                 yield match[1], place / name

@@ -1,4 +1,4 @@
-"""The data sets of one package: installed, as a source folder, or as a .tar.gz."""
+"""The data sets of one package: installed, as a source folder, or as an archive."""
 
 import io
 import os
@@ -16,8 +16,8 @@ import pandas as pd
 
 from rnnport.r.compression import DAMAGE
 from rnnport.r.datasets import archives
+from rnnport.r.datasets.installation import make_data
 from rnnport.r.datasets.lazy_load import Database, read_index
-from rnnport.r.datasets.running import make_data
 from rnnport.r.delimited import read_csv
 from rnnport.r.files.from_r import to_python
 from rnnport.r.files.nodes import Node, pairs
@@ -30,7 +30,9 @@ _DATA_FILE = re.compile(rf"data/([^/]+)\.({'|'.join(_KINDS)})(\.gz|\.bz2|\.xz)?"
 
 class Package:
     def __init__(self, name: str, path: Path, downloaded: bool = False) -> None:
-        self.name, self.path, self.downloaded = name, path, downloaded
+        self.name = name
+        self.path = path
+        self.downloaded = downloaded
 
     @cached_property
     def _openers(self) -> dict[str, Callable[[], IO[bytes]]]:
@@ -101,6 +103,7 @@ class Package:
         return dict(sorted(titles.items(), key=lambda item: item[0].lower()))
 
     def holds(self, item: str, thorough: bool) -> bool:
+        """By the indexes and the names of files or, if `thorough`, by opening every file."""
         name, source = _item(item)
         if thorough:
             return (name, source) in self._members or (item == name and bool(self._sources(name)))
@@ -167,13 +170,13 @@ class Package:
 
     def _made_by_r(self, source: str, encoding: str | None, run_r: bool) -> dict[str, Node]:
         if not run_r:
-            first = "nothing downloaded is run, so install the package in R, and " * self.downloaded
-            raise ValueError(
-                f"{self.name}::{source} is made by R code; "
-                f"{first}pass run_r=True (--run-r) to let R run it"
-            )
+            advice = "pass run_r=True (--run-r) to let R run it"
+            if self.downloaded:
+                advice = f"nothing downloaded is run, so install the package in R, and {advice}"
+            raise ValueError(f"{self.name}::{source} is made by R code; {advice}")
         with TemporaryDirectory() as scratch:
-            folder, out = self.path, Path(scratch, "made.rda")
+            folder = self.path
+            out = Path(scratch, "made.rda")
             if self.path.is_file():
                 folder = Path(scratch, self.name)
                 archives.extract(self.path, folder)

@@ -19,24 +19,25 @@ def library(tmp_path, monkeypatch):
     return make
 
 
-def test_libraries_are_searched_in_rs_order(library, tmp_path, monkeypatch):
+def test_without_r_the_variables_name_the_libraries(library, monkeypatch):
     def found():
         return r.data("tiny", "toy")["x"].item()
 
-    library("conda/lib/R/library", 1)
-    monkeypatch.setenv("CONDA_PREFIX", str(tmp_path / "conda"))
-    assert found() == 1
-    library("home/library", 2)
-    monkeypatch.setenv("R_HOME", str(tmp_path / "home"))
-    assert found() == 2
-    library("R/x86_64-pc-linux-gnu-library/4.5", 3)
-    assert found() == 3
-    library("mine/4.5", 4)
-    (tmp_path / ".Renviron").write_text('R_LIBS_USER="~/mine/%v"\n')
-    assert found() == 4
-    monkeypatch.setenv("R_LIBS", library("first", 5))
-    assert found() == 5
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    for value, name in enumerate(["R_LIBS_SITE", "R_LIBS_USER", "R_LIBS"]):
+        monkeypatch.setenv(name, library(name, value))
+        assert found() == value
     assert r.data("tiny", "toy", library("named", 6))["x"].item() == 6
+    assert r.data("BreastCancer").shape == (699, 11)
+
+
+def test_an_r_that_fails_costs_only_its_libraries(library, tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/Rscript").write_text("#!/bin/sh\necho broken >&2; exit 1\n")
+    (tmp_path / "bin/Rscript").chmod(0o755)
+    monkeypatch.setenv("R_HOME", str(tmp_path))
+    with pytest.warns(UserWarning, match="could not list R's libraries: broken"):
+        assert r.data("BreastCancer").shape == (699, 11)
 
 
 def test_a_name_in_two_packages_is_not_guessed(library):
@@ -49,5 +50,5 @@ def test_places_that_are_not_libraries(tmp_path):
     with pytest.raises(FileNotFoundError, match="no R library"):
         r.data("x", lib_loc=tmp_path / "absent")
     (tmp_path / "toy_1.0.tar.gz").write_text("<html>")
-    with pytest.raises(ValueError, match=r"not a whole \.tar\.gz"):
+    with pytest.raises(ValueError, match="not a whole archive"):
         r.data("x", tmp_path / "toy_1.0.tar.gz")

@@ -53,22 +53,11 @@ def home(tmp_path, monkeypatch):
 STARTS = [
     ({}, {}),
     ({"R_LIBS_USER": "~/a"}, {".Renviron": "R_LIBS_USER=~/b"}),
-    ({}, {".Renviron": "R_LIBS_USER=~/b", "work/.Renviron": "# note\n R_LIBS_USER = '~/a' \r"}),
-    ({}, {".Renviron": "R_LIBS=~/b", "work/.Renviron": "OTHER=1"}),
-    ({"MY": "b"}, {".Renviron": 'MY=a\nR_LIBS="${HOME}/${MY}"'}),
-    ({"E": ""}, {".Renviron": "R_LIBS=${HOME}/${E:-${UNSET-b}}${E-a}"}),
-    ({"MY": "a"}, {".Renviron": "R_LIBS=~/$MY:~/c\\ d:~/b"}),
-    ({"R_LIBS": "~/b"}, {".Renviron": "R_LIBS=\nR_LIBS=~/none:${R_LIBS}:~/a"}),
+    ({"MY": "a"}, {".Renviron": 'R_LIBS="${HOME}/${MY}:~/c d"'}),
     ({"R_LIBS_USER": "~/v/%v"}, {}),
-    ({"R_LIBS_USER": "~/v/%a-%o-%V:%U"}, {}),
     ({"R_LIBS_USER": "NULL", "R_LIBS_SITE": "%S:~/b"}, {}),
     ({"R_LIBS": "~/v/*"}, {}),
-    ({"R_LIBS": "~/v/%v"}, {}),
-    ({"R_LIBS": "../a"}, {}),
     ({"R_ENVIRON_USER": "~/mine"}, {"mine": "R_LIBS=~/a", "work/.Renviron": "R_LIBS=~/b"}),
-    ({"R_ENVIRON_USER": "~/none"}, {".Renviron": "R_LIBS=~/b"}),
-    ({"R_ENVIRON_USER": ""}, {".Renviron": "R_LIBS=~/b"}),
-    ({"R_ENVIRON": "../site"}, {"site": "S=a\nR_LIBS=~/b", ".Renviron": "R_LIBS=~/${S}"}),
 ]
 
 
@@ -90,6 +79,23 @@ def test_the_copy_that_r_would_find(R, home, monkeypatch, variables, files):
     # The embedded R sets variables that os.environ lacks, and a child would inherit them.
     first = subprocess.check_output(command, text=True, env=os.environ)
     assert (home / tiny()).resolve() == Path(first)
+
+
+def test_finding_a_package_runs_no_code_from_the_working_folder(home):
+    code = f"file.create('{home}/ran')\n"
+    for name in (".Rprofile", "work/.Rprofile", "work/code.R"):
+        (home / name).write_text(code)
+    (home / "work/.Renviron").write_text("R_PROFILE=code.R\nR_TESTS=code.R\n")
+    assert len(r.data("crabs", "MASS")) == 200
+    assert not (home / "ran").exists()
+
+
+def test_a_library_that_r_makes_later_is_found(R, home):
+    with pytest.raises(LookupError, match="not installed"):
+        tiny()
+    library = R('with(R.version, sprintf("R/%s-library/%s.%.1s", platform, major, minor))')[0]
+    make_package(home / library / "toy", 7)
+    assert tiny() == 7
 
 
 @pytest.fixture(scope="module")
@@ -149,17 +155,22 @@ def repository(R, home):
     contrib = home / "repository/src/contrib"
     contrib.mkdir(parents=True)
 
-    def publish(version, value):
+    def publish(version, value, form="gztar", index="type = 'source'"):
         source = make_package(home / version / "toy", value, version)
         for script in ("data/made.R", "configure"):
             (source / script).write_text(f"file.create('{home}/ran')\n")
-        shutil.make_archive(contrib / f"toy_{version}", "gztar", source.parent, "toy")
-        R("function(folder) tools::write_PACKAGES(folder, type = 'source')")(str(contrib))
+        shutil.make_archive(contrib / f"toy_{version}", form, source.parent, "toy")
+        R(f"function(folder) tools::write_PACKAGES(folder, {index})")(str(contrib))
 
     class Handler(SimpleHTTPRequestHandler):
         def copyfile(self, source, out):
             spoil = served.spoil if self.path.endswith(".tar.gz") else bytes
             out.write(spoil(source.read()))
+
+        def end_headers(self):
+            if served.is_labelled and self.path.endswith(".gz"):
+                self.send_header("Content-Encoding", "gzip")
+            super().end_headers()
 
         def log_request(self, *args):
             served.requests.append(self.path.rpartition("/")[2])
@@ -167,6 +178,7 @@ def repository(R, home):
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=home / "repository"))
     url = f"http://127.0.0.1:{server.server_port}"
     served = SimpleNamespace(url=url, contrib=contrib, publish=publish, spoil=bytes, requests=[])
+    served.is_labelled = False
     publish("1.9", 19)
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
     yield served
@@ -205,8 +217,25 @@ def flipped(data):
     return data[:-8] + bytes([data[-8] ^ 1]) + data[-7:]
 
 
+def test_a_server_that_labels_archives_as_gzip(repository):
+    repository.is_labelled = True
+    assert tiny(download=True, repos=repository.url) == 19
+
+
+@pytest.mark.parametrize("form", ["bztar", "xztar", "zstdtar"])
+def test_other_compressions(repository, form):
+    repository.publish("2.0", 20, form, "addFiles = TRUE")
+    [archive] = repository.contrib.glob("toy_2.0*")
+    assert tiny(download=True, repos=repository.url) == tiny() == tiny(lib_loc=archive) == 20
+
+
+@pytest.mark.parametrize("has_checksum", [True, False])
 @pytest.mark.parametrize("spoil", [flipped, lambda data: data[:100]], ids=["damaged", "cut off"])
-def test_a_bad_download_is_not_kept_and_a_bad_copy_is_replaced(repository, home, spoil):
+def test_a_bad_download_is_not_kept_and_a_bad_copy_is_replaced(
+    repository, home, spoil, has_checksum
+):
+    if not has_checksum:
+        (repository.contrib / "PACKAGES.gz").write_text("Package: toy\nVersion: 1.9\n")
     repository.spoil = spoil
     with pytest.raises((OSError, ValueError), match=r"(?i)nothing was kept"):
         tiny(download=True, repos=repository.url)
@@ -223,7 +252,6 @@ def test_a_bad_download_is_not_kept_and_a_bad_copy_is_replaced(repository, home,
 @pytest.mark.parametrize(
     ("index", "message"),
     [
-        (b"Package: toy\nVersion: 1.9\n", "no checksum"),
         (b"Package: toy\nVersion: ../1.9\nMD5sum: 0\n", "no valid version"),
         (b"Package: Toy\nVersion: 1.9\n", "did you mean 'Toy'"),
         (b"<html>Sign in</html>", "no index"),
