@@ -1,17 +1,21 @@
 """rnnport data"""
 
+import os
 from pathlib import Path
 
 import click
 lazy import pandas as pd
 
-from rnnport.cli import printable
 from rnnport.cli.options import FILE, columns_option, raw_option, reading_options
 from rnnport.cli.outputs import check_output, csv_output
 from rnnport.cli.report import aligned_table, show, some
-lazy from rnnport import r
-lazy from rnnport.r.datasets.libraries import ARCHIVE, find_packages
+lazy from rnnport import r, serving
+lazy from rnnport.r.datasets.archives import ARCHIVE
+lazy from rnnport.r.datasets.libraries import find_packages
+lazy from rnnport.r.files import nodes_in_file
+lazy from rnnport.r.files.from_r import to_python
 lazy from rnnport.r.files.labels import labelled, value_labels
+lazy from rnnport.r.files.nodes import Node, words
 lazy from rnnport.r.files.notes import noted_columns
 lazy from rnnport.r.structure import cell_text, structure
 lazy from rnnport.tables.columns import as_written, read_column, read_frame
@@ -42,13 +46,15 @@ def command(
 ) -> None:
     """List R's data sets, or describe one as str() does, or convert it to CSV.
 
+    A network that R saved is described by its columns, its steps and its layers.
+
     \b
     Examples:
       rnnport data --package MASS
       rnnport data MASS::crabs
+      rnnport data model.rds
       rnnport data results.RData --object scores --csv scores.csv
     """
-
     check_output(out, source, package, *reading.lib_loc)
     if source is not None and package is None and out is None:
         is_package = source.endswith("::") or ARCHIVE.fullmatch(Path(source).name)
@@ -67,14 +73,12 @@ def command(
 
 
 def _only_a_package(name: str, reading: Options) -> bool:
-
     libraries = reading.lib_loc or None
     is_package = not Path(name).exists() and name in find_packages(None, libraries)
     return is_package and name not in set(r.list_data(lib_loc=libraries)["name"])
 
 
 def _list(package: str | None, reading: Options) -> None:
-
     try:
         found = r.list_data(package, reading.lib_loc or None, download=reading.download)
     except LookupError as error:
@@ -86,29 +90,28 @@ def _list(package: str | None, reading: Options) -> None:
 def _table(
     source: str, factors: tuple[str, ...], drop: tuple[str, ...], reading: Options, verbatim: bool
 ) -> pd.DataFrame:
-
     with open_table(source, reading) as table:
         places = sorted(set(range(len(table.names.columns))) - table.names.listed(drop))
         if not places:
-            raise ValueError(f"{source} has no columns{' but those dropped' * bool(drop)}")
+            raise ValueError(f"{source} has no columns{' but those dropped' if drop else ''}")
         if isinstance(table.source, pd.DataFrame):  # R's own, which may have no rows
             return table.source.iloc[:, places]
         read = as_written if verbatim else read_column
-        frame = read_frame(table.whole(), places, table.names.listed(factors), read)
+        frame = read_frame(table.whole(keep_empty=True), places, table.names.listed(factors), read)
     for note in table.notes:
         show(f"Note: {note}", err=True)
     return frame
 
 
 def _convert(frame: pd.DataFrame, out: Path, labels: bool, raw: bool) -> None:
-
     columns = list(noted_columns(frame))
     if labels:
         columns = list(map(labelled, columns))
-    if coded := [str(column.name) for column in columns if value_labels(column)]:
-        names = some(coded)
+    coded = [str(column.name) for column in columns if value_labels(column)]
+    if coded:
+        verb = "are" if len(coded) > 1 else "is"
         advice = "" if labels else "; --labels writes their labels"
-        show(f"Note: {names} {'are' if coded[1:] else 'is'} written as codes{advice}", err=True)
+        show(f"Note: {some(coded)} {verb} written as codes{advice}", err=True)
     cells = [_cells(column) for column in columns]
     if _has_row_labels(frame):
         cells.insert(0, _cells(pd.Series(frame.index, name=frame.index.name or "")))
@@ -118,7 +121,6 @@ def _convert(frame: pd.DataFrame, out: Path, labels: bool, raw: bool) -> None:
 
 def _has_row_labels(frame: pd.DataFrame) -> bool:
     """A frame's row names 1, 2, ... only count, but those of a table are the values counted."""
-
     if frame.index.name or isinstance(frame.index, pd.RangeIndex):
         return bool(frame.index.name)
     is_array = "r_array" in frame.attrs
@@ -126,7 +128,6 @@ def _has_row_labels(frame: pd.DataFrame) -> bool:
 
 
 def _cells(column: pd.Series) -> pd.Series:
-
     column = pd.Series(column.array, name=column.name, dtype=column.dtype)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
         return column
@@ -141,22 +142,45 @@ def _cells(column: pd.Series) -> pd.Series:
 
 
 def _structure(value: object) -> None:
-
     show("\n".join(structure(value)))
 
 
 def _describe(source: str, reading: Options) -> None:
-
+    """Every object of an R file, the one that --object names, or a data set."""
+    path = Path(os.path.expanduser(source))
+    if not path.is_file():
+        if reading.sheet is not None:
+            return _structure(pick_object(source, reading))
+        [read] = objects_in(source, reading).values()
+        return _structure(read())
+    nodes = nodes_in_file(path, reading.encoding)
     if reading.sheet is not None:
+        node = _named(nodes, reading.sheet)
+        if node is not None and serving.is_model(node):
+            return show(_description(node, reading.sheet, source))
         return _structure(pick_object(source, reading))
-    objects = objects_in(source, reading)
-    for name, convert in objects.items():
-        if len(objects) == 1:
-            return _structure(convert())
+    if len(nodes) == 1:
+        [(name, node)] = nodes.items()
+        return show(_description(node, name, source))
+    for name, node in nodes.items():
         try:
-            value = convert()
+            show(f"{name}: {_description(node, name, source)}")
         except ValueError as error:
             show(f"{name}: {error}")
-        else:
-            click.echo(f"{printable(name)}: ", nl=False)
-            _structure(value)
+
+
+def _named(nodes: dict[str, Node], name: str) -> Node | None:
+    """An object of the file, or an item of the one list that it holds."""
+    if name in nodes or len(nodes) != 1:
+        return nodes.get(name)
+    [only] = nodes.values()
+    return dict(zip(words(only.attributes.get("names")), only.items, strict=False)).get(name)
+
+
+def _description(node: Node, name: str, source: str) -> str:
+    if serving.is_model(node):
+        try:
+            return str(serving.model_from(node, source))
+        except ValueError as error:
+            show(f"Note: {error}", err=True)
+    return "\n".join(structure(to_python(node, name)))

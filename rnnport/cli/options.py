@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-Command = Callable[..., None]
-Decorator = Callable[[Command], Command]
+type Command = Callable[..., None]
+type Decorator = Callable[[Command], Command]
 
 
 class _File(click.Path):

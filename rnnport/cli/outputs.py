@@ -50,11 +50,13 @@ def check_output(
             raise ValueError(f"cannot write {path}: this command uses that file already")
     if is_stream(path) or not path.exists() or not path.stat().st_size:
         return
+    advice = "remove it or choose another name"
     if holds == "table" and _is_model(path):
-        raise ValueError(f"cannot write {path}: it is a model; remove it or choose another name")
-    if (holds == "model" and not _is_model(path)) or (holds == "picture" and not _is_plot(path)):
-        kind = "an rnnport model" if holds == "model" else "an earlier plot"
-        raise ValueError(f"cannot write {path}: it is not {kind}; remove it or choose another name")
+        raise ValueError(f"cannot write {path}: it is a model; {advice}")
+    if holds == "model" and not _is_model(path):
+        raise ValueError(f"cannot write {path}: it is not an rnnport model; {advice}")
+    if holds == "picture" and not _is_plot(path):
+        raise ValueError(f"cannot write {path}: it is not an earlier plot; {advice}")
 
 
 def _check_standard_output(inputs: list[Path]) -> None:

@@ -34,7 +34,7 @@ def confusion_table(classes: Sequence[object], counts: Sequence[Sequence[int]]) 
 
 
 def counted(n: int, noun: str) -> str:
-    return f"{n} {noun}" + "s" * (n != 1)
+    return f"{n} {noun}" if n == 1 else f"{n} {noun}s"
 
 
 def some(names: Sequence[object], most: int = 5) -> str:

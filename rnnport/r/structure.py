@@ -1,7 +1,8 @@
 """A description of an object, in the manner of R's ``str``."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,9 @@ from rnnport.r.files.notes import noted_attribute, noted_columns, series_note
 from rnnport.r.files.time_series import TIME
 from rnnport.r.text import number_text
 
-MAX_ITEMS, MAX_LEVELS, MAX_CODE = 99, 4, 70
+MAX_ITEMS = 99  # of one list
+MAX_LEVELS = 4  # of lists within lists
+MAX_CODE = 70  # characters
 _TYPES = {"i": "int", "u": "int", "f": "num", "b": "logi", "c": "cplx", "m": "difftime"}
 _EVIDENT = ("factor", "ordered", "Date", "POSIXct", "difftime", "AsIs")  # from the type shown
 
@@ -36,10 +39,10 @@ def structure(value: object, levels: int = MAX_LEVELS) -> list[str]:
         return [f"List of {len(value)}", *_members(list(value.items()), levels)]
     if isinstance(value, dict | list):
         items = value.items() if isinstance(value, dict) else [("", item) for item in value]
-        head, kind = f"List of {len(value)}", _class(value)
+        kind = _class(value)
         if isinstance(value, files.S4):
             return [f"S4 object{kind}, with slots", *_members(list(items), levels, "@")]
-        return [head + kind, *_members(list(items), levels)]
+        return [f"List of {len(value)}{kind}", *_members(list(items), levels)]
     if isinstance(value, bytes):
         return [f"raw [1:{len(value)}] {value[:10].hex(' ')}"]
     return _array(value)
@@ -55,7 +58,8 @@ def _array(value: pd.Series) -> list[str]:
     else:
         flat = value if value.ndim == 1 else getattr(value, "values", value).ravel("F")
         line = _vector(pd.Series(flat), shape)
-    if (source := getattr(value, "r_node", None)) is None:
+    source = getattr(value, "r_node", None)
+    if source is None:
         return [line]
     names = [("", axis and np.array(axis)) for axis in value.dimnames]
     named = [" - dimnames:", *_members(names, 1)] if any(value.dimnames) else []
@@ -63,14 +67,15 @@ def _array(value: pd.Series) -> list[str]:
 
 
 def _class(value: object) -> str:
-    return f" of class '{names[0]}'" if (names := files.classes(value)) else ""
+    names = files.classes(value)
+    return f" of class '{names[0]}'" if names else ""
 
 
 def _code(value: files.RObject) -> str:
     text = " ".join(str(value).split())
     if isinstance(value, files.Environment) and value.names:
         text += f"{_class(value)} with {', '.join(value.names)}"
-    elif isinstance(value, files.Call | files.Symbol):
+    elif isinstance(value, files.RCall | files.Symbol):
         text = f"{[*files.classes(value), value.node.type][0]} {text}"
     return text if len(text) <= MAX_CODE else f"{text[:MAX_CODE]} ..."
 
@@ -92,7 +97,7 @@ def _frame(frame: pd.DataFrame, levels: int) -> list[str]:
         (column.name, _Line(_vector(column, "")) if k < MAX_ITEMS else None)
         for k, column in enumerate(noted_columns(frame))
     ]
-    head = f"{kind}: {rows} obs. of {width} variable{'s' * (width != 1)}:"
+    head = f"{kind}: {rows} obs. of {width} variable{'' if width == 1 else 's'}:"
     return [head, *_members(columns, levels), *_times(frame.index)]
 
 
@@ -101,12 +106,15 @@ class _Line(str):
 
 
 def _members(items: Sequence[tuple[object, object]], levels: int, sign: str = "$") -> list[str]:
-    shown, lines = items[: MAX_ITEMS if levels else 0], []
+    shown = items[:MAX_ITEMS] if levels else []
+    lines = []
     width = max((len(str(name)) for name, _ in shown), default=0)
     for name, item in shown:
         first, *rest = [item] if isinstance(item, _Line) else structure(item, levels - 1)
         lines += [f" {sign} {name!s:{width}}: {first}", *(f"  ..{line}" for line in rest)]
-    return lines + [f" [{len(items) - MAX_ITEMS} more]"] * (len(items) > len(shown) > 0)
+    if len(items) > len(shown) > 0:
+        lines.append(f" [{len(items) - MAX_ITEMS} more]")
+    return lines
 
 
 def cell_text(value: object) -> str:
@@ -123,30 +131,52 @@ def _quoted(text: object) -> str:
 
 
 def _vector(values: pd.Series, shape: str) -> str:
-    head, kind = values.iloc[:10], values.dtype.kind
+    head = values.iloc[:10]
     if isinstance(values.dtype, pd.CategoricalDtype):
-        levels, ordered = values.cat.categories, values.cat.ordered
-        named = ("<" if ordered else ",").join(
-            [*map(_quoted, levels[:4]), *[".."] * (len(levels) > 4)]
-        )
-        label = f"{'Ord.factor' if ordered else 'Factor'} w/ {len(levels)} levels {named}:"
+        label = _factor_label(values.dtype)
         words = [str(code + 1) if code >= 0 else "NA" for code in head.cat.codes]
-    elif kind == "O" and any(
-        isinstance(x, files.RObject) or pd.api.types.is_list_like(x) for x in head
-    ):
+    elif values.dtype.kind == "O" and any(map(_is_nested, head)):
         return f"List of {len(values)}"
     else:
-        label = f"{_TYPES.get(kind, 'chr')} {shape}"
-        if kind == "M":
-            label = f"{'POSIXct' if values.dt.tz else 'Date'} {shape}"
-        write = {"f": lambda x: number_text(x, 4), "O": _quoted}.get(kind, level_text)
-        if kind == "O" and not all(isinstance(x, str | bytes) for x in head.dropna()):
-            label, write = shape, cell_text
-        words = ["NA" if pd.isna(x) else write(x) for x in head.iloc[: 4 if kind in "OMm" else 10]]
-    missing = values.isna().sum()
-    more = ["..."] * (len(values) > len(words))
-    text = " ".join([*_own_class(values), *[label] * bool(label), *words, *more])
-    return text + (f"  ({missing} missing)" if missing else "") + _labels(values)
+        label, words = _first_values(head, shape)
+    parts = [*_own_class(values), label, *words]
+    if len(values) > len(words):
+        parts.append("...")
+    text = " ".join(filter(None, parts))
+    n_missing = values.isna().sum()
+    if n_missing:
+        text += f"  ({n_missing} missing)"
+    return text + _labels(values)
+
+
+def _is_nested(item: object) -> bool:
+    return isinstance(item, files.RObject) or pd.api.types.is_list_like(item)
+
+
+def _factor_label(dtype: pd.CategoricalDtype) -> str:
+    levels = list(map(_quoted, dtype.categories[:4]))
+    if len(dtype.categories) > 4:
+        levels.append("..")
+    kind, joint = ("Ord.factor", "<") if dtype.ordered else ("Factor", ",")
+    return f"{kind} w/ {len(dtype.categories)} levels {joint.join(levels)}:"
+
+
+def _first_values(head: pd.Series, shape: str) -> tuple[str, list[str]]:
+    """The type with the shape, and the values as text. Long ones are fewer."""
+    kind = head.dtype.kind
+    label = f"{_TYPES.get(kind, 'chr')} {shape}"
+    write: Callable[..., str] = level_text
+    if kind == "M":
+        label = f"{'POSIXct' if head.dt.tz else 'Date'} {shape}"
+    elif kind == "f":
+        write = partial(number_text, digits=4)
+    elif kind == "O" and all(isinstance(x, str | bytes) for x in head.dropna()):
+        write = _quoted
+    elif kind == "O":
+        label = shape
+        write = cell_text
+    shown = head.iloc[:4] if kind in "OMm" else head
+    return label, ["NA" if pd.isna(x) else write(x) for x in shown]
 
 
 def _own_class(values: pd.Series) -> list[str]:
@@ -158,4 +188,6 @@ def _labels(values: pd.Series) -> str:
     labels = [
         f"{level_text(code)} = {_quoted(text)}" for code, text in value_labels(values).items()
     ]
-    return f"  labels: {', '.join(labels[:4])}{', ...' * (len(labels) > 4)}" if labels else ""
+    return (
+        f"  labels: {', '.join(labels[:4])}{', ...' if len(labels) > 4 else ''}" if labels else ""
+    )

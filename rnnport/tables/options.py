@@ -25,6 +25,8 @@ class Remembered:
 
 @dataclass(frozen=True)
 class Options:
+    """The commands' reading options, and in `trained` what a model remembers of them."""
+
     sep: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -53,7 +55,8 @@ class Names:
     """Finds columns or sheets by name: exactly if it can, and otherwise by `name_key`."""
 
     def __init__(self, columns: Sequence[str], source: str) -> None:
-        self.columns, self.source = list(columns), source
+        self.columns = list(columns)
+        self.source = source
         self.places: dict[str, list[int]] = {}
         for place, name in enumerate(columns):
             self.places.setdefault(name_key(name), []).append(place)
@@ -65,7 +68,7 @@ class Names:
             spellings = " and ".join(repr(self.columns[place]) for place in found)
             raise ValueError(f"{self.source} has the {noun}s {spellings}; rename one of them")
         if not found:
-            listed = ", ".join(self.columns[:12]) + ", ..." * (len(self.columns) > 12)
+            listed = ", ".join(self.columns[:12]) + (", ..." if len(self.columns) > 12 else "")
             hint = suggestion(name, self.columns) or f"; it has {listed}"
             raise ValueError(f"{self.source} has no {noun} {name!r}{hint}")
         return found[0]

@@ -9,9 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 from rnnport import r
-from rnnport.r.files import classes, objects_in_file
+from rnnport.r.files import classes, nodes_in_file
+from rnnport.r.files.from_r import to_python
 from rnnport.r.text import suggestion
 from rnnport.tables.options import Options, name_key
+
+type Objects = dict[str, Callable[[], object]]
 
 R_FILES = (".rds", ".rda", ".rdata")
 _TABLE_FILE = re.compile(r".*\.(csv|tsv|txt|tab|xls[xmb]?|ods|rds|rda|rdata|gz)", re.IGNORECASE)
@@ -28,17 +31,26 @@ def is_r_source(source: str) -> bool:
     )
 
 
-def objects_in(source: str, options: Options) -> dict[str, Callable[[], object]]:
+def objects_in(source: str, options: Options) -> Objects:
     """Each object by name. It is converted when called, so that a fault in one costs no other."""
-    if (path := Path(os.path.expanduser(source))).is_file():
-        return objects_in_file(path, options.encoding)
+    path = Path(os.path.expanduser(source))
+    if path.is_file():
+        nodes = nodes_in_file(path, options.encoding)
+        return {name: partial(to_python, node, name) for name, node in nodes.items()}
     package, _, name = source.rpartition("::")
-    read = partial(r.data, package=package or None, lib_loc=options.lib_loc or None)
-    read = partial(read, run_r=options.run_r, download=options.download, encoding=options.encoding)
+    read = partial(
+        r.data,
+        package=package or None,
+        lib_loc=options.lib_loc or None,
+        run_r=options.run_r,
+        download=options.download,
+        encoding=options.encoding,
+    )
     try:
         value = read(name)
-        if options.sheet not in (None, name) and not isinstance(value, dict):
-            name, value = options.sheet, read(f"{options.sheet} ({name})")  # from the same file
+        if options.sheet is not None and options.sheet != name and not isinstance(value, dict):
+            value = read(f"{options.sheet} ({name})")  # another object of the same file
+            name = options.sheet
     except LookupError as error:
         raise ValueError(error) from None
     return {name: lambda: value}
@@ -48,30 +60,45 @@ def pick_object(source: str, options: Options, wanted: Sequence[str] = ()) -> ob
     """The object named by --object, or else the only table that has the wanted columns."""
     objects = objects_in(source, options)
     if len(objects) == 1 and options.sheet not in objects:
-        if not isinstance(only := next(iter(objects.values()))(), dict):
+        [convert] = objects.values()
+        only = convert()
+        if not isinstance(only, dict):
             return only
         objects = {name: partial(only.get, name) for name in only}
+        kinds = [kind for kind in classes(only) if kind != "list"]
         # That a fit holds only one table, such as its covariances, does not make it that table.
-        if options.sheet is None and (kinds := [k for k in classes(only) if k != "list"]):
+        if kinds and options.sheet is None:
             raise ValueError(
                 f"{source} is of the class {kinds[0]!r}, not a table; it holds "
                 f"{', '.join(objects)}; choose one with --object"
             )
-    if options.sheet is not None:
-        if options.sheet not in objects:
-            hint = suggestion(options.sheet, objects) or f"; it holds {', '.join(objects)}"
-            raise ValueError(f"{source} holds no object {options.sheet!r}{hint}")
-        return objects[options.sheet]()
-    frames, unread = {}, []
+    if options.sheet is None:
+        return _only_table(objects, wanted, source)
+    if options.sheet not in objects:
+        hint = suggestion(options.sheet, objects) or f"; it holds {', '.join(objects)}"
+        raise ValueError(f"{source} holds no object {options.sheet!r}{hint}")
+    return objects[options.sheet]()
+
+
+def _only_table(objects: Objects, wanted: Sequence[str], source: str) -> object:
+    frames = {}
+    unread = []
     for name, convert in objects.items():
         try:
-            if isinstance(value := convert(), pd.DataFrame):
-                frames[name] = value
+            value = convert()
         except ValueError:
             unread.append(name)  # it may be the table that is meant
+            continue
+        if isinstance(value, pd.DataFrame):
+            frames[name] = value
     keys = set(map(name_key, wanted))
-    fitting = [n for n, f in frames.items() if keys <= {name_key(str(c)) for c in f.columns}]
-    if len(candidates := [*(fitting or frames), *unread]) != 1:
+    fitting = [
+        name
+        for name, frame in frames.items()
+        if keys <= {name_key(str(column)) for column in frame.columns}
+    ]
+    candidates = [*(fitting or frames), *unread]
+    if len(candidates) != 1:
         listed = ", ".join(candidates or objects) or "nothing"
         raise ValueError(f"{source} holds {listed}; choose one with --object")
     return objects[unread[0]]() if unread else frames[candidates[0]]

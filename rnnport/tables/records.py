@@ -7,9 +7,10 @@ each record's `text` and its `width` in fields, with the line where it starts as
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import IO
 
 import numpy as np
@@ -18,6 +19,7 @@ import pandas as pd
 from rnnport.r.compression import DAMAGE, decompressed
 from rnnport.tables.options import Options
 from rnnport.tables.values import MISSING, QUOTED
+from rnnport.tables.writing import original
 
 SEPARATORS = "\t;|, "  # a tie goes to the earlier: a comma may be a decimal mark
 SAMPLE_LINES = 200
@@ -26,7 +28,17 @@ MAX_LINE = 2**24
 # write.table's quoted names with a space between, or its one name above a quoted row name.
 _WRITE_TABLE = re.compile(r'"[^"\n]*"( "|\n"[^"\n]*" [^\s,;|])')
 _TEXT_OR_TIME = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(\d{4}-\d\d-\d\d \d\d:\d\d[:.,\d]*)', re.DOTALL)
-csv.field_size_limit(MAX_LINE)
+csv.field_size_limit(4 * MAX_LINE)  # more than a piece holds, so that our own limit speaks first
+
+
+def require_short(length: int, name: str) -> None:
+    if length >= MAX_LINE:
+        raise ValueError(f"{name} has a line of more than {MAX_LINE:,} characters")
+
+
+def clean_word(word: str) -> str:
+    """A cell's text in one Unicode form, without padding or the apostrophe that CSV output adds."""
+    return original(unicodedata.normalize("NFC", word).strip()).strip()
 
 
 def fields(text: str, sep: str, strict: bool = False) -> list[str]:
@@ -34,50 +46,86 @@ def fields(text: str, sep: str, strict: bool = False) -> list[str]:
     return [cell.strip() for cell in next(reader)]
 
 
-def cells(rows: list[str], sep: str, n: int, numeric: Collection[int], mark: str) -> pd.DataFrame:
-    """`n` columns of text, but for those in `numeric` that hold nothing but plain numbers."""
-    text = "\n".join([sep.join(map(str, range(n))), *rows, ""])
-    for word in filter(text.__contains__, MISSING if '"' in text else ()):
-        text = text.replace(f'"{word}"', f'"{QUOTED}{word}"')
-    layout = {"sep": sep, "skipinitialspace": True, "skip_blank_lines": False, "index_col": False}
-    read = partial(pd.read_csv, **layout, keep_default_na=False, low_memory=False, decimal=mark)
-    words = {str(k): object for k in range(n) if k not in numeric}
-    gaps = {str(k): ["", *MISSING] for k in numeric}
-    frame = read(io.BytesIO(data := text.encode()), usecols=range(n), dtype=words, na_values=gaps)
-    if others := [k for k, t in enumerate(frame.dtypes) if k in numeric and t.kind not in "fiu"]:
+def cells(
+    rows: list[str], sep: str, width: int, numeric: Collection[int], mark: str
+) -> pd.DataFrame:
+    """Columns of text, but for those in `numeric` that hold nothing but plain numbers."""
+    header = sep.join(map(str, range(width)))
+    text = "\n".join([header, *rows, ""])
+    if '"' in text:
+        for word in MISSING:
+            text = text.replace(f'"{word}"', f'"{QUOTED}{word}"')
+    data = text.encode()
+    read = partial(
+        pd.read_csv,
+        sep=sep,
+        decimal=mark,
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        index_col=False,
+        keep_default_na=False,
+        low_memory=False,
+    )
+    frame = read(
+        io.BytesIO(data),
+        usecols=range(width),
+        dtype={str(k): object for k in range(width) if k not in numeric},
+        na_values={str(k): ["", *MISSING] for k in numeric},
+    )
+    others = [k for k, dtype in enumerate(frame.dtypes) if k in numeric and dtype.kind not in "fiu"]
+    if others:
         frame.isetitem(others, read(io.BytesIO(data), usecols=others, dtype=object))
     return frame
 
 
-def text_records(file: IO[bytes], name: str, given: Options) -> tuple[Iterator[pd.DataFrame], str]:
+def text_records(
+    file: IO[bytes], name: str, options: Options
+) -> tuple[Iterator[pd.DataFrame], str]:
     """The blocks, and the separator."""
-    first = next(pieces := _pieces(file, name, given), "")
-    sample = "\n".join(first.split("\n", n := SAMPLE_LINES + given.trained.skip)[:n])[:MAX_LINE]
-    from_r, pieces = _WRITE_TABLE.match(sample), chain([first], pieces)
-    seps = " " if from_r else SEPARATORS + (given.trained.sep or "")
-    sep = given.sep or max(seps, key=partial(_evenness, sample))
-    if from_r and sep == " ":  # R leaves a date and time unquoted, so its rows seem too long
-        head, rows = (block := _split(sample, sep)).iloc[0], block.iloc[1:]
-        if (rows["width"] - rows["text"].str.match(r'"\d+" ') > head["width"]).any():
-            pieces = map(partial(_TEXT_OR_TIME.sub, lambda m: m[1] or f'"{m[2]}"'), pieces)
-    return _blocks(pieces, sep, (given.skip or 0) + 1, name), sep
+    pieces = _pieces(file, name, options)
+    first = next(pieces, "")
+    pieces = chain([first], pieces)
+    n_lines = SAMPLE_LINES + options.trained.skip
+    sample = "\n".join(first.split("\n", n_lines)[:n_lines])[:MAX_LINE]
+    is_write_table = bool(_WRITE_TABLE.match(sample))
+    candidates = " " if is_write_table else SEPARATORS + (options.trained.sep or "")
+    sep = options.sep or max(candidates, key=partial(_evenness, sample))
+    if is_write_table and sep == " " and _has_split_times(sample):
+        pieces = map(_with_quoted_times, pieces)
+    return _blocks(pieces, sep, (options.skip or 0) + 1, name), sep
+
+
+def _has_split_times(sample: str) -> bool:
+    """write.table leaves a date and time unquoted, so its rows seem too long."""
+    block = _split(sample, " ")
+    rows = block.iloc[1:]
+    has_row_name = rows["text"].str.match(r'"\d+" ')
+    return bool((rows["width"] - has_row_name > block["width"].iloc[0]).any())
+
+
+def _with_quoted_times(piece: str) -> str:
+    return _TEXT_OR_TIME.sub(lambda match: match[1] or f'"{match[2]}"', piece)
 
 
 def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
     """The text, cut at line ends outside quotes. The last piece is long enough to show a footer."""
     try:
-        text, piece = io.TextIOWrapper(decompressed(file), options.encoding or "utf-8"), ""
-        all(text.readline(MAX_LINE) for _ in range(options.skip or 0))  # stops at the end
-        while more := text.read(BLOCK).removeprefix("\ufeff"):
+        text = io.TextIOWrapper(decompressed(file), options.encoding or "utf-8")
+        for _ in range(options.skip or 0):
+            if not text.readline(MAX_LINE):
+                break
+        piece = ""
+        while more := text.read(BLOCK):
             is_closed = piece.count('"') % 2 == 0 or len(piece) > 2 * MAX_LINE  # or a stray quote
             if piece and is_closed and len(more) == BLOCK:
                 yield piece
                 piece = ""
-            if len(rest := text.readline(MAX_LINE)) == MAX_LINE:
-                raise ValueError(f"{name} has a line of more than {MAX_LINE:,} characters")
-            if "\0" in more or "\0" in rest:
+            more = (more + text.readline(MAX_LINE)).removeprefix("\ufeff")
+            last_line_start = more.rfind("\n", 0, -1) + 1
+            require_short(len(more) - last_line_start, name)
+            if "\0" in more:
                 raise ValueError(f"{name} has a NUL character; for UTF-16, give --encoding utf-16")
-            piece += more + rest
+            piece += more
         yield piece
     except UnicodeError:
         hint = "name its encoding, as in Excel's --encoding cp1252 or --encoding utf-16"
@@ -86,40 +134,73 @@ def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
         raise ValueError(f"cannot read {name}: {error}") from None
 
 
-def _split(text: str, sep: str, line: int = 1) -> pd.DataFrame:
-    # write.table writes a quote as \". A path such as "C:\" does not prove that.
+def _split(text: str, sep: str, first_line: int = 1) -> pd.DataFrame:
+    text = _with_doubled_quotes(text, sep).removesuffix("\n")
+    lines = text.split("\n")
+    widths = _counted_widths(text, sep)
+    if widths is not None:
+        records = lines
+        starts = np.arange(len(lines))
+    else:
+        stripped = (line.rstrip(" ") for line in lines)
+        reader = csv.reader(stripped, delimiter=sep, skipinitialspace=True)
+        widths = []
+        bounds = [0]
+        for row in reader:
+            widths.append(len(row))
+            bounds.append(reader.line_num)
+        records = ["\n".join(lines[start:stop]).rstrip(" ") for start, stop in pairwise(bounds)]
+        starts = np.array(bounds[:-1])
+    return pd.DataFrame({"text": records, "width": widths}, starts + first_line, dtype=object)
+
+
+def _with_doubled_quotes(text: str, sep: str) -> str:
+    r"""write.table writes a quote as \". A path such as "C:\" does not prove that."""
     end = rf"([{re.escape(sep)}\n]|$)"
     if '\\"' in text and (sep == " " or re.search(rf'\\"(?!"|{end})|\\""{end}', text)):
-        text = text.replace('\\"', '""')
-    texts = (text := text.removesuffix("\n")).split("\n")
-    starts, data = np.arange(len(texts)), np.frombuffer(text.encode() + b"\n", np.uint8)
+        return text.replace('\\"', '""')
+    return text
+
+
+def _counted_widths(text: str, sep: str) -> list[int] | None:
+    """Each line's width by counting separators, which is quick. None if one stands in quotes."""
+    if sep == " ":  # several are one
+        return None
+    data = np.frombuffer(text.encode() + b"\n", np.uint8)
     cuts = np.flatnonzero((data == ord(sep)) | (data == ord("\n")))
-    # If no separator or line end is in quotes, counting them is enough, and is much quicker.
-    if sep != " " and not ('"' in text and np.logical_xor.accumulate(data == ord('"'))[cuts].any()):
-        widths = np.diff(np.flatnonzero(data[cuts] == ord("\n")), prepend=-1).tolist()
-    else:
-        reader = csv.reader((t.rstrip(" ") for t in texts), delimiter=sep, skipinitialspace=True)
-        widths, ends = map(list, zip(*((len(row), reader.line_num) for row in reader), strict=True))
-        starts = np.array([0, *ends[:-1]])
-        texts = ["\n".join(texts[a:b]).rstrip(" ") for a, b in zip(starts, ends, strict=True)]
-    return pd.DataFrame({"text": texts, "width": widths}, starts + line, dtype=object)
+    if '"' in text:
+        is_quoted = np.logical_xor.accumulate(data == ord('"'))
+        if is_quoted[cuts].any():
+            return None
+    return np.diff(np.flatnonzero(data[cuts] == ord("\n")), prepend=-1).tolist()
 
 
 def _blocks(pieces: Iterator[str], sep: str, line: int, name: str) -> Iterator[pd.DataFrame]:
     for piece in pieces:
-        try:
-            texts = (block := _split(piece, sep, line))["text"]
-            # Only a record of several lines, or the last, can have a quote that is not closed.
-            after = block.index[-1] + 1 + (last := texts.iloc[-1]).count('"') % 2 + last.count("\n")
-            for start, text in texts[np.diff(block.index, append=after) > 1].items():
-                line, rows = start, text.split("\n")
-                n = len(fields(text if sep == " " else re.sub('" +', '"', text), sep, strict=True))
-                if sep != " " and len(rows) > 2 <= n and {r.count(sep) for r in rows} == {n - 1}:
-                    raise csv.Error  # it is closed only after it has swallowed whole rows
-        except csv.Error:
-            raise ValueError(f"{name}, line {line}: a quote is opened and runs on") from None
+        block = _split(piece, sep, line)
+        texts = block["text"]
+        # Only a record of several lines, or the last, can have a quote that is not closed.
+        last = texts.iloc[-1]
+        last_is_suspect = "\n" in last or last.count('"') % 2 == 1
+        is_suspect = np.append(np.diff(block.index) > 1, last_is_suspect)
+        for start, text in texts[is_suspect].items():
+            if _runs_on(text, sep):
+                raise ValueError(f"{name}, line {start}: a quote is opened and runs on")
+            require_short(len(text), name)
         yield block
-        line = block.index[0] + piece.count("\n")
+        line += piece.count("\n")
+
+
+def _runs_on(record: str, sep: str) -> bool:
+    """Whether a quote is never closed, or only after it has swallowed whole rows."""
+    try:
+        width = len(fields(record if sep == " " else re.sub('" +', '"', record), sep, strict=True))
+    except csv.Error:
+        return True
+    lines = record.split("\n")
+    if sep == " " or len(lines) <= 2 or width < 2:
+        return False
+    return all(line.count(sep) == width - 1 for line in lines)
 
 
 def _evenness(sample: str, sep: str) -> float:

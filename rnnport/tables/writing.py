@@ -8,7 +8,9 @@ import pandas as pd
 from rnnport.r.factors import distinct, level_text
 from rnnport.tables.values import MISSING
 
-_FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+|Inf|inf)([eE][-+]?\d+)?\Z)\s*[=+\-@].|[\t\r]", re.S)
+_NUMBER = r"[-+](\d+\.?\d*|\.\d+|Inf|inf)([eE][-+]?\d+)?\Z"
+# Apostrophes that the text already has get one more, so that reading can take one off.
+_FORMULA = re.compile(rf"'*(?!{_NUMBER})(\s*[=+\-@].|[\t\r])", re.DOTALL)
 
 
 def inert(text: str) -> str:
@@ -18,6 +20,15 @@ def inert(text: str) -> str:
     ("'=1+1", '-1', 'a=b')
     """
     return "'" + text if _FORMULA.match(text) else text
+
+
+def original(text: str) -> str:
+    """The text that `inert` was given.
+
+    >>> original("'-ve"), original("'tis")
+    ('-ve', "'tis")
+    """
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def quoted(text: str) -> str:
@@ -38,8 +49,11 @@ def csv_bytes(
             codes, found = distinct(column)
             return np.array([*map(cell, found), missing], object)[codes].tolist()
         values = column if column.dtype in (float, int) else column.astype(str)
-        return [*map(str, np.where(column.isna(), missing, values.to_numpy(object)).tolist())]
+        return list(map(str, np.where(column.isna(), missing, values.to_numpy(object)).tolist()))
 
-    rows = zip(*(texts(column) for _, column in pd.DataFrame(frame).items()), strict=True)
-    lines = [",".join(cell(str(name)) for name in frame.columns)] * header + [*map(",".join, rows)]
+    columns = [texts(column) for _, column in pd.DataFrame(frame).items()]
+    lines = list(map(",".join, zip(*columns, strict=True)))
+    if header:
+        lines.insert(0, ",".join(cell(str(name)) for name in frame.columns))
+    # A lone empty cell is quoted, or it would be a blank line.
     return "".join([(line or '""') + "\n" for line in lines]).encode()

@@ -16,6 +16,7 @@ from rnnport.tables import records
 from rnnport.tables.options import Options
 from rnnport.tables.table import open_table
 from rnnport.tables.training_set import Choices, read_training_set
+from rnnport.tables.writing import csv_bytes
 
 CLEAN = """size,town,ok,day,kind
 1200.5,Zürich,TRUE,2020-01-13,a
@@ -339,3 +340,8 @@ def test_any_cells_come_back_with_their_lines_whatever_the_block(tmp_path_factor
     assert [row for part in parts for row in zip(*map(part.words, range(3)), strict=True)] == rows
     starts = accumulate(("".join(row).count("\n") + 1 for row in rows[:-1]), initial=2)
     assert [line for part in parts for line in part.lines] == list(starts)
+
+
+def test_a_label_that_csv_output_guarded_is_the_label(read):
+    frame = pd.DataFrame({"x": [1.5, 2.5, 4], "kind": ["-ve", "+ve", "'-ve"]})
+    assert read(csv_bytes(frame)).y.tolist() == frame["kind"].tolist()

@@ -6,8 +6,7 @@ to_r, then unparser.
 
 import io
 import os
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -108,11 +107,10 @@ def load(
     return {name: to_python(held[name], name, is_part=len(wanted) > 1) for name in wanted}
 
 
-def objects_in_file(path: Path, encoding: str | None) -> dict[str, Callable[[], object]]:
-    """For either kind of file, a function that converts each object."""
+def nodes_in_file(path: Path, encoding: str | None) -> dict[str, Node]:
+    """The objects of either kind of file, not yet converted. An RDS file's has the file's name."""
     node, is_workspace = parse_file(path, encoding)
-    held = nodes.pairs(node) if is_workspace else [(path.stem, node)]
-    return {name: partial(to_python, item, name) for name, item in held}
+    return dict(nodes.pairs(node)) if is_workspace else {path.stem: node}
 
 
 def write_rds(obj: object, path: PathLike) -> None:
