@@ -131,7 +131,9 @@ def read_row_sets(given: RowSets, name: str, n_rows: int) -> dict[str, Array]:
         given = dict(zip(numbered("Resample", len(given)), given, strict=True))
     if not isinstance(given, Mapping) or not given:
         raise TypeError(f"{name} must be a list or a dict with the rows of each resample")
-    return {str(key): read_positions(rows, f"{name}[{key!r}]", n_rows) for key, rows in given.items()}
+    return {
+        str(key): read_positions(rows, f"{name}[{key!r}]", n_rows) for key, rows in given.items()
+    }
 
 
 def read_positions(given: ArrayLike, name: str, n_rows: int) -> Array:

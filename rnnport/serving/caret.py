@@ -1,131 +1,154 @@
-"""caret's train objects: a formula, then centring and scaling, then an nnet or multinom fit."""
+"""caret's saved ``train`` objects: a formula, the preProcess steps and one of five networks."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array
-from rnnport.checks import choice
-from rnnport.r.files import classes
+from rnnport.caret.control import prediction_bounds
+from rnnport.caret.methods import METHODS, FinalModel
+from rnnport.caret.model import CaretModel
+from rnnport.caret.networks import AvNNetFit, PcaNNetFit
+from rnnport.caret.pipeline import pipeline_of
+from rnnport.caret.preprocessor import TRANSFORMATIONS, PreProcessor
+from rnnport.r.files import attributes, classes
 from rnnport.r.formula import Encoding
-from rnnport.rmodels.nnet.fit import NnetFit, choose_classes
-from rnnport.serving.fields import Saved, by_name, column_names, floats, sublist, texts
-from rnnport.serving.networks import read_nnet
+from rnnport.rmodels.predictor import class_columns
+from rnnport.serving.fields import Saved, by_name, column_names, flag, floats, items, sublist, texts
+from rnnport.serving.networks import read_neuralnet, read_nnet
 from rnnport.serving.terms import encoding_of
 
-STEPS = ("center", "scale", "range")
-NO_STEPS = ("ignore", "remove")  # finalModel was fitted without the columns removed
-
-Step = dict[str, tuple[float, float, float]]  # a column x becomes (x - a) / b + c
+Train = CaretModel
+probabilities = class_columns
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Train:
-    method: str
-    finalModel: NnetFit
-    formula: Encoding | None  # None if train was given x and y
-    steps: list[Step]
-    levels: list[str] | None  # None for regression
-    bounds: tuple[float, float]
-
-    @property
-    def encoding(self) -> Encoding:
-        """What reads the raw columns."""
-        encoding = self.formula or self.finalModel.encoding
-        assert encoding, "caret fits its final model by a formula"
-        return encoding
-
-    def outputs(self, newdata: pd.DataFrame) -> Array:
-        """The final network's outputs, with NaN for an incomplete row."""
-        if self.formula:
-            names = self.formula.columns[self.formula.intercept :]
-            frame = pd.DataFrame(self.formula.design(newdata), columns=names, copy=False)
-        else:
-            self.encoding.faults(newdata)  # raises for an absent column or a wrong type
-            frame = newdata.copy(deep=False)
-        for step in self.steps:
-            for name, (a, b, c) in step.items():
-                frame[name] = (frame[name].to_numpy(float, na_value=np.nan) - a) / b + c
-        return np.clip(self.finalModel.outputs(frame), *self.bounds)
-
-    def predict(self, newdata: pd.DataFrame, type: str = "raw") -> pd.Series | pd.DataFrame:
-        """Classes or numbers; or with ``type="prob"``, a probability for each class.
-
-        As in R, a model fitted by a formula drops incomplete rows. The index shows those kept.
-        """
-        type = choice(type, "type", ("raw", "prob"), partial=True)
-        if type == "prob" and self.levels is None:
-            raise ValueError("this model predicts numbers, so it has no probabilities")
-        outputs, index = self.outputs(newdata), newdata.index
-        if self.formula:
-            kept = ~np.isnan(outputs).any(axis=1)
-            outputs, index = outputs[kept], index[kept]
-        if self.levels is None:
-            return pd.Series(outputs[:, 0], index)
-        if type == "raw":
-            return pd.Series(choose_classes(outputs, self.levels), index)
-        return pd.DataFrame(probabilities(outputs), index, self.levels)
-
-    def __repr__(self) -> str:
-        return f"caret's train, by {self.method}, around\n{self.finalModel!r}"
-
-
-def probabilities(outputs: Array) -> Array:
-    """A column for each class. With two classes, the one output is the second's."""
-    return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
-
-
-def read_train(saved: Saved) -> Train:
+def read_train(saved: Saved) -> CaretModel:
     (method,) = texts(saved["method"])
-    if method not in ("nnet", "multinom"):
-        raise ValueError(f"caret's method {method!r} cannot be reproduced; nnet and multinom can")
+    if method not in METHODS:
+        raise ValueError(
+            f"caret's method {method!r} cannot be reproduced; {', '.join(METHODS)} can"
+        )
     if "train.recipe" in classes(saved):
-        raise ValueError("a recipe cannot be reproduced; train with a formula and preProcess")
-    final = read_nnet(sublist(saved, "finalModel"))
+        raise ValueError("caret's train with a recipe cannot be reproduced; preProcess can")
     is_regression = texts(saved["modelType"]) == ["Regression"]
-    if final.encoding is None or not (is_regression or final.lev):
-        raise ValueError("its finalModel has no formula or no classes")
-    steps = _steps(sublist(saved, "preProcess"), final.encoding) if saved.get("preProcess") else []
-    has_formula = "train.formula" in classes(saved)
-    return Train(
+    final_fields = sublist(saved, "finalModel")
+    levels = None if is_regression else texts(final_fields["obsLevels"])
+    final = _final_model(method, final_fields, levels)
+    preprocessor = _preprocessor(sublist(saved, "preProcess")) if saved.get("preProcess") else None
+    encoding = _formula(saved) if "train.formula" in classes(saved) else None
+    bounds = _bounds(saved) if is_regression else (-math.inf, math.inf)
+    columns = column_names(saved.get("ptype")) or column_names(saved.get("trainingData")) or []
+    training_rows = _table(saved, "trainingData")
+    return CaretModel(
         method=method,
+        levels=levels,
+        ordered=_is_ordered(training_rows),
+        results=_table(saved, "results"),
+        bestTune=_table(saved, "bestTune"),
         finalModel=final,
-        formula=encoding_of(saved, intercept=False) if has_formula else None,
-        steps=steps,
-        levels=None if is_regression else final.lev,
-        bounds=_bounds(saved) if is_regression else (-np.inf, np.inf),
+        preProcess=preprocessor,
+        trainingData=training_rows if len(training_rows) else None,
+        pipeline=pipeline_of(final, preprocessor, encoding, columns, bounds),
     )
 
 
-def _steps(saved: Saved, encoding: Encoding) -> list[Step]:
-    columns = {step: texts(names) for step, names in sublist(saved, "method").items()}
-    for step in columns.keys() - {*STEPS, *NO_STEPS}:
-        raise ValueError(
-            f"the preProcess step {step!r} cannot be reproduced; {', '.join(STEPS)} can"
-        )
-    steps: list[Step] = []
-    if columns.get("center"):
-        means = by_name(saved["mean"])
-        steps.append({name: (means[name], 1, 0) for name in columns["center"]})
-    if columns.get("scale"):
-        deviations = by_name(saved["std"])
-        steps.append({name: (0, deviations[name], 0) for name in columns["scale"]})
-    if columns.get("range"):
-        low, high = floats(saved.get("rangeBounds", [0, 1]))
-        names, ranges = column_names(saved["ranges"]) or (), floats(saved["ranges"])
-        starts, spans = ranges[0], (ranges[1] - ranges[0]) / (high - low)
-        ranged = {n: (a, b, low) for n, a, b in zip(names, starts, spans, strict=True)}
-        steps.append({name: ranged[name] for name in columns["range"]})
-    return [{name: step[name] for name in step if name in encoding.inputs} for step in steps]
+def _table(saved: Saved, name: str) -> pd.DataFrame:
+    """People often empty these to make the file smaller."""
+    table = saved.get(name)
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame()
+
+
+def _is_ordered(training_rows: pd.DataFrame) -> bool:
+    return bool(getattr(training_rows.dtypes.get(".outcome"), "ordered", False))
+
+
+def _formula(saved: Saved) -> Encoding:
+    # caret drops each column with this word in its name, so coefnames then lacks some.
+    if any("Intercept" in label for label in texts(attributes(saved["terms"])["term.labels"])):
+        saved = {name: saved[name] for name in saved if name != "coefnames"}
+    return encoding_of(saved, intercept=False)
+
+
+def _final_model(method: str, saved: Saved, levels: list[str] | None) -> FinalModel:
+    if method == "neuralnet":
+        return read_neuralnet(saved)
+    if method in ("nnet", "multinom"):
+        fit = read_nnet(saved)
+        if fit.encoding is None or bool(levels) != bool(fit.lev):
+            raise ValueError("its finalModel has no formula, or not the same kind of outcome")
+        return fit
+    encoding = encoding_of(saved, intercept=False)
+    names = texts(saved.get("names")) or encoding.columns[encoding.intercept :]
+    if method == "pcaNNet":
+        pc = _preprocessor(sublist(saved, "pc"))
+        network = read_nnet(sublist(saved, "model"))
+        return PcaNNetFit(encoding=encoding, names=names, lev=levels, pc=pc, model=network)
+    members = dict(enumerate(items(saved["model"])))
+    return AvNNetFit(
+        encoding=encoding,
+        names=names,
+        lev=levels,
+        model=[read_nnet(sublist(members, position)) for position in members],  # type: ignore[arg-type]
+        bag=flag(saved, "bag"),
+        seeds=floats(saved.get("seeds", [])).astype(int).tolist(),
+    )
+
+
+def _preprocessor(saved: Saved) -> PreProcessor:
+    method = {step: texts(columns) for step, columns in sublist(saved, "method").items()}
+    for step in method:
+        if step not in (*TRANSFORMATIONS, "ignore", "remove"):
+            known = ", ".join(TRANSFORMATIONS)
+            raise ValueError(f"the preProcess step {step!r} cannot be reproduced; {known} can")
+    wildcards = sublist(saved, "wildcards").values() if saved.get("wildcards") else ()
+    if any(map(texts, wildcards)):
+        raise ValueError("preProcess steps on the components (_PC_) cannot be reproduced")
+    n_rows, n_columns = floats(saved["dim"]).astype(int).tolist()
+    low, high = floats(saved.get("rangeBounds", [0, 1])).tolist()
+    fitted = PreProcessor(
+        method=method,
+        dim=(n_rows, n_columns),
+        thresh=floats(saved["thresh"]).item(),
+        k=int(floats(saved["k"]).item()),
+        rangeBounds=(low, high),
+    )
+    for step, field in (("center", "mean"), ("scale", "std"), ("medianImpute", "median")):
+        if method.get(step):
+            setattr(fitted, field, pd.Series(by_name(saved[field])))
+    if method.get("BoxCox"):
+        _read_box_cox(fitted, sublist(saved, "bc"))
+    if method.get("YeoJohnson"):
+        fitted.yj = _yeo_johnson_powers(saved.get("yj"))
+    if method.get("range"):
+        fitted.ranges = pd.DataFrame(saved["ranges"], dtype=float)
+    if method.get("knnImpute"):
+        if 'UseMethod("mean")' not in str(saved["knnSummary"]):
+            raise ValueError("its knnSummary is R code; only the mean can be reproduced")
+        fitted.data = pd.DataFrame(saved["data"], dtype=float)
+    if method.get("pca"):
+        fitted.rotation = pd.DataFrame(saved["rotation"], dtype=float)
+        fitted.pcaComp = None if saved.get("pcaComp") is None else fitted.numComp
+    return fitted
+
+
+def _read_box_cox(fitted: PreProcessor, saved: Saved) -> None:
+    powers = {}
+    for column in fitted.method["BoxCox"]:
+        fields = sublist(saved, column)
+        powers[column] = pd.Series(fields["lambda"]).to_numpy(float, na_value=np.nan).item()
+        fitted.fudge = floats(fields.get("fudge", fitted.fudge)).item()
+    fitted.bc = pd.Series(powers)
+
+
+def _yeo_johnson_powers(saved: object) -> pd.Series:
+    """With a formula caret estimates none, and so predicts without this step."""
+    if isinstance(saved, Mapping) and len(saved):
+        raise ValueError("its YeoJohnson step is in an older format, which cannot be read")
+    return pd.Series(by_name(saved) if isinstance(saved, pd.Series) else {}, dtype=float)
 
 
 def _bounds(saved: Saved) -> tuple[float, float]:
-    """predictionBounds holds two numbers or NA, or two logicals that stand for yLimits."""
     control = sublist(saved, "control") if saved.get("control") else {}
-    given = pd.Series(control.get("predictionBounds", [False, False]))
-    ends = given.to_numpy(float, na_value=np.nan)
-    if given.dtype.kind == "b":
-        ends = np.where(ends == 1, floats(saved["yLimits"]), np.nan)
-    low, high = np.where(np.isnan(ends), [-np.inf, np.inf], ends)
-    return low, high
+    given = pd.Series(control.get("predictionBounds", [])).tolist()
+    return prediction_bounds(given, floats(saved.get("yLimits")).ravel().tolist())

@@ -108,7 +108,7 @@ class BoxCox(NumericStep):
     verb = "Box-Cox transform"
 
     def compute(self, x: Array) -> Array:
-        return np.array(list(map(box_cox, x.T, self.lambdas))).T
+        return np.array(list(map(box_cox, x.T, self.lambdas, strict=True))).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ class YeoJohnson(NumericStep):
     verb = "Yeo-Johnson transform"
 
     def compute(self, x: Array) -> Array:
-        return np.array(list(map(yeo_johnson, x.T, self.lambdas))).T
+        return np.array(list(map(yeo_johnson, x.T, self.lambdas, strict=True))).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,11 +154,14 @@ class Rotate:
     scale: Array | float = 1.0
     keep_inputs: bool = False
 
+    def compute(self, x: Array) -> Array:
+        standardised = (x - self.center) / self.scale
+        # Column by column, as R holds matrices, so that the same BLAS gives the same bits.
+        return (np.ascontiguousarray(self.rotation.T) @ np.ascontiguousarray(standardised.T)).T
+
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
         with np.errstate(all="ignore"):
-            x = (read_numbers(frame, self.columns) - self.center) / self.scale
-            # Column by column, as R holds matrices, so that the same BLAS gives the same bits.
-            components = (np.ascontiguousarray(self.rotation.T) @ np.ascontiguousarray(x.T)).T
+            components = self.compute(read_numbers(frame, self.columns))
         others = frame if self.keep_inputs else without_columns(frame, self.columns)
         return with_numbers(others, self.names, components)
 

@@ -1,0 +1,129 @@
+"""caret's train objects, saved by a live R, predict as they do there."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+from sklearn.inspection import partial_dependence, permutation_importance
+from sklearn.pipeline import make_pipeline
+
+from rnnport import read_model
+from rnnport.r.files import read_rds
+from tests.caret.beside_r import TABLES, assert_same_table, assert_same_values
+
+TOLERANCE = 1e-12  # a product with the rotation may round otherwise than in R
+FORMULA = "out ~ ., d, na.action = na.pass"
+X_AND_Y = 'd[names(d) != "out"], d$out'
+MODELS = [
+    ("births", FORMULA, "nnet", 'c("BoxCox", "YeoJohnson", "knnImpute", "pca")'),
+    ("births", X_AND_Y, "nnet", 'c("YeoJohnson", "medianImpute", "range", "nzv")'),
+    ("births", X_AND_Y, "multinom", 'c("knnImpute", "spatialSign", "pca")'),
+    ("glass", FORMULA, "multinom", 'c("corr", "BoxCox", "center")'),
+    ("glass", X_AND_Y, "avNNet", 'c("spatialSign", "medianImpute")'),
+    ("births", FORMULA, "avNNet", 'c("zv", "knnImpute")'),
+    ("cars", FORMULA, "avNNet, linout = TRUE", 'c("range", "medianImpute")'),
+    ("births", FORMULA, "pcaNNet", '"medianImpute"'),
+    ("boston", X_AND_Y, "pcaNNet, linout = TRUE", 'c("YeoJohnson", "knnImpute")'),
+    ("iris", "as.matrix(d[1:4]), d$out", "nnet", 'c("YeoJohnson", "scale")'),
+    ("iris", "out ~ log(Petal.Width) + Sepal.Width, d", "nnet", "NULL"),
+]
+
+
+@pytest.fixture
+def saved(R, tmp_path):
+    """Train in R. Gives the model as we read it, new rows, and R's predictions for them."""
+
+    def train(table, data, method, steps, setup="", control=""):
+        name, _, options = method.partition(",")
+        quiet = "threshold = 50" if name == "neuralnet" else "trace = FALSE, maxit = 30"
+        R(f"""suppressWarnings(local({{
+            suppressMessages(library(caret))
+            if (!exists("tables")) evalq({{ {TABLES} }}, globalenv())
+            d <- tables${table}
+            {setup}
+            set.seed(1)
+            fit <- train({data}, method = "{name}", preProcess = {steps}, {quiet}, {options or "weights = NULL"},
+                         trControl = trainControl("none", {control}))
+            saveRDS(fit, "{tmp_path}/fit.rds", compress = FALSE)
+            new <- head(d, 60)
+            first <- which(sapply(new, is.numeric))[1:2]
+            new[1:2, first] <- new[1:2, first] * c(10, 0.01)
+            new[3, first[1]] <- new[4, first[2]] <- NA
+            answer <- function(...) predict(fit, new, ..., na.action = na.pass)
+            saveRDS(list(new = new, raw = unname(c(answer())), n_kept = NROW(predict(fit, new)),
+                         prob = if (is.factor(d$out)) answer(type = "prob")), "{tmp_path}/r.rds")
+        }}))""")
+        return read_model(tmp_path / "fit.rds"), read_rds(tmp_path / "r.rds")
+
+    return train
+
+
+def assert_predicts_as_r(model, theirs):
+    new = theirs["new"]
+    assert len(model.predict(new)) == theirs["n_kept"]
+    if model.levels:
+        assert_same_table(model.predict(new, "prob", "na.pass"), theirs["prob"], TOLERANCE)
+        chances = theirs["prob"][sorted(model.levels)]
+        np.testing.assert_allclose(model.to_sklearn().predict_proba(new), chances, 0, TOLERANCE)
+        is_clear = np.diff(np.sort(chances)[:, -2:]).ravel() > 1e-4  # R breaks ties at random
+        ours = model.predict(new, na_action="na.pass")
+        assert_same_values(ours[is_clear], theirs["raw"][is_clear])
+    else:
+        assert_same_values(model.predict(new, na_action="na.pass"), theirs["raw"], TOLERANCE)
+        assert_same_values(model.to_sklearn().predict(new), theirs["raw"], TOLERANCE)
+
+
+@pytest.mark.parametrize(("table", "data", "method", "steps"), MODELS)
+def test_each_method_and_step(saved, table, data, method, steps):
+    assert_predicts_as_r(*saved(table, data, method, steps))
+
+
+def test_neuralnet(saved, r_has):
+    # Where R lacks the package, the summary of the tests says so.
+    for data in (FORMULA, X_AND_Y) if r_has("neuralnet") else ():
+        assert_predicts_as_r(*saved("boston", data, "neuralnet", 'c("knnImpute", "pca")'))
+
+
+@pytest.mark.parametrize("bounds", ["c(15, NA)", "c(TRUE, TRUE)"])
+def test_prediction_bounds(saved, bounds):
+    method = "nnet, linout = TRUE, skip = TRUE"
+    model, theirs = saved("cars", FORMULA, method, "NULL", control=f"predictionBounds = {bounds}")
+    assert_predicts_as_r(model, theirs)
+    assert np.isin(theirs["raw"], model.pipeline.bounds).any()
+
+
+def test_a_column_that_caret_dropped_for_its_name(saved):
+    assert_predicts_as_r(*saved("iris", FORMULA, "nnet", "NULL", 'names(d)[3] <- "Interceptions"'))
+
+
+@pytest.mark.parametrize(
+    ("method", "steps", "control", "message"),
+    [
+        ("nnet", '"expoTrans"', "", "step 'expoTrans' cannot be reproduced"),
+        ("nnet", '"knnImpute"', "preProcOptions = list(knnSummary = max)", "knnSummary"),
+    ],
+)
+def test_other_steps_are_refused_by_name(saved, method, steps, control, message):
+    with pytest.raises(ValueError, match=message):
+        saved("iris", X_AND_Y, method, steps, control=control)
+
+
+def test_it_prints_what_it_needs_and_works_in_scikit_learn(saved):
+    model, theirs = saved("births", FORMULA, "avNNet", '"knnImpute"')
+    for text in ("race   factor: white, black, other", "fill from the nearest", "with 5 Repeats"):
+        assert text in repr(model)
+    rows = model.trainingData
+    X, y = rows.drop(columns=".outcome").astype({"age": float}), rows[".outcome"]
+    estimator = pickle.loads(pickle.dumps(model.to_sklearn()))
+    expected = model.predict(X, "prob").to_numpy()
+    np.testing.assert_array_equal(make_pipeline(estimator).predict_proba(X), expected)
+    assert permutation_importance(estimator, X, y, n_repeats=1).importances.shape == (8, 1)
+    assert partial_dependence(estimator, X, ["age"], grid_resolution=3).average.shape == (1, 3)
+    calibrated = CalibratedClassifierCV(FrozenEstimator(estimator)).fit(X, y)
+    assert calibrated.predict_proba(X).shape == expected.shape
+    with ThreadPoolExecutor(4) as threads:
+        answers = list(threads.map(estimator.predict_proba, [theirs["new"]] * 8))
+    np.testing.assert_allclose(answers, [theirs["prob"]] * 8, 0, TOLERANCE)
