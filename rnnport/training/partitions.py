@@ -32,6 +32,11 @@ def is_dask(X: object) -> TypeIs[DaskArray]:
     return type(X).__module__.startswith("dask.array")
 
 
+def in_memory[T](values: T | DaskArray) -> T | Array:
+    """A Dask array computed, which `np.asarray` does not do under query planning."""
+    return values.compute() if is_dask(values) else values
+
+
 def by_rows(X: DaskArray) -> DaskArray:
     """Chunks of known size that each hold whole rows."""
     if np.isnan(X.shape).any():
