@@ -51,7 +51,6 @@ class Named(np.ndarray):
         """What else a Series has, such as p.a, p.index and the keys that **p needs."""
         if name.startswith("_") or not self.names:
             raise AttributeError(name)
-
         return getattr(pd.Series(np.asarray(self), list(self.names)), name)
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 from rnnport.r.formula.syntax import deparse, parse
 from rnnport.r.text import number_text
 
-DIGITS, WIDTH = 7, 80
+DIGITS = 7
+WIDTH = 80
 
 
 class Printed(str):
@@ -25,14 +26,15 @@ def call_text(function: str, formula: str | None, **others: str | float | None) 
     return f"{function}({', '.join(given)})"
 
 
-def formatted(values: Iterable[float]) -> list[str]:
+def formatted(values: Iterable[float], digits: int = DIGITS) -> list[str]:
     """R's ``format``: one notation and one width, in which every value has its digits."""
     values = [float(value) + 0.0 for value in values]  # without negative zeros
     decimals = places = 0
     for value in filter(math.isfinite, values):
-        mantissa, exponent = f"{abs(value):.{DIGITS - 1}e}".split("e")
+        mantissa, exponent = f"{abs(value):.{digits - 1}e}".split("e")
         needed = len(mantissa.rstrip("0")) - 2
-        decimals, places = max(decimals, needed - int(exponent)), max(places, needed)
+        decimals = max(decimals, needed - int(exponent))
+        places = max(places, needed)
     fixed, scientific = (
         [format(v, spec) if math.isfinite(v) else number_text(v) for v in values]
         for spec in (f".{decimals}f", f".{places}e")
@@ -52,13 +54,13 @@ def vector_lines(names: Sequence[str], texts: Sequence[str]) -> list[str]:
     ]
 
 
-def table_lines(table: pd.Series | pd.DataFrame) -> list[str]:
+def table_lines(table: pd.Series | pd.DataFrame, digits: int = DIGITS) -> list[str]:
     if isinstance(table, pd.Series):
-        return vector_lines(list(table.index), formatted(table))
+        return vector_lines(list(table.index), formatted(table, digits))
     margin = [label.ljust(_widest(table.index)) for label in ["", *table.index]]
     pages = [margin]
     for name, values in table.items():
-        cells = [str(name), *formatted(values)]
+        cells = [str(name), *formatted(values, digits)]
         width = 1 + _widest(cells)
         if pages[-1] is not margin and len(pages[-1][0]) + width >= WIDTH:
             pages.append(margin)

@@ -5,18 +5,18 @@ from collections.abc import Callable
 
 from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
-from rnnport.r.optim.problem import Counts, Outcome, Value, big_if_not_finite
+from rnnport.r.optim.problem import Counts, Solution, Value, big_if_not_finite
 from rnnport.r.random import SHARED, Stream
 
 
 def anneal(
     value: Value, propose: Callable[[Array], Array] | None, x: Array, c: Controls
-) -> Outcome:
+) -> Solution:
     if c.tmax < 1 or not c.temp > 0:
         raise ValueError(f"controls 'temp' and 'tmax' must be positive; got {c.temp} and {c.tmax}")
     value = big_if_not_finite(value)
-    best, f = x, value(x)
-    lowest = f
+    f = value(x)
+    best, lowest = x, f
     if c.trace:
         print(f"sann objective function values\ninitial       value {f:f}")
     draws = _Draws()
@@ -24,9 +24,9 @@ def anneal(
         temperature = c.temp / math.log(1 + c.tmax * ((trial - 1) // c.tmax) + 1.7182818)
         spread = 1 / c.temp * temperature
         point = propose(x) if propose else x + draws.stream().rnorm(len(x), 0, spread)
-        there = value(point)
-        if there <= f or draws.stream().runif(1)[0] < math.exp((f - there) / temperature):
-            x, f = point, there
+        f_point = value(point)
+        if f_point <= f or draws.stream().runif(1)[0] < math.exp((f - f_point) / temperature):
+            x, f = point, f_point
             if f <= lowest:
                 best, lowest = x, f
         cools = trial % c.tmax == 0 or trial == c.maxit - 1
@@ -36,7 +36,7 @@ def anneal(
     if c.trace:
         print(f"final         value {lowest:f}")
         print(f"sann stopped after {max(c.maxit - 1, 0)} iterations")
-    return Outcome(best, lowest, Counts(c.maxit, None), 0)
+    return Solution(best, lowest, Counts(c.maxit, None), 0)
 
 
 class _Draws:
@@ -46,10 +46,9 @@ class _Draws:
     """
 
     def __init__(self) -> None:
-        self.copy, self.uses = SHARED.copy(), SHARED.uses
+        self.copy = SHARED.copy()
 
     def stream(self) -> Stream:
-        if SHARED.uses != self.uses:
+        if SHARED.was_used():
             self.copy.assign(SHARED)
-            self.uses = SHARED.uses
         return self.copy

@@ -8,7 +8,7 @@ from rnnport.r.optim.line_search import backtrack
 from rnnport.r.optim.problem import (
     Counts,
     Gradient,
-    Outcome,
+    Solution,
     Value,
     require_finite_start,
     trace_end,
@@ -24,37 +24,42 @@ def bfgs(
     abstol: float = -math.inf,
     report: int = 0,
     storage: type[DenseInverse] | None = None,
-) -> Outcome:
+) -> Solution:
     """Minimise from `x`. With `report`, print R's trace at every such number of iterations.
 
     `storage` holds the inverse Hessian. By default the number of parameters decides how.
     """
     f = latest = value(x)
     if maxit <= 0:
-        return Outcome(x, f, Counts(0, 0), 0)
+        return Solution(x, f, Counts(0, 0), 0)
     require_finite_start(f)
     if report:
         print(f"initial  value {f:f} ")
     n = len(x)
-    inverse = (storage or (DenseInverse if n <= DENSE_UP_TO else PairedInverse))(n)
+    default_storage = DenseInverse if n <= DENSE_UP_TO else PairedInverse
+    inverse = (storage or default_storage)(n)
     g = gradient(x)
-    updates, direction = 0, -g
+    direction = -g
+    updates = 0
     n_values = n_gradients = 1
     while True:
-        slope, stalled = inverse.dot(direction, g), True
+        slope = inverse.dot(direction, g)
+        stalled = True
         if slope < 0:
-            x, t, tried, null = backtrack(value, x, f, direction, slope)
+            x, t, tried, vanished = backtrack(value, x, f, direction, slope)
             n_values += len(tried)
             latest = tried[-1] if tried else latest
             significant = latest > abstol and abs(latest - f) > reltol * (abs(f) + reltol)
-            stalled = null or not significant
-            if not (null and significant):
+            stalled = vanished or not significant
+            if not (vanished and significant):
                 f = latest
         rho = 0.0
         if not stalled:  # after a stall R goes on with the old gradient at the new point
-            old_g, g = g, gradient(x)
+            old_g = g
+            g = gradient(x)
             n_gradients += 1
-            step, y = t * direction, g - old_g
+            step = t * direction
+            y = g - old_g
             rho = inverse.dot(step, y)
         if report and n_gradients % report == 0:
             print(f"iter{n_gradients:4d} value {latest:f}")
@@ -63,9 +68,11 @@ def bfgs(
                 raise ValueError(f"the function is {f} at every point tried along the gradient")
             if report:
                 trace_end(f, n_gradients, n_gradients < maxit)
-            return Outcome(x, f, Counts(n_values, n_gradients), int(n_gradients >= maxit))
+            return Solution(x, f, Counts(n_values, n_gradients), int(n_gradients >= maxit))
         if rho > 0 and updates < 2 * n:
-            direction, updates = inverse.update(step, y, rho, g, direction), updates + 1
+            direction = inverse.update(step, y, rho, g, direction)
+            updates += 1
         else:
             inverse.reset()
-            updates, direction = 0, -g
+            direction = -g
+            updates = 0

@@ -12,7 +12,7 @@ from rnnport.checks import vector
 
 @dataclass
 class Controls:
-    """R's names and defaults. docs/optimisers.md gives their meanings."""
+    """R's names and defaults. `optim`'s docstring gives their meanings."""
 
     trace: int = 0
     REPORT: int = 10

@@ -19,7 +19,8 @@ class Pairs:
     """A sum of outer products u v', held in pages so that growing never copies."""
 
     def __init__(self, n: int) -> None:
-        self.n, self.count = n, 0
+        self.n = n
+        self.count = 0
         self.page_pairs = min(128, 1 + PAGE_VALUES // (2 * n))
         self.pages: list[Array] = []
         self.filled: list[Array] = []  # each (2 k, n): u and v in alternate rows
@@ -109,13 +110,11 @@ class TriangularFactor:
 
     def newton(self, g: Array) -> tuple[Array, float]:
         """Return p = H^-1 g and g . p."""
-
         half = dtrsv(self.matrix, g, lower=1)
         return dtrsv(self.matrix, half, lower=1, trans=1), half @ half
 
     def update(self, v: Array, w: Array) -> None:
         """J becomes J + v w'."""
-
         self.matrix = qr_update(np.eye(len(v)), self.matrix.T, w, v, check_finite=False)[1].T
 
 

@@ -11,7 +11,8 @@ from rnnport.r.optim.problem import EPS, Gradient, Value
 
 def central(value: Value, x: Array, steps: Array, bounds: tuple[Array, Array] | None) -> Array:
     """optim's gradient. A point that would leave the bounds stays on them."""
-    above, below, widths = x + steps, x - steps, 2 * steps
+    above, below = x + steps, x - steps
+    widths = 2 * steps
     if bounds:
         lower, upper = bounds
         up = np.where(above > upper, upper - x, steps)
@@ -19,7 +20,8 @@ def central(value: Value, x: Array, steps: Array, bounds: tuple[Array, Array] | 
         above, below = np.minimum(above, upper), np.maximum(below, lower)
         if not widths.all():
             raise ValueError("a parameter whose lower and upper bounds are equal needs gr")
-    point, rises = x.copy(), []
+    point = x.copy()
+    rises = []
     for i, (high, low, middle) in enumerate(np.column_stack([above, below, x]).tolist()):
         point[i] = high
         top = value(point)
@@ -51,11 +53,15 @@ def stewart(
     Each step balances the relative `noise` in f against the error that the `curvature`, the
     Hessian's diagonal, would cause. Where one side is too inexact, both are used.
     """
-    point, slopes, calls = x.copy(), np.empty(len(x)), len(x)
+    point = x.copy()
+    slopes = np.empty(len(x))
+    calls = len(x)
     for i, (at, g, a, d) in enumerate(np.column_stack([x, old_g, curvature, scale]).tolist()):
-        c, size = abs(g), max(abs(at), 1 / d)
+        c = abs(g)
+        size = max(abs(at), 1 / d)
         error = max(noise * abs(f), c * abs(at) * EPS)
-        h, two_sided = 2**-26 * size, False
+        h = 2**-26 * size
+        two_sided = False
         if c and f:
             best = 2 * math.sqrt(error / a)
             best = max(best * (1 - a * best / (3 * a * best + 4 * c)), 50 * EPS * size)

@@ -9,13 +9,8 @@ import numpy as np
 from rnnport.arrays import Array
 from rnnport.r.optim.curvature import DENSE_UP_TO, PairedFactor, TriangularFactor
 from rnnport.r.optim.differences import stewart
-from rnnport.r.optim.problem import (
-    Counts,
-    Problem,
-    Vector,
-    require_finite_start,
-)
-from rnnport.r.optim.trust_region import Candidate, Model, norm
+from rnnport.r.optim.problem import Counts, OptimProblem, Vector, require_finite_start
+from rnnport.r.optim.trust_region import Candidate, QuadraticModel, norm
 
 MESSAGES = {
     3: "X-convergence",
@@ -31,20 +26,47 @@ MESSAGES = {
 
 @dataclass(frozen=True)
 class NlminbResult:
+    """What `nlminb` returns.
+
+    Attributes
+    ----------
+    par : ndarray or Series
+        The parameters found, with the start's names.
+    objective : float
+        The function there.
+    convergence : int
+        0 if it converged, and otherwise 1.
+    iterations : int
+        The steps taken.
+    evaluations : Counts
+        The calls of the objective and of the gradient. Differences count among the latter.
+    message : str
+        Why it stopped.
+
+    Examples
+    --------
+    >>> from rnnport import r
+    >>> r.nlminb([0], lambda x: np.cosh(x - 3), control={"iter.max": 1}).message
+    'iteration limit reached without convergence (10)'
+    """
+
     par: Vector
     objective: float
-    convergence: int  # 0 if it converged, and otherwise 1
+    convergence: int
     iterations: int
     evaluations: Counts
     message: str
 
 
-class Search:
+class DoglegSearch:
     """x, f and g belong to the start of the current iteration."""
 
-    def __init__(self, problem: Problem, scale: Array, settings: dict[str, float]) -> None:
-        self.problem, self.scale, self.settings = problem, scale, settings
-        self.x, self.f = problem.start, problem.value(problem.start)
+    def __init__(self, problem: OptimProblem, scale: Array, settings: dict[str, float]) -> None:
+        self.problem = problem
+        self.scale = scale
+        self.settings = settings
+        self.x = problem.start
+        self.f = problem.value(self.x)
         require_finite_start(self.f)
         self.n_values, self.n_gradients = 1, 0
         # Differences need the Hessian's diagonal, which only the dense factor shows.
@@ -56,7 +78,8 @@ class Search:
         self.probed: float | None = None
 
     def run(self) -> NlminbResult:
-        iterations, code = 0, 0
+        iterations = 0
+        code = 0
         while not code:
             self.trace(iterations)
             if iterations + 1 > self.settings["iter.max"]:
@@ -73,20 +96,23 @@ class Search:
             self.x, self.f, self.g = x, best.value, g
         self.trace(iterations)
         counts = Counts(self.n_values, self.n_gradients)
-        par, message = self.problem.named(self.x), f"{MESSAGES[code]} ({code})"
+        par = self.problem.named(self.x)
+        message = f"{MESSAGES[code]} ({code})"
         return NlminbResult(par, self.f, int(code > 6), iterations, counts, message)
 
     def trace(self, iteration: int) -> None:
-        if (every := int(self.settings["trace"])) and iteration % every == 0:
+        every = int(self.settings["trace"])
+        if every and iteration % every == 0:
             print(f"{iteration:3d}:{self.f:#14.8g}:", *(f"{value:#8g}" for value in self.x))
 
     def gradient(self, x: Array, f: float) -> Array:
         if self.problem.gr:
-            g, calls = self.problem.gradient(x), 1
-        else:
-            assert isinstance(self.factor, TriangularFactor)
-            noise, diagonal = self.settings["diff.g"], (self.factor.matrix**2).sum(1)
-            g, calls = stewart(self.problem.value, x, f, self.g, diagonal, self.scale, noise)
+            self.n_gradients += 1
+            return self.problem.gradient(x)
+        assert isinstance(self.factor, TriangularFactor)
+        noise = self.settings["diff.g"]
+        diagonal = (self.factor.matrix**2).sum(1)
+        g, calls = stewart(self.problem.value, x, f, self.g, diagonal, self.scale, noise)
         self.n_gradients += calls
         return g
 
@@ -105,7 +131,8 @@ class Search:
         Returns the best one that lowered f, the radius's factor (None if it depends on the next
         gradient), and the stopping code or 0.
         """
-        model, self.probed = Model(self.g, self.scale, self.factor), None
+        model = QuadraticModel(self.g, self.scale, self.factor)
+        self.probed = None
         best: Candidate | None = None
         shrinking = growing = False
         failures = 0  # evaluations since the best one
@@ -128,13 +155,15 @@ class Search:
                 return best, growth, code
             assert growth is not None
             self.radius = growth * ratio * judged.length
-            shrinking, growing = verdict == "rejected", verdict == "enlarged"
+            shrinking = verdict == "rejected"
+            growing = verdict == "enlarged"
         return best, None, 9
 
     def judge(
-        self, step: Candidate, model: Model, growing: bool, cautious: bool
+        self, step: Candidate, model: QuadraticModel, growing: bool, cautious: bool
     ) -> tuple[str, float | None]:
-        fall, slope = self.f - step.value, step.slope
+        fall = self.f - step.value
+        slope = step.slope
         if not fall > 1e-4 * step.predicted and not growing:
             return "rejected", max(0.1, slope / (2 * (slope + fall))) if fall < 0 else 0.5
         if fall <= 0.1 * step.predicted:
@@ -147,17 +176,26 @@ class Search:
         return "enlarged", growth
 
     def stop_code(
-        self, step: Candidate, model: Model, newton: bool, change: float, fallback: bool, weak: bool
+        self,
+        step: Candidate,
+        model: QuadraticModel,
+        newton: bool,
+        change: float,
+        fallback: bool,
+        weak: bool,
     ) -> int:
         """`newton` and `change` describe the latest trial, even if an earlier one is judged."""
-        limits, P = self.settings, step.predicted
+        limits = self.settings
+        P = step.predicted
         trusted = self.f - step.value <= 2 * P
         negligible = limits["sing.tol"] * abs(self.f)
         if trusted:
             in_f = 0 < model.q / 2 <= limits["rel.tol"] * abs(self.f) or model.q == P == 0
             in_x = newton and not fallback and change <= limits["x.tol"]
+            if in_f and in_x:
+                return 5
             if in_f or in_x:
-                return 5 if in_f and in_x else 4 if in_f else 3
+                return 4 if in_f else 3
             if negligible >= P and (newton or step.length > limits["step.max"]):
                 return 7
         if abs(min(self.f, step.value)) < limits["abs.tol"]:
@@ -166,9 +204,10 @@ class Search:
             return 7
         return 8 if weak and change <= limits["xf.tol"] else 0
 
-    def probe(self, step: Candidate, model: Model, negligible: float) -> bool:
+    def probe(self, step: Candidate, model: QuadraticModel, negligible: float) -> bool:
         """Whether even a step of length step.max promises next to nothing."""
-        reach, P = self.settings["step.max"], step.predicted
+        reach = self.settings["step.max"]
+        P = step.predicted
         if step.length <= reach:
             due = negligible > P and model.newton_length > 2 * reach
         else:
@@ -188,15 +227,19 @@ class Search:
 
     def learn(self, step: Candidate, growth: float | None, g: Array) -> None:
         """Set the next radius, and make a damped BFGS update of the Hessian."""
-        s, y = step.step, g - self.g
+        s = step.step
+        y = g - self.g
         w = self.factor.transposed_times(s)
-        Hs, h, ys = self.factor.times(w), w @ w, y @ s
+        Hs = self.factor.times(w)
+        h = w @ w
+        ys = y @ s
         if growth is None:
             well_modelled = norm((Hs - y) / self.scale) <= norm(g / self.scale) / 2
             growth = 2 if well_modelled or g @ s < 0.75 * step.slope else 1
         self.radius = growth * step.length
         if ys < 0.1 * h:
             theta = 0.9 * h / (h - ys)
-            y, ys = theta * y + (1 - theta) * Hs, 0.1 * h
+            y = theta * y + (1 - theta) * Hs
+            ys = 0.1 * h
         if h > 0:
             self.factor.update(y / (np.sqrt(h) * np.sqrt(ys)) - Hs / h, w)

@@ -9,9 +9,9 @@ import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
-from rnnport.r.optim.limited_memory import Memory
+from rnnport.r.optim.limited_memory import CompactHessian
 from rnnport.r.optim.line_search import more_thuente
-from rnnport.r.optim.problem import EPS, Counts, Gradient, Outcome, Value, trace_end
+from rnnport.r.optim.problem import EPS, Counts, Gradient, Solution, Value, trace_end
 
 FLAT = 0, "CONVERGENCE: NORM OF PROJECTED GRADIENT <= PGTOL"
 STALLED = 0, "CONVERGENCE: REL_REDUCTION_OF_F <= FACTR*EPSMCH"
@@ -21,13 +21,15 @@ FAILED = 52, "ERROR: ABNORMAL_TERMINATION_IN_LNSRCH"
 
 def lbfgsb(
     value: Value, gradient: Gradient, x: Array, lower: Array, upper: Array, c: Controls
-) -> Outcome:
-    if (crossed := lower > upper).any():
+) -> Solution:
+    crossed = lower > upper
+    if crossed.any():
         raise ValueError(f"lower exceeds upper for parameter {crossed.argmax() + 1}")
     if c.lmm < 1 or c.factr < 0:
         raise ValueError(f"lmm must be at least 1, and factr at least 0; got {c.lmm}, {c.factr}")
-    search = _Search(value, gradient, x.clip(lower, upper), lower, upper, c.lmm)
-    iterations, stop = 0, FLAT if search.steepness() <= c.pgtol else None
+    search = _BoxSearch(value, gradient, x.clip(lower, upper), lower, upper, c.lmm)
+    iterations = 0
+    stop = FLAT if search.steepness() <= c.pgtol else None
     while not stop:
         before = search.f
         if not search.advance(first=iterations == 0):
@@ -45,24 +47,29 @@ def lbfgsb(
             stop = STALLED
     if c.trace:
         trace_end(search.f, iterations, stop[0] == 0 and iterations < c.maxit)
-    return Outcome(search.x, search.f, Counts(search.count, search.count), *stop)
+    return Solution(search.x, search.f, Counts(search.count, search.count), *stop)
 
 
-class _Search:
+class _BoxSearch:
     """The current point x, with its value f and its gradient g."""
 
     def __init__(
         self, value: Value, gradient: Gradient, x: Array, lower: Array, upper: Array, lmm: int
     ) -> None:
-        self.value, self.gradient, self.lower, self.upper = value, gradient, lower, upper
+        self.value, self.gradient = value, gradient
+        self.lower, self.upper = lower, upper
         finite = np.isfinite([lower, upper])
-        self.bounded, self.boxed = finite.any(), finite.all()
-        self.memory, self.count = Memory(len(x), lmm), 0
-        self.x, (self.f, self.g) = x, self.evaluate(x)
+        self.bounded = finite.any()
+        self.boxed = finite.all()
+        self.memory = CompactHessian(len(x), lmm)
+        self.count = 0
+        self.x = x
+        self.f, self.g = self.evaluate(x)
 
     def evaluate(self, x: Array) -> tuple[float, Array]:
         self.count += 1
-        if not math.isfinite(f := self.value(x)):
+        f = self.value(x)
+        if not math.isfinite(f):
             raise ValueError(f"L-BFGS-B needs finite values, but the function gave {f}")
         return f, self.gradient(x)
 
@@ -83,7 +90,7 @@ class _Search:
             return False
         longest = 1e10
         if self.bounded:
-            longest = 1.0 if first else min(longest, self.rooms(self.x, d).min())
+            longest = 1.0 if first else min(longest, self.breakpoints(self.x, d).min())
         t = min(1 / math.sqrt(d.dot(d)), longest) if first and not self.boxed else 1.0
         x, f, g = self.x, self.f, self.g
 
@@ -93,24 +100,28 @@ class _Search:
             f, g = self.evaluate(x)
             return f, g.dot(d)
 
-        if (found := more_thuente(along, self.f, slope, t, longest)) is None:
+        found = more_thuente(along, self.f, slope, t, longest)
+        if found is None:
             return False
         rho = (g.dot(d) - slope) * found
         self.memory.learn(found * d, g - self.g, rho, useful=rho > -EPS * slope * found)
         self.x, self.f, self.g = x, f, g
         return True
 
-    def ahead(self, d: Array) -> Array:
+    def bounds_ahead(self, d: Array) -> Array:
         return np.where(d > 0, self.upper, self.lower)
 
-    def rooms(self, x: Array, d: Array) -> Array:
+    def breakpoints(self, x: Array, d: Array) -> Array:
         """For each parameter, the multiple of `d` that takes it to a bound."""
-        rooms = np.divide(self.ahead(d) - x, d, out=np.full(len(x), math.inf), where=d != 0)
-        return np.maximum(rooms, 0)
+        breakpoints = np.divide(
+            self.bounds_ahead(d) - x, d, out=np.full(len(x), math.inf), where=d != 0
+        )
+        return np.maximum(breakpoints, 0)
 
     def model_minimum(self) -> Array:
         """The Cauchy point, and from there a Newton step in the parameters that are still free."""
-        x, g, memory = self.x, self.g, self.memory
+        x, g = self.x, self.g
+        memory = self.memory
         if not self.bounded:
             return x + memory.newton(-g, None) if memory.size else x - g
         z, free = self.cauchy_point()
@@ -118,11 +129,11 @@ class _Search:
             memory.free = free
             return z
         p = memory.newton(-(g + memory.times(z - x)), free)
-        rooms = self.rooms(z, p)
-        limiting = rooms.argmin()
-        z += min(1, rooms[limiting]) * p
-        if rooms[limiting] < 1:
-            z[limiting] = self.ahead(p)[limiting]
+        breakpoints = self.breakpoints(z, p)
+        limiting = breakpoints.argmin()
+        z += min(1, breakpoints[limiting]) * p
+        if breakpoints[limiting] < 1:
+            z[limiting] = self.bounds_ahead(p)[limiting]
         return z
 
     def cauchy_point(self) -> tuple[Array, Array]:
@@ -133,17 +144,20 @@ class _Search:
         x, g = self.x, self.g
         free = ~(((x <= self.lower) & (g >= 0)) | ((x >= self.upper) & (g <= 0)))
         d = np.where(free, -g, 0)
-        rooms, slope, curvature = self.rooms(x, d), d.dot(d), d.dot(self.memory.times(d))
+        breakpoints = self.breakpoints(x, d)
+        slope = d.dot(d)
+        curvature = d.dot(self.memory.times(d))
         if not slope:
             return x.copy(), free
         if (
-            curvature > 0 and slope / curvature < rooms.min()
-        ):  # the usual case: before the first bend
+            curvature > 0 and slope / curvature < breakpoints.min()
+        ):  # before the first bend, as is usual
             return x + slope / curvature * d, free
         moving = d.nonzero()[0]
-        moving = moving[rooms[moving].argsort(kind="stable")]
-        passed, t = self.memory.descend(moving, d[moving], rooms[moving])
+        moving = moving[breakpoints[moving].argsort(kind="stable")]
+        passed, t = self.memory.descend(moving, d[moving], breakpoints[moving])
         held = moving[:passed]
         z = x + t * d
-        z[held], free[held] = self.ahead(d)[held], False
+        z[held] = self.bounds_ahead(d)[held]
+        free[held] = False
         return z, free

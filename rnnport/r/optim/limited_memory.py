@@ -35,7 +35,9 @@ def _cholesky(matrix: Array) -> Array:
     return factor
 
 
-class Memory:
+class CompactHessian:
+    """B, from the latest `capacity` steps."""
+
     def __init__(self, n: int, capacity: int) -> None:
         self.capacity = capacity
         self.S = self.Y = np.empty((0, n))
@@ -56,19 +58,24 @@ class Memory:
         self.stored = self.dropped = False
 
     def learn(self, s: Array, y: Array, rho: float, useful: bool) -> None:
-        self.stored, self.dropped = useful, useful and self.size == self.capacity
+        self.stored = useful
+        self.dropped = useful and self.size == self.capacity
         if useful:
             old = slice(int(self.dropped), None)
-            self.S, self.Y = np.concatenate([self.S[old], [s]]), np.concatenate([self.Y[old], [y]])
-            self.rho, self.theta = np.append(self.rho[old], rho), y.dot(y) / rho
-            self.W, self.D = np.concatenate([self.Y, self.theta * self.S]), np.diag(self.rho)
+            self.S = np.concatenate([self.S[old], [s]])
+            self.Y = np.concatenate([self.Y[old], [y]])
+            self.rho = np.append(self.rho[old], rho)
+            self.theta = y.dot(y) / rho
+            self.W = np.concatenate([self.Y, self.theta * self.S])
+            self.D = np.diag(self.rho)
             self._middle: Saddle | None = None
 
     @property
     def middle(self) -> Saddle:
         """M."""
         if self._middle is None:
-            k, products = self.size, self.S.dot(self.W.T)
+            k = self.size
+            products = self.S.dot(self.W.T)
             self._middle = Saddle(self.D, products[:, :k] * self.below[:k, :k], products[:, k:])
         return self._middle
 
@@ -78,17 +85,18 @@ class Memory:
             return v
         return self.theta * v - self.middle.solve(self.W.dot(v)).dot(self.W)
 
-    def descend(self, moving: Array, d: Array, rooms: Array) -> tuple[int, float]:
+    def descend(self, moving: Array, d: Array, breakpoints: Array) -> tuple[int, float]:
         """Follow `d`, minus the gradient, to the model's first minimum.
 
-        The parameters `moving` stop in turn, each when the multiple of `d` reaches its entry in
-        `rooms`. Returns how many have stopped, and the multiple. All segments are judged at once.
+        The parameters `moving` stop in turn, each when the multiple of `d` reaches its breakpoint.
+        Returns how many have stopped, and the multiple. All segments are judged at once.
         """
-        segments = min(len(d), int(rooms.searchsorted(math.inf)) + 1)
-        starts = np.append(0, rooms[: segments - 1])
-        lengths = rooms[:segments] - starts
+        segments = min(len(d), int(breakpoints.searchsorted(math.inf)) + 1)
+        starts = np.append(0, breakpoints[: segments - 1])
+        lengths = breakpoints[:segments] - starts
         squares = (d * d)[::-1].cumsum()[::-1][:segments]
-        slopes, curvatures = squares * (self.theta * starts - 1), self.theta * squares
+        slopes = squares * (self.theta * starts - 1)
+        curvatures = self.theta * squares
         if self.size:
             Wd = (self.W[:, moving] * d)[:, ::-1].cumsum(1)[:, ::-1][:, :segments]
             solved = self.middle.solve(Wd)
@@ -106,7 +114,8 @@ class Memory:
     def newton(self, r: Array, free: Array | None) -> Array:
         """Solve B p = r among the `free` parameters, or among all. The rest of p is 0."""
         self.middle  # noqa: B018 (R starts afresh if M cannot be factored, though it is not needed)
-        k, theta = self.size, self.theta
+        k = self.size
+        theta = self.theta
         self._revise_tables(self.free if free is None else free)
         P, Q, C = self.tables[:, :k, :k]
         K = Saddle(self.D + P / theta, C, theta * Q)
@@ -118,12 +127,15 @@ class Memory:
 
         After an iteration in which no parameter was free they are therefore stale, as R's are.
         """
-        k, S, Y = self.size, self.S, self.Y
+        k = self.size
+        S, Y = self.S, self.Y
         if self.dropped:
             self.tables[:, :-1, :-1] = self.tables[:, 1:, 1:]
         P, Q, C = self.tables[:, :k, :k]
-        if (changed := free != self.free).any():
-            s, y, freed = S[:, changed], Y[:, changed], np.where(free[changed], 1, -1)
+        changed = free != self.free
+        if changed.any():
+            s, y = S[:, changed], Y[:, changed]
+            freed = np.where(free[changed], 1, -1)
             P += (y * freed).dot(y.T)
             Q -= (s * freed).dot(s.T)
             C -= (s * freed).dot(y.T)

@@ -31,13 +31,13 @@ def backtrack(
         t *= 0.2
 
 
-class Trial(NamedTuple):
+class LinePoint(NamedTuple):
     t: float
     f: float
     slope: float
 
-    def tilted(self, by: float) -> Trial:
-        return Trial(self.t, self.f - by * self.t, self.slope - by)
+    def tilted(self, by: float) -> LinePoint:
+        return LinePoint(self.t, self.f - by * self.t, self.slope - by)
 
 
 def more_thuente(
@@ -48,28 +48,30 @@ def more_thuente(
     Returns the step that it tried last, or None if it refused twenty.
     """
     required = slope * 1e-3
-    best = other = Trial(0.0, f, slope)
+    best = other = LinePoint(0.0, f, slope)
     low, high = 0.0, 5 * t
     widths = 2 * longest, longest
-    bracketed = turned = False
+    bracketed = slope_has_risen = False
 
     def exhausted(t: float) -> bool:
         return bracketed and (not low < t < high or high - low <= 0.1 * high)
 
     for _ in range(20):
-        trial = Trial(t, *along(t))
+        trial = LinePoint(t, *along(t))
         sufficient = trial.f <= f + t * required
         level = abs(trial.slope) <= -0.9 * slope or (t == longest and trial.slope <= required)
         if (sufficient and level) or exhausted(t):
             return t
-        turned = turned or (sufficient and trial.slope >= 0)
-        tilt = required if not (turned or sufficient) and trial.f <= best.f else 0.0
+        slope_has_risen = slope_has_risen or (sufficient and trial.slope >= 0)
+        tilt = required if not (slope_has_risen or sufficient) and trial.f <= best.f else 0.0
         a, b, c = (point.tilted(tilt) for point in (best, other, trial))
         t = _next_step(a, b, c, bracketed, low, high)
         if c.f > a.f:
-            other, bracketed = trial, True
+            other = trial
+            bracketed = True
         elif c.slope * a.slope < 0:
-            best, other, bracketed = trial, best, True
+            best, other = trial, best
+            bracketed = True
         else:
             best = trial
         if bracketed:
@@ -86,7 +88,9 @@ def more_thuente(
 
 
 @np.errstate(all="ignore")
-def _next_step(a: Trial, b: Trial, c: Trial, bracketed: bool, low: float, high: float) -> float:
+def _next_step(
+    a: LinePoint, b: LinePoint, c: LinePoint, bracketed: bool, low: float, high: float
+) -> float:
     """Interpolate between the best end a, the other end b and the latest trial c."""
     if c.f > a.f:
         cubic = _cubic(a, c)[0]
@@ -107,7 +111,7 @@ def _next_step(a: Trial, b: Trial, c: Trial, bracketed: bool, low: float, high: 
     return min(nearer, limit) if c.t > a.t else max(nearer, limit)
 
 
-def _cubic(i: Trial, j: Trial) -> tuple[float, bool]:
+def _cubic(i: LinePoint, j: LinePoint) -> tuple[float, bool]:
     """The minimum of the cubic through two trials, and whether it lies on i's far side from j."""
     zeta = np.divide(3 * (i.f - j.f), j.t - i.t) + i.slope + j.slope
     size = max(abs(zeta), abs(i.slope), abs(j.slope))  # keeps the squares from overflowing

@@ -4,13 +4,13 @@ import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
-from rnnport.r.optim.problem import Counts, Outcome, Value, big_if_not_finite, require_finite_start
+from rnnport.r.optim.problem import Counts, Solution, Value, big_if_not_finite, require_finite_start
 
 
-def nelder_mead(value: Value, x: Array, c: Controls) -> Outcome:
+def nelder_mead(value: Value, x: Array, c: Controls) -> Solution:
     f = value(x)
     if c.maxit <= 0:
-        return Outcome(x, f, Counts(0, None), 0)
+        return Solution(x, f, Counts(0, None), 0)
     require_finite_start(f)
     tolerance = c.reltol * (abs(f) + c.reltol)
     edge = 0.1 * abs(x).max() or 0.1
@@ -20,7 +20,8 @@ def nelder_mead(value: Value, x: Array, c: Controls) -> Outcome:
         print(f"  Scaled convergence tolerance is {tolerance:g}")
         print(f"Stepsize computed as {edge:f}")
     simplex = _Simplex(big_if_not_finite(value), x, f, edge)
-    move, code = "BUILD", 0
+    move = "BUILD"
+    code = 0
     while True:
         if move in ("BUILD", "SHRINK"):
             simplex.evaluate()
@@ -43,7 +44,7 @@ def nelder_mead(value: Value, x: Array, c: Controls) -> Outcome:
         print(f"    {simplex.count} function evaluations used")
     # As in R, a run that is cut off ignores a better point from its last move.
     best = simplex.best
-    return Outcome(simplex.vertices[best], simplex.values[best], Counts(simplex.count, None), code)
+    return Solution(simplex.vertices[best], simplex.values[best], Counts(simplex.count, None), code)
 
 
 class _Simplex:
@@ -53,7 +54,9 @@ class _Simplex:
         self.terms = np.tile(x, (n + 2, 1))
         self.vertices = self.terms[1:]
         self.vertices[1:][np.diag_indices(n)] += edge
-        self.value, self.values, self.count = value, [f] * (n + 1), 1
+        self.value = value
+        self.values = [f] * (n + 1)
+        self.count = 1
         self.size = 10 * n * edge
         self.best = self.worst = 0
 
@@ -83,7 +86,8 @@ class _Simplex:
         if f < high:
             worst[:], self.values[self.worst] = point, f
         if f < self.values[self.best]:
-            point, moves = gamma * point + (1 - gamma) * centre, ("EXTENSION", "REFLECTION")
+            point = gamma * point + (1 - gamma) * centre
+            moves = ("EXTENSION", "REFLECTION")
         else:
             point = (1 - beta) * worst + beta * centre
             moves = ("LO-REDUCTION",) * 2 if f < high else ("HI-REDUCTION", "SHRINK")
@@ -97,5 +101,6 @@ class _Simplex:
         """Draw all vertices toward the best, and say whether the simplex became smaller."""
         best = self.vertices[self.best].copy()
         self.vertices[:] = beta * (self.vertices - best) + best
-        before, self.size = self.size, abs(self.vertices - best).cumsum()[-1]
+        before = self.size
+        self.size = abs(self.vertices - best).cumsum()[-1]
         return self.size < before

@@ -1,6 +1,5 @@
 """What the optimisers share: the calls to the user's functions, and what a method returns."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Callable, Mapping
@@ -16,29 +15,37 @@ from rnnport.arrays import Array
 from rnnport.checks import numeric, require_finite, require_joined, single
 from rnnport.r.named import with_names
 
-Function = Callable[..., object]
-Value = Callable[[Array], float]
-Gradient = Callable[[Array], Array]
+type Function = Callable[..., ArrayLike]
+type Value = Callable[[Array], float]
+type Gradient = Callable[[Array], Array]
 type Start = ArrayLike | Mapping[str, float]
 type Vector = Array | pd.Series
 
 EPS = 2.0**-52
 
-# For a function that checks its further arguments at every call: how to check them once, and get
-# a function of the parameters alone. The lab's cost and gradient enter themselves.
-CHECKED_ONCE: dict[Function, Callable[..., Function]] = {}
-
 _caveats: ContextVar[list[str]] = ContextVar("caveats")
 
 
 class Counts(NamedTuple):
-    """How often each function was called. None is R's NA."""
+    """How often an optimiser called each function.
+
+    Attributes
+    ----------
+    function, gradient : int or None
+        None is R's NA.
+
+    Examples
+    --------
+    >>> from rnnport import r
+    >>> r.optim([1, 1], lambda x: (x**2).sum(), method="SANN").counts
+    Counts(function=10000, gradient=None)
+    """
 
     function: int | None
     gradient: int | None
 
 
-class Outcome(NamedTuple):
+class Solution(NamedTuple):
     """Where a method stopped."""
 
     x: Array
@@ -57,7 +64,7 @@ def caveat(reason: str) -> None:
     _caveats.get([]).append(reason)
 
 
-class Problem:
+class OptimProblem:
     """The user's start, function and gradient, as functions of a flat array. Use it in `with`."""
 
     def __init__(
@@ -74,14 +81,18 @@ class Problem:
                     f"expected a function of the parameters; got {function!r:.80}. "
                     "Pass further arguments by name"
                 )
-        self.fn, self.gr = _with_arguments(fn, gr, args)
-        self.names, given = _names(start), _numbers(start, name)
+        self.fn = partial(fn, **args)
+        self.gr = None if gr is None else partial(gr, **args)
+        self.names = _names(start)
         self.labels = () if self.names is None else tuple(self.names)
-        self.start, self.shape = given.ravel("F"), given.shape
+        given = _numbers(start, name)
+        self.start = given.ravel("F")
+        self.shape = given.shape
         if not self.start.size:
             raise ValueError(f"{name} must hold at least one number")
         require_finite(self.start, name)
-        self.fnscale, self.lowest = 1.0, math.inf
+        self.fnscale = 1.0
+        self.lowest = math.inf
         self.caveats: list[str] = []
 
     def __enter__(self) -> Self:
@@ -94,7 +105,6 @@ class Problem:
     def named(self, x: Array) -> Vector:
         if self.names is None:
             return x
-
         return pd.Series(x.ravel(), self.names, copy=False)
 
     def argument(self, x: Array) -> Array:
@@ -133,16 +143,6 @@ class Problem:
         return gradient
 
 
-def _with_arguments(
-    fn: Function, gr: Function | None, args: Mapping[str, object]
-) -> tuple[Function, Function | None]:
-    # Any other function might change the arguments between calls.
-    if all(any(f is known for known in CHECKED_ONCE) for f in (fn, gr or fn)):
-        inspect.signature(fn).bind(None, **args)
-        return CHECKED_ONCE[fn](**args), gr and CHECKED_ONCE[gr](**args)
-    return partial(fn, **args), gr and partial(gr, **args)
-
-
 def one_number(value: object) -> float:
     if isinstance(value, float):
         return float(value)
@@ -156,7 +156,12 @@ def one_number(value: object) -> float:
 
 def big_if_not_finite(value: Value) -> Value:
     """The function as Nelder-Mead and SANN see it."""
-    return lambda x: f if math.isfinite(f := value(x)) else 1e35
+
+    def bounded(x: Array) -> float:
+        f = value(x)
+        return f if math.isfinite(f) else 1e35
+
+    return bounded
 
 
 def require_finite_start(f: float) -> None:
@@ -182,7 +187,6 @@ def _names(start: Start) -> pd.Index | None:
     """The keys of a dict, or the index of a Series."""
     if not hasattr(start, "items"):
         return None
-
     if any(np.size(value) != 1 for _, value in start.items()):
         raise ValueError(f"each name must stand for one number; got {start!r:.80}")
     return pd.Index([name for name, _ in start.items()])

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Candidate:
     value: float = math.nan  # f there, once evaluated
 
 
-class Model:
+class QuadraticModel:
     """g's + s'Hs/2 around the current point. Scalars are NumPy's, so that 0/0 does not raise."""
 
     def __init__(self, g: Array, scale: Array, factor: TriangularFactor | PairedFactor) -> None:
@@ -28,18 +29,17 @@ class Model:
         self.newton_length = norm(scale * self.p)
         self.u = g / scale / scale
         self.gamma = norm(g / scale)
-        self._kappa: float | None = None
 
-    @property
+    @cached_property
     def kappa(self) -> float:
         """The curvature along the gradient, which a Newton step never needs."""
-        if self._kappa is None:
-            self._kappa = norm(self.factor.transposed_times(self.u)) ** 2
-        return self._kappa
+        return norm(self.factor.transposed_times(self.u)) ** 2
 
     @np.errstate(all="ignore")
     def candidate(self, radius: float) -> Candidate:
-        p, q, N, gamma = self.p, self.q, self.newton_length, self.gamma
+        p, q = self.p, self.q
+        N = self.newton_length
+        gamma = self.gamma
         if radius >= N:
             return Candidate(-p, N, -q, q / 2, newton=True)
         c = gamma**2 / self.kappa

@@ -18,19 +18,23 @@ FEW = 16  # up to here a plain loop beats NumPy
 MANY = 4096  # from here LAPACK repays loading SciPy
 
 
-class Source(Twister):
+class Sampler(Twister):
     """Random positions. `rounding` is the method of R before 3.6."""
 
     rounding = False
 
     def index(self, n: int) -> int:
-        """A position below n."""
-        if self.rounding or n > 2**15:
+        """One position below n. This is the definition; the methods below do it in bulk."""
+        if self.rounding:
             return int(self.indices(n, 1)[0])
-        mask = (1 << (n - 1).bit_length()) - 1
-        while (tried := self.bits.random_raw() >> 16 & mask) >= n:
-            pass
-        return tried
+        bits = (n - 1).bit_length()
+        while True:
+            tried = 0
+            for _ in range(bits // 16 + 1):
+                tried = tried << 16 | self.bits.random_raw() >> 16
+            tried &= (1 << bits) - 1
+            if tried < n:
+                return tried
 
     def attempts(self, count: int, bits: int) -> Array:
         """Rejection's candidates: 16 bits from each word, cut to `bits`."""
@@ -59,15 +63,16 @@ class Source(Twister):
         """A position below n, then one below n - 1, and so on."""
         if self.rounding:
             return (np.arange(n, n - count, -1) * self.uniforms(count)).astype(np.int64)
-        found, last = [], n - count
+        found = []
+        last = n - count
         while n > last:
             bits = (n - 1).bit_length()
             # Stop before n falls to the next power of two, where the number of bits changes.
-            room = min(n - max(last, (1 << bits) // 2), BATCH)
-            if room <= 8 * FEW and n <= 2**15:
-                found.append(np.array([self.index(n - i) for i in range(room)]))
+            batch = min(n - max(last, (1 << bits) // 2), BATCH)
+            if batch <= 8 * FEW:
+                found.append(np.array([self.index(n - i) for i in range(batch)]))
             else:
-                found.append(_accepted(self.attempts(room, bits), n))
+                found.append(_accepted(self.attempts(batch, bits), n))
             n -= len(found[-1])
         return np.concatenate(found)
 
@@ -76,16 +81,19 @@ def _accepted(tried: Array, n: int) -> Array:
     """The attempts that are below a bound which starts at n and falls by one with each of them."""
     taken = tried < n - len(tried)
     unsure = np.flatnonzero((tried < n) & ~taken)
-    room = n - taken.cumsum()[unsure] - tried[unsure]
+    margin = n - taken.cumsum()[unsure] - tried[unsure]
     # Those near the bound depend on one another. Each round settles at least one more.
-    fits, before = room > 0, None
-    while before is None or (fits != before).any():
-        before, fits = fits, room > fits.cumsum() - fits
+    fits = margin > 0
+    while True:
+        revised = margin > fits.cumsum() - fits
+        if np.array_equal(revised, fits):
+            break
+        fits = revised
     taken[unsure] = fits
     return tried.compress(taken)
 
 
-def positions(source: Source, n: int, size: int, replace: bool, prob: ArrayLike | None) -> Array:
+def positions(source: Sampler, n: int, size: int, replace: bool, prob: ArrayLike | None) -> Array:
     if size > n and (n == 0 or not replace):
         advice = "; pass replace=True to allow repeats" if n else ""
         raise ValueError(f"cannot take {size} items from a population of {n}{advice}")
@@ -101,7 +109,9 @@ def positions(source: Source, n: int, size: int, replace: bool, prob: ArrayLike 
             return np.array([source.index(n) for _ in range(size)])
         if replace:
             return source.indices(n, size)
-        return (_discarding if n > HASH_ABOVE and size <= n / 2 else _from_pool)(source, n, size)
+        if n > HASH_ABOVE and size <= n / 2:
+            return _discarding(source, n, size)
+        return _from_pool(source, n, size)
     if replace and np.count_nonzero(n * p > 0.1) > ALIAS_ABOVE:
         return _by_alias(source, p, size)
     return _by_inversion(source, p, size, replace)
@@ -113,12 +123,13 @@ def _normalised(prob: ArrayLike, n: int, needed: int) -> Array:
         raise ValueError(f"prob must hold one weight for each of {n} items; got {weights.size}")
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("prob must hold finite weights that are not negative")
-    if (positive := np.count_nonzero(weights)) < max(needed, 1):
+    positive = np.count_nonzero(weights)
+    if positive < max(needed, 1):
         raise ValueError(f"prob has {positive} positive weights; {max(needed, 1)} are needed")
     return weights / weights.cumsum()[-1]  # cumsum adds left to right, as R does; sum does not
 
 
-def _from_pool(source: Source, n: int, size: int) -> Array:
+def _from_pool(source: Sampler, n: int, size: int) -> Array:
     """Each step takes the item in a slot, and moves the pool's last item into the hole."""
     if size >= MANY:
         # With the pool reversed, the steps are the row exchanges of an LU factorisation.
@@ -126,8 +137,9 @@ def _from_pool(source: Source, n: int, size: int) -> Array:
         exchanges = n - 1 - source.shrinking_indices(n, size)
         return dlaswp(pool, exchanges, overwrite_a=True)[:size, 0].astype(np.int64)
     lengths = range(n, n - size, -1)
-    few = size <= FEW and n <= 2**15
-    slots = map(source.index, lengths) if few else source.shrinking_indices(n, size).tolist()
+    slots = (
+        map(source.index, lengths) if size <= FEW else source.shrinking_indices(n, size).tolist()
+    )
     moved: dict[int, int] = {}
     taken = []
     for length, slot in zip(lengths, slots, strict=False):
@@ -136,24 +148,28 @@ def _from_pool(source: Source, n: int, size: int) -> Array:
     return np.array(taken)
 
 
-def _discarding(source: Source, n: int, size: int) -> Array:
+def _discarding(source: Sampler, n: int, size: int) -> Array:
     seen: dict[int, None] = {}
     while len(seen) < size:
         seen.update(dict.fromkeys(source.indices(n, size - len(seen)).tolist()))
     return np.fromiter(seen, np.int64, size)
 
 
-def _by_inversion(source: Source, p: Array, size: int, replace: bool) -> Array:
+def _by_inversion(source: Sampler, p: Array, size: int, replace: bool) -> Array:
     items = _decreasing_order(p)
-    p, draws = p[items], source.uniforms(size)
+    p = p[items]
+    draws = source.uniforms(size)
     if replace:
         return items[p.cumsum()[:-1].searchsorted(draws)]
-    taken, mass = np.empty(size, np.int64), 1.0
+    taken = np.empty(size, np.int64)
+    mass = 1.0
     for k, u in enumerate(draws):
         last = len(p) - k - 1
         at = p[:last].cumsum().searchsorted(mass * u)
-        taken[k], mass = items[at], mass - p[at]
-        items[at:last], p[at:last] = items[at + 1 : last + 1], p[at + 1 : last + 1]
+        taken[k] = items[at]
+        mass -= p[at]
+        items[at:last] = items[at + 1 : last + 1]
+        p[at:last] = p[at + 1 : last + 1]
     return taken
 
 
@@ -162,16 +178,19 @@ def _decreasing_order(p: Array) -> Array:
     order = np.argsort(-p)
     if np.diff(p[order]).all():
         return order
-    key, heap = p.tolist(), list(range(len(p)))
+    key = p.tolist()
+    heap = list(range(len(p)))
 
     def sink(node: int, end: int) -> None:
         item = heap[node]
-        while (child := 2 * node + 1) < end:
+        while 2 * node + 1 < end:
+            child = 2 * node + 1
             if child + 1 < end and key[heap[child + 1]] < key[heap[child]]:
                 child += 1
             if not key[heap[child]] < key[item]:
                 break
-            heap[node], node = heap[child], child
+            heap[node] = heap[child]
+            node = child
         heap[node] = item
 
     for node in reversed(range(len(heap) // 2)):
@@ -182,14 +201,16 @@ def _decreasing_order(p: Array) -> Array:
     return np.array(heap)
 
 
-def _by_alias(source: Source, p: Array, size: int) -> Array:
+def _by_alias(source: Sampler, p: Array, size: int) -> Array:
     """Walker's method (1977)."""
     n = len(p)
-    q, alias = (n * p).tolist(), np.arange(n)
+    q = (n * p).tolist()
+    alias = np.arange(n)
     short = deque(i for i in range(n) if q[i] < 1)
     donors = [i for i in range(n) if q[i] >= 1]
     while short and donors:
-        i, donor = short.popleft(), donors[-1]
+        i = short.popleft()
+        donor = donors[-1]
         alias[i] = donor
         q[donor] += q[i] - 1
         if q[donor] < 1:
@@ -203,21 +224,11 @@ def _by_alias(source: Source, p: Array, size: int) -> Array:
     return np.where(t < np.array(q)[k] + k, k, alias[k])
 
 
-def _index_uniform_pairs(source: Source, n: int, size: int) -> tuple[Array, Array]:
+def _index_uniform_pairs(source: Sampler, n: int, size: int) -> tuple[Array, Array]:
     """A position by rejection, then one uniform, `size` times over."""
-    bits = (n - 1).bit_length()
-    width, mask = bits // 16 + 1, (1 << bits) - 1
-    indices: list[int] = []
-    uniforms: list[float] = []
-    value = digits = 0
-    while (left := size - len(uniforms)) > 0:
-        for u in source.uniforms(1 + (left - 1) * (width + 1)).tolist():
-            if len(indices) > len(uniforms):
-                uniforms.append(u)
-                continue
-            value, digits = value << 16 | int(u * 65536), digits + 1
-            if digits == width:
-                if value & mask < n:
-                    indices.append(value & mask)
-                value = digits = 0
-    return np.array(indices), np.array(uniforms)
+    indices = np.empty(size, np.int64)
+    uniforms = np.empty(size)
+    for k in range(size):
+        indices[k] = source.index(n)
+        uniforms[k] = source.uniform()
+    return indices, uniforms

@@ -1,49 +1,82 @@
-"""R's default random stream, and its functions' arguments."""
+"""R's default random stream, and the functions that draw from it."""
 
 import copy
 import math
 import numbers
 import secrets
-from collections.abc import Callable
-from functools import partial
-from typing import Self
+from typing import Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 lazy from pandas.api.extensions import ExtensionArray
 
 from rnnport.arrays import Array
-from rnnport.checks import (
-    bare,
-    choice,
-    count,
-    flag,
-    numeric,
-    single,
-    unwrapped,
-    vector,
-    whole_number,
-)
-from rnnport.r.random import binomial, sampling
-from rnnport.r.random.exponential import exponential, exponentials
-from rnnport.r.random.normal import normal, normals
+from rnnport.checks import bare, choice, count, flag, numeric, single, whole_number
+from rnnport.r.random import sampling
+from rnnport.r.random.binomial import BINOMIAL
+from rnnport.r.random.exponential import EXPONENTIAL
+from rnnport.r.random.normal import NORMAL
+from rnnport.r.random.uniform import UNIFORM
+lazy from rnnport.frames import is_table, to_series
 
 # The first number of .Random.seed, for Mersenne-Twister with Inversion.
 KIND_CODES = {"Rejection": 10403, "Rounding": 403}
-_PLAIN = (int, float)
 
 
 class Stream:
-    """A private stream, in the state that R has after ``set.seed(seed)``.
+    """A private random stream, in the state that R has after ``set.seed(seed)``.
 
+    ``r.set_seed``, ``r.runif`` and the rest are these same methods, of one shared stream.
+
+    Parameters
+    ----------
+    seed : int, optional
+        By default a fresh one.
+    sample_kind : {"Rejection", "Rounding"}
+        "Rounding" is the `sample` of R before 3.6.
+
+    Attributes
+    ----------
+    state : ndarray
+        R's ``.Random.seed``: the kind's code, a position and 624 words. It can be assigned.
+    sample_kind : str
+        The kind in use.
+
+    Examples
+    --------
     >>> Stream(1).sample(10).tolist()
     [9, 4, 7, 1, 2, 5, 3, 10, 6, 8]
     """
 
     def __init__(self, seed: float | None = None, sample_kind: str = "Rejection") -> None:
-        self._source = sampling.Source()
-        self.uses = 0  # grows with each call that may move the stream, which tells who else draws
+        self._sampler = sampling.Sampler()
         self.set_seed(seed, sample_kind)
+
+    @property
+    def _source(self) -> sampling.Sampler:
+        """The generator, for anything that draws or seeds. Taking it is what `was_used` sees."""
+        self._was_used = True
+        return self._sampler
+
+    def was_used(self) -> bool:
+        """Whether anything drew or seeded since this was last asked.
+
+        Comparing states would not tell, since a function may seed and so end where it ended before.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> stream = Stream(1)
+        >>> stream.was_used(), stream.was_used()
+        (True, False)
+        """
+        answer = self._was_used
+        self._was_used = False
+        return answer
 
     def set_seed(
         self,
@@ -53,10 +86,23 @@ class Stream:
         kind: str | None = None,
         normal_kind: str | None = None,
     ) -> None:
-        """Start again from `seed`, or from a fresh one if it is None.
+        """R's ``set.seed``: start the stream again.
 
-        As in R, the sample kind stays as it is unless one is given.
-        "Rounding" is the `sample` of R before 3.6. The other two kinds can only be R's defaults.
+        Parameters
+        ----------
+        seed : int or None
+            None takes a fresh seed.
+        sample_kind : {"Rejection", "Rounding"}, optional
+            "Rounding" is the `sample` of R before 3.6. As in R, the kind stays unless one is given.
+        kind, normal_kind : str, optional
+            Only R's defaults are implemented: "Mersenne-Twister" and "Inversion".
+
+        Examples
+        --------
+        >>> from rnnport import r
+        >>> r.set_seed(1)
+        >>> r.runif(1)
+        array([0.26550866])
         """
         choice(kind or "default", "kind", ("Mersenne-Twister", "default"), partial=True)
         choice(normal_kind or "default", "normal_kind", ("Inversion", "default"), partial=True)
@@ -64,20 +110,19 @@ class Stream:
         if not isinstance(value, numbers.Real) or not abs(float(value)) < 2**31:
             raise ValueError(f"seed must be a number within ±2147483647; got {seed!r}")
         if sample_kind is not None:
-            kind = choice(sample_kind, "sample_kind", [*KIND_CODES, "default"], partial=True)
-            self._source.rounding = kind == "Rounding"
-        self.uses += 1
+            chosen = choice(sample_kind, "sample_kind", [*KIND_CODES, "default"], partial=True)
+            self._source.rounding = chosen == "Rounding"
         self._source.seed(int(float(value)))
 
     @property
     def sample_kind(self) -> str:
-        return "Rounding" if self._source.rounding else "Rejection"
+        return "Rounding" if self._sampler.rounding else "Rejection"
 
     @property
     def state(self) -> Array:
-        """R's ``.Random.seed``: the kind's code, a position and 624 words. It can be assigned."""
-        state = self._source.bits.state["state"]
-        return np.r_[KIND_CODES[self.sample_kind], state["pos"], state["key"]].astype(np.int32)
+        state = self._sampler.bits.state["state"]
+        head = [KIND_CODES[self.sample_kind], state["pos"]]
+        return np.concatenate([head, state["key"]]).astype(np.int32)
 
     @state.setter
     def state(self, value: ArrayLike) -> None:
@@ -92,104 +137,189 @@ class Stream:
             raise ValueError("the state must be the 626 integers of R's .Random.seed")
         self._source.rounding = seed[0] == KIND_CODES["Rounding"]
         self._source.restore(int(seed[1]), seed[2:])
-        self.uses += 1
 
     def assign(self, other: Stream) -> None:
-        """Go to where `other` stands. It is quicker than assigning `state`."""
-        state = other._source.bits.state["state"]
-        self._source.rounding = other._source.rounding
+        """Go to where another stream stands.
+
+        Parameters
+        ----------
+        other : Stream
+
+        Examples
+        --------
+        >>> stream = Stream()
+        >>> stream.assign(Stream(1))
+        >>> stream.runif(1)
+        array([0.26550866])
+        """
+        state = other._sampler.bits.state["state"]
+        self._source.rounding = other._sampler.rounding
         self._source.restore(state["pos"], state["key"])
-        self.uses += 1
 
     def copy(self) -> Self:
-        """A stream that goes on from the same place, independently."""
+        """A stream that goes on from the same place, independently.
+
+        Returns
+        -------
+        Stream
+
+        Examples
+        --------
+        >>> stream = Stream(1)
+        >>> stream.copy().runif(1) == stream.runif(1)
+        array([ True])
+        """
         return copy.deepcopy(self)
 
     def runif(self, n: ArrayLike, min: ArrayLike = 0, max: ArrayLike = 1) -> Array:
-        """`n` uniform draws. The bounds are recycled."""
-        self.uses += 1
-        if type(n) is int and isinstance(min, _PLAIN) and isinstance(max, _PLAIN):
-            width = float(max) - min  # loops call this often, so plain numbers skip the arrays
-            if 0 < width < math.inf:
-                if n == 1:
-                    return np.array([min + width * self._source.uniform()])
-                return _spread(self._source.uniforms(count(n, "n")), min, width)
-        n = _how_many(n)
-        low, high = _recycled(min, n, "min"), _recycled(max, n, "max")
-        if (low > high).any():
-            raise ValueError(f"min must not exceed max; got min={min!r}, max={max!r}")
-        return _spread(_where(high != low, self._source.uniforms, n), low, high - low)
+        """R's ``runif``: uniform draws.
+
+        Parameters
+        ----------
+        n : int or vector
+            How many. A vector asks for as many as it has items.
+        min, max : number or vector
+            The bounds, recycled.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+
+        Examples
+        --------
+        >>> Stream(1).runif(2, -1, 1)
+        array([-0.46898267, -0.2557522 ])
+        """
+        return UNIFORM.draw(self._source, n, min, max)
 
     def rnorm(self, n: ArrayLike, mean: ArrayLike = 0, sd: ArrayLike = 1) -> Array:
-        """`n` normal draws. `mean` and `sd` are recycled."""
-        self.uses += 1
-        if type(n) is int and isinstance(mean, _PLAIN) and isinstance(sd, _PLAIN) and sd > 0:
-            if n == 1 and math.isfinite(mean + sd):
-                return np.array([mean + sd * normal(self._source)])
-            if 0 < n <= 64 and math.isfinite(mean + sd):
-                return np.array([mean + sd * normal(self._source) for _ in range(n)])
-        n = _how_many(n)
-        center, spread = _recycled(mean, n, "mean"), _recycled(sd, n, "sd")
-        if (spread < 0).any():
-            raise ValueError(f"sd must not be negative; got {sd!r}")
-        return _spread(_where(spread != 0, partial(normals, self._source), n), center, spread)
+        """R's ``rnorm``: normal draws.
+
+        Parameters
+        ----------
+        n : int or vector
+            How many. A vector asks for as many as it has items.
+        mean, sd : number or vector
+            The mean and the standard deviation, recycled.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+
+        Examples
+        --------
+        >>> Stream(1).rnorm(2)
+        array([-0.62645381,  0.18364332])
+        """
+        return NORMAL.draw(self._source, n, mean, sd)
 
     def rexp(self, n: ArrayLike, rate: ArrayLike = 1) -> Array:
-        """`n` exponential draws, with mean 1 / `rate`. `rate` is recycled."""
-        self.uses += 1
-        if type(n) is int and n == 1 and isinstance(rate, _PLAIN) and 0 < rate < math.inf:
-            return np.array([1 / rate * exponential(self._source)])
-        n, rates = _how_many(n), vector(rate, "rate")
-        if not (rates > 0).all():
-            raise ValueError(f"rate must be above 0; got {rate!r}")
-        mean = _recycled(1 / rates, n, "rate")
-        return mean * _where(mean != 0, partial(exponentials, self._source), n)
+        """R's ``rexp``: exponential draws.
+
+        Parameters
+        ----------
+        n : int or vector
+            How many. A vector asks for as many as it has items.
+        rate : number or vector
+            One over the mean, recycled.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+
+        Examples
+        --------
+        >>> Stream(1).rexp(2)
+        array([0.75518183, 1.18164278])
+        """
+        return EXPONENTIAL.draw(self._source, n, rate)
 
     def rbinom(self, n: ArrayLike, size: ArrayLike, prob: ArrayLike) -> Array:
-        """`n` counts of successes in `size` trials. `size` and `prob` are recycled."""
-        self.uses += 1
-        one = type(n) is int and n == 1
-        if one and type(size) is int and isinstance(prob, float) and 0 < prob < 1 <= size < 2**30:
-            drawn = next(binomial.draws(self._source, size, min(prob, 1 - prob)))
-            return np.array([size - drawn if prob > 0.5 else drawn])
-        n = _how_many(n)
-        trials, p = _recycled(size, n, "size"), _recycled(prob, n, "prob")
-        if ((trials < 0) | (trials > binomial.LARGEST_SIZE) | (trials != trials.round())).any():
-            limit = f"{binomial.LARGEST_SIZE:,}"
-            raise ValueError(f"size must hold whole numbers from 0 to {limit}; got {size!r}")
-        if ((p < 0) | (p > 1)).any():
-            raise ValueError(f"prob must be from 0 to 1; got {prob!r}")
-        return binomial.binomials(self._source, n, trials.astype(np.int64), p)
+        """R's ``rbinom``: counts of successes.
 
+        Parameters
+        ----------
+        n : int or vector
+            How many. A vector asks for as many as it has items.
+        size : int or vector
+            The number of trials, recycled.
+        prob : number or vector
+            The probability of success in each, recycled.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+
+        Examples
+        --------
+        >>> Stream(1).rbinom(5, 20, 0.3)
+        array([5, 5, 6, 9, 4])
+        """
+        return BINOMIAL.draw(self._source, n, size, prob)
+
+    @overload
+    def sample(
+        self,
+        x: float | range | list | Array,
+        size: float | None = None,
+        replace: bool = False,
+        prob: ArrayLike | None = None,
+    ) -> Array: ...
+    @overload
     def sample(
         self,
         x: ArrayLike,
         size: float | None = None,
         replace: bool = False,
         prob: ArrayLike | None = None,
-    ) -> Array | ExtensionArray:
-        """Sample 1..x if `x` is one number, and otherwise the items of `x`.
+    ) -> Array | ExtensionArray | pd.Index: ...
+    def sample(
+        self,
+        x: ArrayLike,
+        size: float | None = None,
+        replace: bool = False,
+        prob: ArrayLike | None = None,
+    ) -> Array | ExtensionArray | pd.Index:
+        """R's ``sample``: a random sample, or a shuffle.
 
-        A Series gives its values without its index, by which pandas would put them back in order.
-        An Index stays one, so that `rows` takes it for row names.
+        Parameters
+        ----------
+        x : int or vector
+            One number stands for 1 to `x`. Otherwise the items to choose from.
+        size : int, optional
+            How many to take; by default all. As in R, a fraction is cut off.
+        replace : bool
+            Whether an item may be taken again.
+        prob : vector, optional
+            A weight for each item.
+
+        Returns
+        -------
+        array or Index
+            A Series gives its values without its index, by which pandas would put them back in
+            order. An Index stays one, so that ``r.rows`` takes it for row names.
+
+        Examples
+        --------
+        >>> Stream(1).sample(["a", "b", "c"], 4, replace=True).tolist()
+        ['a', 'c', 'a', 'b']
         """
-        self.uses += 1
-        items = range(1, x + 1) if type(x) is int and x >= 1 else _population(x)
-        n = len(items)
-        size = n if size is None else count(size, "size")
-        replace = replace if type(replace) is bool else flag(replace, "replace")
-        at = sampling.positions(self._source, n, size, replace, prob)
+        items = _population(x)
+        size = len(items) if size is None else count(size, "size")
+        at = sampling.positions(self._source, len(items), size, flag(replace, "replace"), prob)
         if isinstance(items, range):
-            return (at if items.step == 1 else at * items.step) + items.start
+            return items.start + items.step * at
         return items.take(at)
 
 
-def _population(x: object) -> range | Array | ExtensionArray:
-    if hasattr(x, "columns"):
+def _population(x: object) -> range | Array | ExtensionArray | pd.Index:
+    if type(x) is int and x >= 1:
+        return range(1, x + 1)
+    if (isinstance(x, range) and len(x) != 1) or isinstance(x, pd.Index):
+        return x
+    if is_table(x):
         raise TypeError("x must be a number or a vector; for a frame's rows, use r.rows")
-    if (isinstance(x, range) and len(x) != 1) or hasattr(x, "get_indexer"):  # or a pandas Index
-        return x  # type: ignore[return-value]
-    items = bare(x).ravel("F")
+    items = bare(to_series(x)).ravel("F")
     if len(items) == 1 and items.dtype.kind in "iuf":
         value = numeric(items, "x").item()
         if 1 <= value < math.inf:
@@ -197,37 +327,11 @@ def _population(x: object) -> range | Array | ExtensionArray:
     return items
 
 
-def _how_many(n: object) -> int:
-    """As in R, a longer vector asks for as many draws as it has items."""
-    if hasattr(n, "columns"):
-        raise TypeError("n must be a number or a vector; got a frame")
-    length = 1 if isinstance(n, int | float) else np.size(np.asarray(unwrapped(n)))
-    return count(n, "n") if length == 1 else length
-
-
-def _recycled(value: object, n: int, name: str) -> Array:
-    array = vector(value, name)
-    if (n and not array.size) or not np.isfinite(array).all():
-        raise ValueError(f"{name} must hold finite numbers; got {value!r}")
-    return array if array.size in (1, n) else np.resize(array, n)
-
-
-def _where(live: Array, draw: Callable[[int], Array], n: int) -> Array:
-    """R draws nothing for a value that has no spread."""
-    if live.all():
-        return draw(n)
-    values, live = np.zeros(n), np.broadcast_to(live, n)
-    values[live] = draw(int(live.sum()))
-    return values
-
-
-def _spread(draws: Array, origin: ArrayLike, width: ArrayLike) -> Array:
-    draws *= width
-    draws += origin
-    return draws
-
-
 SHARED = Stream()
 """The stream that ``r.set_seed`` seeds."""
-set_seed, sample = SHARED.set_seed, SHARED.sample
-runif, rnorm, rexp, rbinom = SHARED.runif, SHARED.rnorm, SHARED.rexp, SHARED.rbinom
+set_seed = SHARED.set_seed
+sample = SHARED.sample
+runif = SHARED.runif
+rnorm = SHARED.rnorm
+rexp = SHARED.rexp
+rbinom = SHARED.rbinom

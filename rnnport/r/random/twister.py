@@ -9,13 +9,16 @@ BATCH = 2**14  # large jobs go in pieces that stay in the cache
 
 
 class Twister:
-    """Callers draw in bulk, but never more than R would surely use, so the streams stay level."""
+    """Callers draw in bulk, but never more than R would surely use, so no draw is undone."""
 
     def __init__(self) -> None:
         self.bits = np.random.MT19937(0)
 
     def seed(self, z: int) -> None:
-        words = [z := (69069 * z + 1) % 2**32 for _ in range(675)]
+        words = []
+        for _ in range(675):
+            z = (69069 * z + 1) % 2**32
+            words.append(z)
         self.restore(624, np.array(words[-624:]))
 
     def restore(self, position: int, words: Array) -> None:

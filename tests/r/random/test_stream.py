@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from rnnport import r
@@ -101,3 +102,40 @@ def test_copies_go_on_from_the_same_place():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("draw", "parameters"),
+    [
+        ("runif", [(-2, 3.5), (1, 1), (0, 1e-3)]),
+        ("rnorm", [(1, 3), (2, 0), (0, 1)]),
+        ("rexp", [(2,), (np.inf,), (0.1,)]),
+        ("rbinom", [(20, 0.3), (0, 0.5), (7, 0.9), (5, 1)]),
+        ("rbinom", [(1000, 0.6), (3, 0.5)]),
+    ],
+)
+def test_drawing_in_bulk_is_drawing_one_by_one(draw, parameters):
+    for rows in (parameters[:1], parameters):
+        bulk, single = r.Stream(1), r.Stream(1)
+        drawn = getattr(bulk, draw)(3000, *np.transpose(rows))
+        expected = [getattr(single, draw)(1, *rows[k % len(rows)]) for k in range(3000)]
+        np.testing.assert_array_equal(drawn, np.concatenate(expected), strict=True)
+        np.testing.assert_array_equal(bulk.state, single.state)
+
+
+@pytest.mark.parametrize("n", [300, 70_000])
+def test_sampling_in_bulk_is_sampling_one_by_one(n):
+    single = r.Stream(1)
+    pool, taken = list(range(1, n + 1)), []
+    for _ in range(min(n, 5000)):
+        at = single.sample(len(pool), 1).item() - 1
+        taken.append(pool[at])
+        pool[at] = pool[-1]
+        pool.pop()
+    assert r.Stream(1).sample(n, len(taken)).tolist() == taken
+
+
+def test_a_polars_column_is_sampled_and_no_table_is():
+    assert r.Stream(1).sample(pl.Series(list("abcdefghij")), 2).tolist() == ["i", "d"]
+    with pytest.raises(TypeError, match=r"r\.rows"):
+        r.sample(pl.DataFrame({"a": [1, 2]}))
