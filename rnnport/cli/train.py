@@ -15,7 +15,7 @@ from rnnport.cli.report import show
 lazy from rnnport import plots
 lazy from rnnport.cli import train_report
 lazy from rnnport.estimators import storage
-lazy from rnnport.estimators.assessment import Trial
+lazy from rnnport.estimators.assessment import Assessor
 lazy from rnnport.estimators.settings import Settings
 lazy from rnnport.tables.options import Options
 lazy from rnnport.tables.training_set import Choices, read_training_set
@@ -95,21 +95,22 @@ def command(
     for note in data.notes:
         show(f"Note: {note}", err=True)
     settings = replace(settings, formula=data.formula, random_state=seed)
-    trial = Trial(replace(settings, verbose=sys.stderr.isatty()), data.X, data.y, data.task)
-    split = trial.hold_out(0 if cv else test_size)
-    folds = trial.folds(cv) if cv else []
-    model = trial.fit(split, watch=bool(plot))
+    assessor = Assessor(replace(settings, verbose=sys.stderr.isatty()), data.X, data.y, data.task)
+    split = assessor.hold_out(0 if cv else test_size)
+    folds = assessor.folds(cv) if cv else []
+    model = assessor.fit(split, watch=bool(plot))
     storage.write(replace(model, settings=settings, reading=asdict(data.reading)), out)
 
-    assessment, interrupted = None, model.run.interrupted
+    assessment = None
+    interrupted = model.run.interrupted
     try:
         if not interrupted and (folds or len(split.test)):
-            assessment = trial.assess(folds) if folds else trial.assess([split], model)
+            assessment = assessor.assess(folds) if folds else assessor.assess([split], model)
     except KeyboardInterrupt:
         interrupted = True
     except ValueError as error:
         raise ValueError(f"the model is saved, but a fit to assess it failed: {error}") from None
-    report = train_report.Report(data, model, len(split.train), assessment, out)
+    report = train_report.TrainingReport(data, model, len(split.train), assessment, out)
     if as_json:
         click.echo(json.dumps(report.as_json(), indent=2))
     else:

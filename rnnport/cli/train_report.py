@@ -10,6 +10,7 @@ from rnnport.cli.report import aligned_table, confusion_table, counted, some
 from rnnport.estimators.assessment import MODELS, Assessment
 from rnnport.estimators.assessment_metrics import class_scores
 from rnnport.estimators.model import Model
+from rnnport.estimators.origins import fillings
 from rnnport.tables.training_set import TrainingSet
 
 MOST_LISTED = 10
@@ -25,7 +26,7 @@ TITLES = {
 
 
 @dataclass(frozen=True)
-class Report:
+class TrainingReport:
     data: TrainingSet
     model: Model
     rows_train: int
@@ -39,11 +40,13 @@ class Report:
         return gaps[gaps > 0].to_dict()
 
     def filled(self) -> dict[str, str]:
-        features = self.model.features
-        return {name: features.filled_with(name) for name in self.missing}
+        words = fillings(self.model.features)
+        return {name: words[name] for name in self.missing if name in words}
 
     def as_json(self) -> dict[str, object]:
-        data, model, held = self.data, self.model, self.held_out
+        data = self.data
+        model = self.model
+        held = self.held_out
         by_class = held if held and held.classes else None
         return {
             "target": data.y.name,
@@ -54,10 +57,9 @@ class Report:
             "rows_dropped": data.n_rows - len(data.y),
             "missing": self.missing,
             "filled": self.filled(),
-            "classes_dropped": [],
             "rows_train": self.rows_train,
             "rows_test": len(held.actual) if held else 0,
-            "columns": list(model.features.kinds),
+            "columns": list(model.features.encoder.kinds),
             "columns_left_out": data.left_out,
             "layers": model.network.sizes,
             "solver": model.run.solver,
@@ -78,7 +80,8 @@ class Report:
 
     def lines(self) -> Iterator[str]:
         yield from self._preparation()
-        if held := self.held_out:
+        held = self.held_out
+        if held:
             yield ""
             yield from _scores(held)
             yield f"\n{verdict(held)}"
@@ -91,25 +94,30 @@ class Report:
         yield f"\nSaved the model to {self.path}"
 
     def _preparation(self) -> Iterator[str]:
-        data, model, run = self.data, self.model, self.model.run
+        data = self.data
+        model = self.model
+        run = model.run
         yield f"Task: {data.task} of {data.y.name}, since {data.task_reason}"
-        dropped, held_out = data.n_rows - len(data.y), len(data.y) - self.rows_train
+        dropped = data.n_rows - len(data.y)
+        held_out = len(data.y) - self.rows_train
         yield (
             f"Rows: {data.n_rows} read, {dropped} dropped for missing values"
             f"{f' of {data.y.name}' if dropped else ''}, {self.rows_train} trained on"
             f"{f', {held_out} held out' if held_out else ''}"
         )
-        yield f"Columns used: {some(list(model.features.kinds), 20)}"
+        yield f"Columns used: {some(list(model.features.encoder.kinds), 20)}"
         reasons: dict[str, list[str]] = {}
         for name, reason in data.left_out.items():
             reasons.setdefault(reason, []).append(name)
         for reason, names in reasons.items():
             yield f"Left out: {some(names, 20)} ({reason})"
-        if filled := list(self.filled().items()):
+        filled = list(self.filled().items())
+        if filled:
             yield f"Filled in {counted(sum(self.missing.values()), 'missing value')}:"
             for name, filling in filled[:MOST_LISTED]:
                 yield f"  {name}: {self.missing[name]} with {filling}"
-            if rest := filled[MOST_LISTED:]:
+            rest = filled[MOST_LISTED:]
+            if rest:
                 yield f"  and others in {some([name for name, _ in rest])}"
         yield (
             f"Network: {'-'.join(map(str, model.network.sizes))}, "
@@ -119,7 +127,9 @@ class Report:
 
 def verdict(held: Assessment) -> str:
     if not held.beats["constant"]:
-        rival = "the constant answer" + " or a linear model" * (not held.beats["linear"])
+        rival = "the constant answer"
+        if not held.beats["linear"]:
+            rival += " or a linear model"
     elif not held.beats["linear"]:
         rival = "a linear model"
     else:
@@ -149,8 +159,10 @@ def _loss_form(held: Assessment) -> str:
 
 
 def _scores(held: Assessment) -> Iterator[str]:
-    scores, form = held.scores, _loss_form(held)
-    if len(losses := held.fold_losses) > 1:
+    scores = held.scores
+    form = _loss_form(held)
+    losses = held.fold_losses
+    if len(losses) > 1:
         yield (
             f"Each row was held out once, in {len(losses)} folds. "
             f"A fold's {held.loss_name} ran from {min(losses):{form}} to {max(losses):{form}}."
@@ -181,8 +193,9 @@ def _classes(held: Assessment) -> Iterator[str]:
 
 
 def _importance(held: Assessment) -> Iterator[str]:
-    rises, form = list(held.importance.items()), _loss_form(held)
+    rises = list(held.importance.items())
+    form = _loss_form(held)
     yield f"\nImportance: the rise in {held.loss_name} when a column is shuffled"
     yield aligned_table([[f"  {name}", format(rise, form)] for name, rise in rises[:MOST_LISTED]])
-    if rest := rises[MOST_LISTED:]:
-        yield f"  and {counted(len(rest), 'more column')}"
+    if len(rises) > MOST_LISTED:
+        yield f"  and {counted(len(rises) - MOST_LISTED, 'more column')}"

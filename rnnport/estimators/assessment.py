@@ -19,7 +19,7 @@ MODELS = ("network", "linear", "constant")
 IMPORTANCE_ROWS = 2000
 
 
-class Split(NamedTuple):
+class RowSplit(NamedTuple):
     train: Array
     test: Array
 
@@ -42,42 +42,49 @@ class Assessment:
         return metrics.confusion(self.actual, self.answers[model].argmax(1), len(self.classes))
 
 
-class Trial:
+class Assessor:
     """Training and assessing on one table. `y` is text for classes."""
 
     def __init__(self, settings: Settings, X: pd.DataFrame, y: pd.Series, task: Task) -> None:
-        self.settings, self.X, self.y, self.task = settings, X, y, task
+        self.settings = settings
+        self.X = X
+        self.y = y
+        self.task = task
         self.classes: list[str] = []
         if task == "classification":
             codes, labels = pd.factorize(y.to_numpy(object), sort=True)
-            self.actual, self.classes = codes, labels.tolist()
+            self.actual = codes
+            self.classes = labels.tolist()
             # Numbered as they are met, so that a split does not depend on the classes' spelling.
             self.strata = pd.factorize(codes)[0]
         else:
-            self.actual, self.strata = y.to_numpy(), np.zeros(len(y), int)
+            self.actual = y.to_numpy()
+            self.strata = np.zeros(len(y), int)
         self.rng = generator(settings.random_state)
 
-    def hold_out(self, share: float) -> Split:
+    def hold_out(self, share: float) -> RowSplit:
         if not share:
-            return Split(np.arange(len(self.y)), np.arange(0))
-        return Split(*splits.split(self.strata, share, self.rng))
+            return RowSplit(np.arange(len(self.y)), np.arange(0))
+        return RowSplit(*splits.split(self.strata, share, self.rng))
 
-    def folds(self, k: int) -> list[Split]:
+    def folds(self, k: int) -> list[RowSplit]:
         if k > len(self.y):
             raise ValueError(f"{k} folds need {k} rows; the table has {len(self.y)}")
         fold = splits.folds(self.strata, k, self.rng)
         return [
-            Split(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in np.unique(fold)
+            RowSplit(np.flatnonzero(fold != i), np.flatnonzero(fold == i)) for i in np.unique(fold)
         ]
 
-    def fit(self, split: Split, watch: bool = False) -> Model:
+    def fit(self, split: RowSplit, watch: bool = False) -> Model:
         """With `watch`, the history has the test rows' cost, unless that would steer the fit."""
-        (train, test), settings, X, y = split, self.settings, self.X, self.y
-        steers = settings.early_stopping or settings.validation_fraction
-        watched = (X.iloc[test], y.iloc[test]) if watch and len(test) and not steers else None
-        return fit(settings, X.iloc[train], y.iloc[train], self.task, validation_data=watched)
+        steers = self.settings.early_stopping or self.settings.validation_fraction
+        watched = self._rows(split.test) if watch and len(split.test) and not steers else None
+        return fit(self.settings, *self._rows(split.train), self.task, validation_data=watched)
 
-    def assess(self, splits: list[Split], network: Model | None = None) -> Assessment:
+    def _rows(self, positions: Array) -> tuple[pd.DataFrame, pd.Series]:
+        return self.X.iloc[positions], self.y.iloc[positions]
+
+    def assess(self, splits: list[RowSplit], network: Model | None = None) -> Assessment:
         """Pool the test rows of `splits`. `network` is that of a single split, if it is fitted."""
         given = self.settings
         linear = Settings(
@@ -90,9 +97,11 @@ class Trial:
         parts: dict[str, list[Array]] = {name: [] for name in MODELS}
         rises, losses = [], []
         for train, test in splits:
-            model, rows = network or self._fit_whole(given, train), self.X.iloc[test]
+            model = (network or self._fit_whole(given, train)).for_held_out_rows()
+            rival = self._fit_whole(linear, train).for_held_out_rows()
+            rows = self.X.iloc[test]
             parts["network"].append(self._answers(model, rows))
-            parts["linear"].append(self._answers(self._fit_whole(linear, train), rows))
+            parts["linear"].append(self._answers(rival, rows))
             parts["constant"].append(self._constant(train, len(test)))
             losses.append(metrics.loss(self.actual[test], parts["network"][-1]))
             rises.append(self._importance(model, test))
@@ -102,14 +111,14 @@ class Trial:
         if scores["constant"].get("auc") is not None:
             scores["constant"]["auc"] = 0.5  # it ranks nothing, though it differs between folds
         beats = {
-            rival: metrics.beats(actual, answers["network"], answers[rival], self.rng)
-            for rival in MODELS[1:]
+            name: metrics.beats(actual, answers["network"], answers[name], self.rng)
+            for name in MODELS[1:]
         }
         ranked = pd.DataFrame(rises).mean().sort_values(ascending=False, kind="stable").to_dict()
         return Assessment(self.classes, actual, answers, scores, beats, losses, ranked)
 
     def _fit_whole(self, settings: Settings, rows: Array) -> Model:
-        model = fit(settings, self.X.iloc[rows], self.y.iloc[rows], task=self.task)
+        model = fit(settings, *self._rows(rows), self.task)
         if model.run.interrupted:
             raise KeyboardInterrupt
         return model
@@ -120,9 +129,9 @@ class Trial:
 
     def _answers(self, model: Model, X: pd.DataFrame) -> Array:
         if not self.classes:
-            return model.predict(X)
+            return model.outputs(X)
         probabilities = np.zeros((len(X), len(self.classes)))
-        probabilities[:, self._known(model)] = model.predict_proba(X)
+        probabilities[:, self._known(model)] = model.outputs(X)
         return probabilities
 
     def _constant(self, train: Array, n_rows: int) -> Array:

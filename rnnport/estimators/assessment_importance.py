@@ -6,6 +6,7 @@ lazy import pandas as pd
 from rnnport.arrays import Array
 from rnnport.estimators.assessment_metrics import loss
 from rnnport.estimators.model import Model
+from rnnport.estimators.origins import inputs_by_column
 from rnnport.net.layout import Layer
 from rnnport.net.operations import affine
 from rnnport.net.propagation import Formulas, forward
@@ -19,11 +20,13 @@ def importance(
     Fewer rows than that are shuffled several times.
     """
     chosen = rng.permutation(len(X))[:n_draws]
-    inputs, repeats = model.inputs(X.iloc[chosen]), n_draws // len(chosen)
+    inputs = model.inputs(X.iloc[chosen])
+    repeats = n_draws // len(chosen)
     rows = np.tile(np.arange(len(chosen)), repeats)
     donors = np.concatenate([rng.permutation(len(chosen)) for _ in range(repeats)])
     first, *rest = model.network.layers(model.theta)
-    sums, formulas = affine(inputs, first)[rows], Formulas.named_by(model.network)
+    sums = affine(inputs, first)[rows]
+    formulas = Formulas.named_by(model.network)
 
     def shuffled_loss(units: list[int]) -> float:
         # Only the change in these inputs goes through the first layer, so wide tables stay quick.
@@ -33,4 +36,5 @@ def importance(
         return loss(actual[chosen][rows], model.answers(logits))
 
     intact = shuffled_loss([])
-    return {name: shuffled_loss(units) - intact for name, units in model.features.sources.items()}
+    by_column = inputs_by_column(model.features)
+    return {name: shuffled_loss(units) - intact for name, units in by_column.items()}

@@ -12,7 +12,7 @@ LEAST_PROBABILITY = 1e-15  # or one sure mistake would make the log loss infinit
 RESAMPLES = 400
 LEAST_ROWS = 6  # fewer could all favour one side by chance more than 2.5% of the time
 
-Scores = dict[str, float | None]
+type Scores = dict[str, float | None]
 
 
 def row_losses(actual: Array, answers: Array) -> Array:
@@ -36,19 +36,23 @@ def scores(actual: Array, answers: Array) -> Scores:
             "auc": auc(actual, answers),
             "accuracy": accuracy,
         }
-    rmse, mae = loss(actual, answers), float(abs(answers - actual).mean())
+    rmse = loss(actual, answers)
+    mae = float(abs(answers - actual).mean())
     r2 = 1 - rmse**2 / float(actual.var()) if np.ptp(actual) else None
     return {"rmse": rmse, "mae": mae, "r2": r2}
 
 
 def auc(actual: Array, probabilities: Array) -> float | None:
     """The chance that a row of a class outranks a row outside it, averaged over the classes."""
-    present, areas = np.unique(actual), []
+    present = np.unique(actual)
     if len(present) < 2:
         return None
+    areas = []
     for k in present:
-        inside, outside = probabilities[actual == k, k], np.sort(probabilities[actual != k, k])
-        below, up_to = outside.searchsorted(inside), outside.searchsorted(inside, "right")
+        inside = probabilities[actual == k, k]
+        outside = np.sort(probabilities[actual != k, k])
+        below = outside.searchsorted(inside)
+        up_to = outside.searchsorted(inside, "right")
         areas.append((below + up_to).mean() / (2 * len(outside)))  # a tie counts as half
     return float(np.mean(areas))
 

@@ -1,34 +1,25 @@
-"""NetClassifier and NetRegressor: scikit-learn's conventions around a Model."""
+"""NetClassifier and NetRegressor. Pickles name this module, so they stay here."""
 
 from collections.abc import Collection
-from dataclasses import replace
-from typing import ClassVar, Self
+from dataclasses import dataclass
+from typing import Self
 
-import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import Tags
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from rnnport.arrays import Array
-from rnnport.checks import numeric
-from rnnport.estimators import fitting, lab_models, storage, streaming
-from rnnport.estimators.features import Table
-from rnnport.estimators.model import Model
+from rnnport.estimators import lab_models
+from rnnport.estimators.arguments import RowsLike
+from rnnport.estimators.base import NetEstimator
 from rnnport.estimators.settings import AUTO, DESCENTS, CommonSettings, Settings
 from rnnport.estimators.storage import PathLike
-from rnnport.estimators.targets import Classes, Task
-from rnnport.net.layout import Network
-from rnnport.training.partitions import by_rows, is_dask
-from rnnport.training.rows import Scaling
+from rnnport.estimators.targets import Classes
 lazy from rnnport.r.files import read_rds, write_rds
-lazy from rnnport.r.files.labels import labelled
 
 
-def _can_step(estimator: CommonSettings) -> bool:
+def _uses_descent(estimator: CommonSettings) -> bool:
     if estimator.solver not in (AUTO, *DESCENTS):
         raise AttributeError(
             f"partial_fit needs the solver 'adam' or 'sgd'; got {estimator.solver!r}"
@@ -36,224 +27,81 @@ def _can_step(estimator: CommonSettings) -> bool:
     return True
 
 
-class _Net(BaseEstimator):
-    """All that is learned is `model_`, which a fit replaces only once it has succeeded."""
-
-    _task: ClassVar[Task]
-    model_: Model
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        tags.target_tags.multi_output = self._task == "regression"
-        return tags
-
-    def fit(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        validation_data: tuple[Table, ArrayLike] | None = None,
-    ) -> Self:
-        """Train from fresh weights. `validation_data` is a pair (X, y)."""
-        if validation_data is not None:
-            if not isinstance(validation_data, tuple | list) or len(validation_data) != 2:
-                raise ValueError("validation_data must be a pair (X, y)")
-            validation_data = self._table(validation_data[0]), self._target(validation_data[1])
-        table, y = self._table(X), self._target(y)
-        settings = Settings(**self.get_params())
-        self.model_ = fitting.fit(settings, table, y, self._task, sample_weight, validation_data)
-        return self
-
-    def _step(
-        self,
-        X: Table,
-        y: ArrayLike,
-        classes: ArrayLike | None,
-        sample_weight: ArrayLike | None,
-        n_samples: int | None,
-    ) -> Self:
-        model, settings = getattr(self, "model_", None), Settings(**self.get_params())
-        rows = self._table(X) if model is None else self._like_training(X), self._target(y)
-        self.model_ = streaming.partial_fit(
-            model, settings, *rows, self._task, classes, sample_weight, n_samples
-        )
-        return self
-
-    def predict(self, X: Table) -> Array:
-        """Each row's most probable class, or its numbers."""
-        table = self._like_training(X)
-        return self.model_.predict(table)
-
-    def _table(self, X: Table) -> Table:
-        """X as one of the four forms that a Model takes."""
-        if isinstance(X, pd.DataFrame):
-            if len(X) == 0:
-                raise ValueError("X has no rows")
-            return X
-        if is_dask(X):
-            X = by_rows(X)
-            check_array(np.zeros([min(n, 2) for n in X.shape], X.dtype), estimator=self)
-            return X
-        if hasattr(X, "to_dask_array"):
-            raise TypeError(
-                "a Dask DataFrame cannot be encoded; pass X.compute(), or "
-                "X.to_dask_array(lengths=True) if it holds only numbers"
-            )
-        values = numeric(X, "X") if isinstance(X, np.ma.MaskedArray) else X
-        matrix = check_array(values, accept_sparse="csr", ensure_all_finite=False, estimator=self)
-        matrix = matrix if matrix.dtype != object else numeric(matrix, "X")
-        return pd.DataFrame(matrix, columns=list(X.columns)) if hasattr(X, "columns") else matrix
-
-    def _like_training(self, X: Table) -> Table:
-        """scikit-learn's rule: the same columns in the same order. A formula picks its own."""
-        if "model_" not in vars(self):
-            check_is_fitted(self)
-        features = self.model_.features
-        plain = type(X) is np.ndarray and X.dtype.kind == "f" and features.names is None
-        if plain and X.shape[1:] == (features.n_columns,) and len(X):
-            return X  # scikit-learn's checks take far longer than one row does
-        table = self._table(X)
-        by_name = self.model_.settings.formula or not isinstance(table, pd.DataFrame)
-        if not (features.encoding and by_name):
-            checked = table
-            if isinstance(table, pd.DataFrame) and not all(isinstance(c, str) for c in table):
-                # scikit-learn refuses a mix of text and other names, which fit takes.
-                checked = table.set_axis(range(table.shape[1]), axis=1)
-            validate_data(self, checked, reset=False, skip_check_array=True)
-        return table
-
-    def _target(self, y: ArrayLike) -> ArrayLike:
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        return np.asarray(y) if hasattr(y, "to_dask_array") else y
-
-    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy of a classifier, or the R² of a regressor."""
-        predicted, weights = np.asarray(self.predict(X)), None
-        y = np.asarray(y) if is_dask(y) else self._target(y)
-        if sample_weight is not None:
-            weights = np.asarray(sample_weight)
-        metric = accuracy_score if self._task == "classification" else r2_score
-        return float(metric(y, predicted, sample_weight=weights))
-
-    def save(self, path: PathLike) -> None:
-        """Write the model to one file, whole or not at all, without pickle."""
-        check_is_fitted(self)
-        settings = Settings(**self.get_params() | {"formula": self.model_.settings.formula})
-        storage.write(replace(self.model_, settings=settings), path)
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        model = storage.read(path)
-        if model.task != cls._task:
-            other = "NetRegressor" if model.task == "regression" else "NetClassifier"
-            raise ValueError(f"{path} holds a {model.task} model; open it with {other}.load")
-        return cls._around(model)
-
-    @classmethod
-    def _around(cls, model: Model) -> Self:
-        estimator = cls()
-        estimator.set_params(**{name: vars(model.settings)[name] for name in vars(estimator)})
-        estimator.model_ = model
-        return estimator
-
-    @property
-    def n_features_in_(self) -> int:
-        return self.model_.features.n_columns
-
-    @property
-    def feature_names_in_(self) -> Array:
-        if self.model_.features.names is None:
-            raise AttributeError("the training data had no column names")
-        return np.array(self.model_.features.names, object)
-
-    @property
-    def network_(self) -> Network:
-        return self.model_.network
-
-    @property
-    def scaling_(self) -> Scaling | None:
-        return self.model_.scaling
-
-    @property
-    def theta_(self) -> Array:
-        return self.model_.theta
-
-    @property
-    def coefs_(self) -> list[Array]:
-        """Each layer's (inputs, units) weights, on standardised features: views of `theta_`."""
-        return [matrix[1:] for matrix in self.model_.layers]
-
-    @property
-    def intercepts_(self) -> list[Array]:
-        return [matrix[0] for matrix in self.model_.layers]
-
-    @property
-    def alpha_(self) -> float | None:
-        return self.model_.run.alpha
-
-    @property
-    def alpha_losses_(self) -> dict[float, float]:
-        """The held-out loss of each alpha that was tried."""
-        return self.model_.run.search
-
-    @property
-    def solver_(self) -> str | None:
-        return self.model_.run.solver
-
-    @property
-    def history_(self) -> dict[str, list[float]]:
-        return self.model_.run.history
-
-    @property
-    def loss_curve_(self) -> list[float]:
-        return self.history_.get("cost", [])
-
-    @property
-    def loss_(self) -> float:
-        """The training cost in the epoch whose weights were kept."""
-        return self.loss_curve_[(self.best_iteration_ or 0) - 1] if self.loss_curve_ else np.nan
-
-    @property
-    def n_iter_(self) -> int:
-        return self.model_.run.n_iter
-
-    @property
-    def best_iteration_(self) -> int | None:
-        return self.model_.run.best_iteration
-
-    @property
-    def interrupted_(self) -> bool:
-        return self.model_.run.interrupted
-
-
-class NetClassifier(ClassifierMixin, _Net, Settings):
+@dataclass(eq=False, repr=False)  # an __init__ of its own, so that errors name this class
+class NetClassifier(ClassifierMixin, NetEstimator, Settings):
     """A fully connected network of any depth that predicts classes, with dropout and L2.
+
+    A value that you set is used as given, and "auto" goes by the data.
 
     Parameters
     ----------
-    hidden_layer_sizes : the units in each hidden layer. "auto" is one layer of 32 or 100; on a
-        small table, with the other settings at their defaults, it is a blend of three fits.
-    activation : "relu", "leaky_relu", "tanh", "logistic" or "identity"; or one for each layer.
-    output : "softmax", or "logistic" for the lab's independent sigmoids.
-    solver : "adam", "sgd", R's "bfgs" or "nlminb", or SciPy's "lbfgs". "auto" goes by size.
-    alpha : the lab's lambda. With m training rows, the penalty is alpha / (2 m) times the squared
-        non-bias weights. "auto" chooses it on held-out rows, and `alpha_` is the value chosen.
-    keep_prob : the chance that dropout keeps a hidden unit; or one for each layer.
-    init : "he", "xavier" (the lab's), "gaussian", "auto", or a flat vector of starting weights.
-    batch_size : rows in a batch, "full", or "auto" for 200.
-    learning_rate_init : "auto" is 0.001; or, if the solver is "auto" too, a rate that falls to 0.
-    max_iter : epochs, or iterations of a quasi-Newton solver.
-    early_stopping : stop once the validation cost has not fallen by `tol` in more than
-        `n_iter_no_change` epochs, and restore the best weights.
-    validation_fraction : the share of rows to hold out. None is 0.1 if stopping early, else none.
-    class_weight : None, "balanced", or a dict from class to weight.
-    standardize : centre and scale the features. "auto" does not magnify factors or rare columns.
-    formula : a one-sided R formula, such as "~ a * b + log(c)", over a DataFrame's columns.
+    hidden_layer_sizes : int, sequence of int or "auto"
+        The units in each hidden layer; ``()`` is a linear model. "auto" is one layer of 100 units,
+        or of 32 below 2,000 rows (500, with over 10 classes) or with over 2,000 inputs. On a small
+        table, with the other settings at their defaults, it is a blend of three fits.
+    activation : str or sequence of str, default "relu"
+        "relu", "leaky_relu" (slope 0.01), "tanh", "logistic" or "identity"; or one for each layer.
+    solver : str, default "auto"
+        "adam" or "sgd", which train float32 and small integers in float32; or, on the full batch
+        and without dropout, R's "bfgs" or "nlminb" or SciPy's "lbfgs". "auto" is "lbfgs" for a Dask
+        array, a linear model, or 50 to 2,000 rows with rows * weights under 5e7. Otherwise it is
+        "adam", as it is whenever `keep_prob`, `batch_size` or `learning_rate_init` is set.
+    alpha : float or "auto"
+        The lab's lambda. With m training rows, the penalty is alpha / (2 m) times the sum of the
+        squared weights, biases excepted. "auto" chooses it on held-out rows.
+    keep_prob : float or sequence of float, default 1
+        The chance that dropout keeps a hidden unit in training; or one for each layer.
+    init : str or array-like, default "auto"
+        "he", the lab's "xavier", "gaussian" (sd 0.1), or a flat vector of starting weights. "auto"
+        is "he" if a layer is a ReLU, and otherwise "xavier".
+    batch_size : int, "full" or "auto"
+        The rows in a batch; "auto" is 200. The last, short batch is kept.
+    learning_rate_init : float or "auto"
+        A number is a constant rate. "auto" is 0.001 if you name the solver. Otherwise the rate
+        falls evenly to 0 from 0.01, or from 1 / units if a layer has over 100.
+    momentum : float, default 0.9
+        For "sgd". Plain descent is 0.
+    nesterovs_momentum : bool, default True
+        For "sgd".
+    beta_1, beta_2, epsilon : float, default 0.9, 0.999 and 1e-8
+        For "adam".
+    shuffle : bool, default True
+        Whether each epoch takes the rows in a new order.
+    max_iter : int or "auto"
+        Epochs, or iterations of a quasi-Newton solver. "auto" is 200 or, with a falling rate,
+        enough for 3,000 steps, but from 30 to 400.
+    early_stopping : bool, default False
+        Stop once the validation cost has not fallen by `tol` in more than `n_iter_no_change`
+        epochs, and restore the best weights.
+    validation_fraction : float, optional
+        The share of rows to hold out. By default it is 0.1 with `early_stopping`, and else none.
+    n_iter_no_change : int, default 10
+        For `early_stopping`.
+    tol : float, default 1e-4
+        For `early_stopping`. It is also the gradient tolerance of "lbfgs".
+    standardize : bool or "auto"
+        True centres each dense column and divides it by its standard deviation. So that a rare
+        column is not blown up, "auto" divides one of 0 and 1 or from a factor by 2/3, and one that
+        is mostly 0 by the root mean square of its other values. A sparse matrix is never centred,
+        and is divided by that root mean square where it is above 1.
+    formula : str, optional
+        A one-sided R formula, such as ``"~ a * b + log(c)"``, over a table's columns.
+    random_state : int, RandomState or Generator, optional
+        The same one gives the same model. Another BLAS or thread count changes only rounding.
+    verbose : bool, default False
+        Show a progress bar.
+    output : "softmax" or "logistic"
+        "logistic" gives the lab's independent sigmoids.
+    class_weight : dict or "balanced", optional
+        A weight for the rows of each class.
 
-    The others are as in scikit-learn's MLPClassifier. X may have missing values.
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    model_ : Model
+        All that was learned, which is what `save` stores. The other attributes that end in an
+        underscore, such as `alpha_`, `coefs_` and `history_`, are views of it.
 
     Examples
     --------
@@ -265,53 +113,111 @@ class NetClassifier(ClassifierMixin, _Net, Settings):
     """
 
     _task = "classification"
-    score = _Net.score
+    score = NetEstimator.score
 
-    def _target(self, y: ArrayLike) -> ArrayLike:
-        y = super()._target(y)
-        if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-            column_or_1d(y, warn=True)
-            y = y.iloc[:, 0]
-        elif isinstance(y, np.ndarray) and y.ndim != 1:
-            y = column_or_1d(y, warn=True)
-        if isinstance(y, pd.Series) and y.attrs:
-            return labelled(y)  # codes from SPSS or Stata become their labels
-        return y
-
-    @available_if(_can_step)
+    @available_if(_uses_descent)
     def partial_fit(
         self,
-        X: Table,
+        X: RowsLike,
         y: ArrayLike,
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         n_samples: int | None = None,
     ) -> Self:
-        """Train for one epoch more. The first call needs `classes`, and fixes the scaling.
+        """Train for one epoch more. The first call fixes the scaling, filling and levels.
 
-        `n_samples` is the size of the whole training set, by which the penalty is divided. It is
-        remembered. Without it, the size is the most rows that any one call has given.
+        There is nothing to search on, so "auto" means 100 units, Adam at 0.001, and an `alpha` of
+        `n_samples` / 2,000, or 2 at most. After `fit`, `alpha` stays as it was chosen.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. A Categorical is never taken for an identifier, and may list levels that
+            come only in later rows.
+        classes : array-like, optional
+            Every class. The first call needs it.
+        n_samples : int, optional
+            The size of the whole training set, by which the penalty is divided. It is remembered.
+            By default it is the most rows that any one call has given.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = NetClassifier().partial_fit([[1], [9]], ["a", "b"], classes=["a", "b", "c"])
+        >>> model.partial_fit([[5]], ["c"]).n_iter_
+        2
         """
-        return self._step(X, y, classes, sample_weight, n_samples)
+        return self._partial_fit(X, y, classes, sample_weight, n_samples)
 
-    def predict_proba(self, X: Table) -> Array:
-        """A probability for each of `classes_`. Independent sigmoids are scaled to sum to 1."""
-        table = self._like_training(X)
-        return self.model_.predict_proba(table)
+    def predict_proba(self, X: RowsLike) -> Array:
+        """Each row's probabilities. Independent sigmoids are scaled to sum to 1.
 
-    def decision_function(self, X: Table) -> Array:
-        """The logits or, for two classes, the log-odds of the second."""
-        table = self._like_training(X)
-        return self.model_.apply(table, self.model_.decisions)
+        Parameters
+        ----------
+        X : table, array, sparse matrix or Dask array
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of `classes_`.
+
+        Examples
+        --------
+        >>> model = NetClassifier(random_state=0).fit([[1], [2], [8], [9]], ["a", "a", "b", "b"])
+        >>> model.predict_proba([[0]]).round().tolist()
+        [[1.0, 0.0]]
+        """
+        rows = self._new_rows(X)
+        return self.model_.predict_proba(rows)
+
+    def decision_function(self, X: RowsLike) -> Array:
+        """The logits or, for two classes, the log-odds of the second.
+
+        Parameters
+        ----------
+        X : table, array, sparse matrix or Dask array
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes), or (rows,) for two classes
+
+        Examples
+        --------
+        >>> model = NetClassifier(random_state=0).fit([[1], [2], [8], [9]], ["a", "a", "b", "b"])
+        >>> (model.decision_function([[0], [10]]) > 0).tolist()
+        [False, True]
+        """
+        rows = self._new_rows(X)
+        return self.model_.decision_function(rows)
 
     @property
     def classes_(self) -> Array:
+        """The labels, sorted."""
         assert isinstance(self.model_.target, Classes)
         return self.model_.target.labels
 
     def to_rds(self, path: PathLike) -> None:
-        """Write list(theta.h, theta.out, classes, columns) for the lab's R predict."""
+        """Write ``list(theta.h, theta.out, classes, columns)`` for the lab's R ``predict``.
 
+        The model needs one hidden layer of "logistic" or "tanh" units. The scaling is folded into
+        the weights, and `columns` names the columns of the design matrix.
+
+        Parameters
+        ----------
+        path : str or path
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> model = NetClassifier(3, "logistic").fit([[1], [2], [8], [9]], ["a", "a", "b", "b"])
+        >>> with TemporaryDirectory() as folder:
+        ...     model.to_rds(f"{folder}/model.rds")
+        """
         check_is_fitted(self)
         write_rds(lab_models.as_r_list(self.model_), path)
 
@@ -319,16 +225,52 @@ class NetClassifier(ClassifierMixin, _Net, Settings):
     def from_weights(
         cls, theta_h: ArrayLike, theta_out: ArrayLike, classes: ArrayLike | None = None
     ) -> Self:
-        """A fitted model from the lab's two matrices. The classes default to 1, 2, ..."""
+        """A fitted model from the lab's two matrices. Like the lab, it refuses a missing value.
+
+        Parameters
+        ----------
+        theta_h : array-like of shape (units, 1 + inputs)
+        theta_out : array-like of shape (classes, 1 + units)
+        classes : array-like, optional
+            By default 1, 2 and so on.
+
+        Returns
+        -------
+        NetClassifier
+
+        Examples
+        --------
+        >>> model = NetClassifier.from_weights([[0, 1]], [[1, -2], [-1, 2]], ["low", "high"])
+        >>> model.predict([[-3], [3]]).tolist()
+        ['low', 'high']
+        """
         return cls._around(lab_models.from_weights(theta_h, theta_out, classes))
 
     @classmethod
     def from_rds(cls, path: PathLike, ignore: Collection[str] = ()) -> Self:
-        """A fitted model from R's saveRDS(list(theta.h = , theta.out = , classes = ), path).
+        """A fitted model from R's ``saveRDS(list(theta.h = , theta.out = ), path)``.
 
-        The list may hold columns, center and scale too. Name any other part in `ignore`.
+        Parameters
+        ----------
+        path : str or path
+            The list may also hold the names `classes` and `columns`, and the `center` and `scale`
+            with which R's ``scale`` prepared the rows: each one number, or one for each column.
+        ignore : collection of str
+            Other parts to pass over. Any other is an error, as it may say how rows are prepared.
+
+        Returns
+        -------
+        NetClassifier
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> model = NetClassifier.from_weights([[0, 1]], [[1, -2], [-1, 2]], ["low", "high"])
+        >>> with TemporaryDirectory() as folder:
+        ...     model.to_rds(f"{folder}/model.rds")
+        ...     NetClassifier.from_rds(f"{folder}/model.rds").classes_.tolist()
+        ['low', 'high']
         """
-
         parts = read_rds(path)
         try:
             return cls._around(lab_models.from_r_list(parts, ignore))
@@ -336,11 +278,61 @@ class NetClassifier(ClassifierMixin, _Net, Settings):
             raise ValueError(f"{path}: {error}") from None
 
 
-class NetRegressor(RegressorMixin, _Net, CommonSettings):
-    """The same network for one or several numbers, which it learns by squared error.
+@dataclass(eq=False, repr=False)
+class NetRegressor(RegressorMixin, NetEstimator, CommonSettings):
+    """A fully connected network that predicts one or several numbers, learned by squared error.
 
-    It takes NetClassifier's parameters, but for `output` and `class_weight`. Each target is
-    standardised inside the model, so the costs are in its variances and predictions in its units.
+    Each target is standardised inside the model, so the costs are in its variances. Predictions
+    are in its own units.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : int, sequence of int or "auto"
+        The units in each hidden layer; ``()`` is a linear model. "auto" is one layer of 100 units,
+        or of 32 for a small or very wide table.
+    activation : str or sequence of str, default "relu"
+        "relu", "leaky_relu", "tanh", "logistic" or "identity"; or one for each layer.
+    solver : "auto", "adam", "sgd", "lbfgs", "bfgs" or "nlminb"
+        "auto" goes by the size of the data. `NetClassifier` says what "auto" chooses, here and
+        in the other parameters.
+    alpha : float or "auto"
+        The strength of the L2 penalty. "auto" chooses it on held-out rows.
+    keep_prob : float or sequence of float, default 1
+        The chance that dropout keeps a hidden unit in training.
+    init : "auto", "he", "xavier", "gaussian" or array-like
+        The rule for the starting weights, or a flat vector of them.
+    batch_size : int, "full" or "auto"
+        The rows in a batch.
+    learning_rate_init : float or "auto"
+        A number is a constant rate.
+    momentum, nesterovs_momentum : float and bool, default 0.9 and True
+        For "sgd".
+    beta_1, beta_2, epsilon : float, default 0.9, 0.999 and 1e-8
+        For "adam".
+    shuffle : bool, default True
+        Whether each epoch takes the rows in a new order.
+    max_iter : int or "auto"
+        Epochs, or iterations of a quasi-Newton solver.
+    early_stopping : bool, default False
+        Stop once the validation cost no longer falls, and restore the best weights.
+    validation_fraction : float, optional
+        The share of rows to hold out. By default it is 0.1 with `early_stopping`, and else none.
+    n_iter_no_change, tol : int and float, default 10 and 1e-4
+        How many epochs early stopping waits, and the least fall in cost that counts.
+    standardize : bool or "auto"
+        Whether to centre and scale the inputs. "auto" does not magnify factors or rare columns.
+    formula : str, optional
+        A one-sided R formula, such as ``"~ a * b + log(c)"``, over a table's columns.
+    random_state : int, RandomState or Generator, optional
+        The same one gives the same model.
+    verbose : bool, default False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    model_ : Model
+        All that was learned, which is what `save` stores. The other attributes that end in an
+        underscore, such as `alpha_`, `coefs_` and `history_`, are views of it.
 
     Examples
     --------
@@ -352,15 +344,30 @@ class NetRegressor(RegressorMixin, _Net, CommonSettings):
     """
 
     _task = "regression"
-    score = _Net.score
+    score = NetEstimator.score
 
-    @available_if(_can_step)
+    @available_if(_uses_descent)
     def partial_fit(
         self,
-        X: Table,
+        X: RowsLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         n_samples: int | None = None,
     ) -> Self:
-        """Train for one epoch more, as NetClassifier does. The first call fixes the scaling."""
-        return self._step(X, y, None, sample_weight, n_samples)
+        """Train for one epoch more. The first call fixes the scaling, filling and levels.
+
+        Parameters
+        ----------
+        X, y, sample_weight, n_samples
+            As for `NetClassifier.partial_fit`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> NetRegressor().partial_fit([[1], [9]], [2, 18]).partial_fit([[5]], [10]).n_iter_
+        2
+        """
+        return self._partial_fit(X, y, None, sample_weight, n_samples)

@@ -1,20 +1,26 @@
 """A fitted model: all that prediction needs, and the record of how it was trained."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.estimators.features import Features, Table
+from rnnport.estimators.features import Features
+from rnnport.estimators.inputs import Inputs, Matrix
+from rnnport.estimators.predictor import ModelPredictor
 from rnnport.estimators.settings import Settings
-from rnnport.estimators.targets import Numbers, Target, Task
+from rnnport.estimators.targets import NumericTarget, Target, Task
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS, probabilities
-from rnnport.training.inference import Answer, Predictor
+from rnnport.prediction.levels import warn_of_new_levels
+from rnnport.prediction.protocol import Predictor
+from rnnport.prediction.rows import described
+from rnnport.training.inference import Answer, ForwardPass
 from rnnport.training.partitions import is_dask
 from rnnport.training.rows import Scaling, read_features, row_values, spans
 lazy from rnnport.estimators.solvers import Memory
@@ -46,8 +52,8 @@ class Model:
     theta: Array
     scaling: Scaling | None = None
     run: Run = field(default_factory=Run)
-    reading: Mapping[str, object] = field(default_factory=dict)  # how a command read its table
-    memory: Memory | None = None  # for partial_fit; never saved
+    reading: Mapping[str, Any] = field(default_factory=dict)  # how a command read its table
+    memory: Memory | None = None  # for partial_fit; pickled, but not saved
 
     @property
     def task(self) -> Task:
@@ -58,56 +64,84 @@ class Model:
         """Each layer's (1 + inputs, units) weights, biases first: views of `theta`."""
         return self.network.matrices(self.theta)
 
-    def predict(self, X: Table) -> Array:
-        return self.apply(X, self.target.decode)
+    def predict(self, X: Inputs) -> Array:
+        return self.apply(self.checked(X), self.target.decode)
 
-    def predict_proba(self, X: Table) -> Array:
-        if isinstance(self.target, Numbers):
-            raise ValueError("this model predicts numbers, so it has no probabilities")
+    def predict_proba(self, X: Inputs) -> Array:
+        return self.outputs(self.checked(X))
+
+    def decision_function(self, X: Inputs) -> Array:
+        return self.apply(self.checked(X), self._decisions)
+
+    def predictor(self) -> Predictor:
+        return ModelPredictor(self.features, self.target, self.outputs)
+
+    def checked(self, X: Inputs) -> Inputs:
+        """X with its levels spelled as in training. New levels give a warning."""
+        encoder = self.features.encoder
+        if encoder.encoding is None or not isinstance(X, pd.DataFrame):
+            return X
+        frame = encoder.with_matched_levels(X)
+        unknown = encoder.unknown_values(frame)
+        for fault in unknown:
+            if fault.kind != "unseen" or self.features.filler is None:
+                raise ValueError(described(fault))
+        warn_of_new_levels(unknown)
+        return frame
+
+    def for_held_out_rows(self) -> Model:
+        """Held-out rows are part of the training table, so an empty one is scored too."""
+        return replace(self, features=self.features.filling_empty_rows())
+
+    def outputs(self, X: Inputs) -> Array:
+        """Each row's probabilities, or its numbers."""
         return self.apply(X, self.answers)
 
-    def answers(self, outputs: Array) -> Array:
+    def answers(self, logits: Array) -> Array:
         """From the last layer's outputs to probabilities, or to numbers in the target's units."""
-        if isinstance(self.target, Numbers):
-            return self.target.decode(outputs)
-        return probabilities(OUTPUTS[self.network.output].log_scores(outputs))
+        if isinstance(self.target, NumericTarget):
+            return self.target.decode(logits)
+        return probabilities(OUTPUTS[self.network.output].log_scores(logits))
 
-    def decisions(self, logits: Array) -> Array:
+    def _decisions(self, logits: Array) -> Array:
         if logits.shape[1] != 2:
             return logits
         return np.diff(OUTPUTS[self.network.output].log_scores(logits))[:, 0]
 
     def inputs(self, X: pd.DataFrame | Array) -> Array:
-        """What the first layer is given: encoded, filled, drawn in and standardised."""
+        """What the first layer is given: encoded, filled, compressed and standardised."""
         return read_features(self.features.matrix(X), slice(None), self.theta.dtype, self.scaling)
 
-    def apply(self, X: Table, answer: Answer) -> Array:
+    def apply(self, X: Inputs, answer: Answer) -> Array:
         """answer(the last layer's outputs) for every row of X. It is lazy if X is Dask's."""
-        features = self.features
         if is_dask(X):
-            features.design(X)  # so that the wrong columns are refused now, and not on a worker
-            sample = answer(np.zeros((1, self.network.sizes[-1]), self.theta.dtype))
-            chunks, lost = (X.chunks[0], *sample.shape[1:]), [1] * (2 - sample.ndim)
-            return X.map_blocks(self.apply, answer, meta=sample[:0], chunks=chunks, drop_axis=lost)
-        if features.encoding is None:
-            X = features.design(X).matrix
+            return self._apply_lazily(X, answer)
+        features = self.features
+        if features.encoder.encoding is None:
+            X = features.encoder.design(X).matrix
             if not features.gap_counts and features.tails is None:
-                # The predictor refuses a gap, so rows without one need no search for it.
-                try:  # not suppress, which would slow a single row by a twentieth
-                    return self._predictor(X, answer)
-                except ValueError:
-                    pass
+                # The forward pass refuses a gap, so rows without one need no search for it.
+                with suppress(ValueError):
+                    return self._forward(X, answer)
+        is_frame = isinstance(X, pd.DataFrame)
         rows = X.iloc if isinstance(X, pd.DataFrame) else X
-        width = features.width if isinstance(X, pd.DataFrame) or features.tails else row_values(X)
-        parts = [
-            self._predictor(features.matrix(rows[at], at.start), answer, at.start)
-            for at in spans(X.shape[0], max(1, PART_CELLS // width)) or [slice(0, 0)]
-        ]
+        width = features.width if is_frame or features.tails else row_values(X)
+        parts = []
+        for span in spans(X.shape[0], max(1, PART_CELLS // width)) or [slice(0, 0)]:
+            matrix = features.matrix(rows[span], span.start)
+            parts.append(self._forward(matrix, answer, span.start))
         return np.concatenate(parts)
 
+    def _apply_lazily(self, X: Matrix, answer: Answer) -> Array:
+        self.features.encoder.design(X)  # the wrong columns are refused now, and not on a worker
+        sample = answer(np.zeros((1, self.network.sizes[-1]), self.theta.dtype))
+        chunks = (X.chunks[0], *sample.shape[1:])
+        lost_axes = [1] if sample.ndim == 1 else []
+        return X.map_blocks(self.apply, answer, meta=sample[:0], chunks=chunks, drop_axis=lost_axes)
+
     @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self.network, self.theta, self.scaling)
+    def _forward(self) -> ForwardPass:
+        return ForwardPass(self.network, self.theta, self.scaling)
 
 
 class Fitted(Protocol):

@@ -9,16 +9,30 @@ import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.checks import choice, numeric, require_finite, whole_number
-from rnnport.estimators.settings import AUTO, Settings, drops, is_auto, listed, number, per_layer
+from rnnport.estimators.settings import (
+    AUTO,
+    DESCENTS,
+    Settings,
+    drops,
+    in_range,
+    is_auto,
+    listed,
+    per_layer,
+)
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.initial import RULES, initial_weights
 from rnnport.net.layout import Network
 from rnnport.net.updates import Descent
+from rnnport.training.backends import Backend, choose_backend
+from rnnport.training.partitions import Data
 
 MAX_WEIGHTS = 10**9
 
 # MLPClassifier's defaults.
-UNITS, RATE, BATCH, ITERATIONS = 100, 0.001, 200, 200
+UNITS = 100
+RATE = 0.001
+BATCH = 200
+ITERATIONS = 200
 
 # Up to here "auto" takes the full batch. Past it, mini-batches learn more for the same work.
 SMALL_ROWS = 2_000
@@ -31,7 +45,7 @@ FALLING_RATE = 0.01
 FALLING_STEPS = 3_000
 FALLING_EPOCHS = (30, 400)
 
-MOST_DRAWN_IN = 2**21  # rows times inputs
+MOST_COMPRESSED = 2**21  # rows times inputs
 
 # A trial of one alpha gets this share of a whole fit's iterations.
 TRIAL_SHARE = 0.3
@@ -46,8 +60,13 @@ class Plan:
     n_iter: int
     falling: bool  # whether the learning rate falls to 0 over the run
 
+    def backend(self, data: Data, n_epochs: int) -> Backend:
+        batch_size = self.batch_size if self.solver in DESCENTS else None
+        return choose_backend(self.network, data, n_epochs, batch_size)
+
     def descent(self, decay: float) -> Descent:
-        given, hidden = self.settings, self.network.sizes[1:-1]
+        given = self.settings
+        hidden = self.network.sizes[1:-1]
         rate = RATE if is_auto(given.learning_rate_init) else float(given.learning_rate_init)
         if self.falling:
             rate = min(FALLING_RATE, 1 / max(hidden, default=1))  # wide layers want short steps
@@ -56,7 +75,7 @@ class Plan:
             self.solver,
             rate,
             decay,
-            tuple(number("keep_prob", p) for p in keep),
+            tuple(in_range("keep_prob", p) for p in keep),
             given.shuffle,
             float(given.momentum),
             given.nesterovs_momentum,
@@ -89,9 +108,9 @@ def is_default_network(settings: Settings) -> bool:
     return default and is_auto(settings.standardize)
 
 
-def draws_in_tails(settings: Settings, n_values: int) -> bool:
+def compresses_outliers(settings: Settings, n_values: int) -> bool:
     """Only for a table that is small enough to copy."""
-    return is_default_network(settings) and n_values <= MOST_DRAWN_IN
+    return is_default_network(settings) and n_values <= MOST_COMPRESSED
 
 
 def gives_levels_inputs(settings: Settings) -> bool:
@@ -101,7 +120,8 @@ def gives_levels_inputs(settings: Settings) -> bool:
 
 
 def plan(settings: Settings, network: Network, n_rows: int, distributed: bool = False) -> Plan:
-    solver, falling = settings.solver, False
+    solver = settings.solver
+    falling = False
     if solver == AUTO:
         own_rate = not is_auto(settings.learning_rate_init)
         descends = own_rate or drops(settings) or not is_auto(settings.batch_size)

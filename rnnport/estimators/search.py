@@ -1,4 +1,8 @@
-"""Choosing alpha: short fits on part of the training rows, scored on the rest of them."""
+"""Choosing alpha: short fits on part of the training rows, scored on the rest of them.
+
+They try 10, 3, 1 and so on until the held-out loss rises, or go upwards if 10 did best. The alpha
+chosen is at the bottom of that curve. Below 50 rows there is no search.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnport.arrays import Array
+from rnnport.engine.interface import SummedLoss
 from rnnport.estimators import plans, splits
-from rnnport.estimators.solvers import Memory, Outcome, solve
+from rnnport.estimators.solvers import Memory, Solution, solve
 from rnnport.estimators.weights import counted_rows
 from rnnport.net.layout import Network
 from rnnport.net.updates import State
-from rnnport.training.objective import Summer, summer
+from rnnport.training.backends import Backend, summed_loss
 from rnnport.training.partitions import Data, Partitions
 from rnnport.training.rows import Rows
 
@@ -30,13 +35,13 @@ RISE = 1.003  # losses nearer than this are level
 USUAL_TRIALS = 4
 
 
-class Choice(NamedTuple):
+class AlphaChoice(NamedTuple):
     alpha: float
     losses: dict[float, float]  # held out, in the order tried
-    interrupted: Outcome | None = None  # the trial that Ctrl-C ended
+    interrupted: Solution | None = None  # the trial that Ctrl-C ended
 
 
-class Folds(NamedTuple):
+class SearchFolds(NamedTuple):
     sample: Rows
     pairs: list[tuple[Rows, Rows]]  # rows to train on and rows to score; none, if too few
     seed: int  # every trial meets the same batches, so that chance does not decide between them
@@ -53,17 +58,18 @@ def _n_fits(n_rows: int, network: Network) -> int:
     return 3 if n_rows < min(ONE_SPLIT_ROWS, ONE_SPLIT_ROWS_TIMES_WEIGHTS / weights) else 1
 
 
-def expected_passes(plan: plans.Plan, n_rows: int) -> int:
+def expected_epochs(plan: plans.Plan, n_rows: int) -> int:
     """About how many passes over the training rows a search makes."""
     n = min(n_rows, MOST_ROWS)
     share = max(1, _n_fits(n, plan.network) - 1) * n / n_rows
     return round(USUAL_TRIALS * plans.trial(plan, n).n_iter * share) if n >= plans.FEW_ROWS else 0
 
 
-def deal(data: Data, network: Network, rng: np.random.Generator) -> Folds:
+def make_folds(data: Data, network: Network, rng: np.random.Generator) -> SearchFolds:
     """Every fold of a small table, or a fifth of a large."""
     sample = _sample(data, rng)
-    rows, fits = np.asarray(sample.locate(slice(None))), _n_fits(len(sample), network)
+    rows = np.asarray(sample.locate(slice(None)))
+    fits = _n_fits(len(sample), network)
     strata = sample.y[rows] if sample.y.ndim == 1 else np.zeros(len(rows), int)
     fold = splits.folds(strata, fits if fits > 1 else 5, rng)
     fold[np.bincount(strata)[strata] == 1] = -1  # held out, a lone row's class cannot be learned
@@ -72,38 +78,42 @@ def deal(data: Data, network: Network, rng: np.random.Generator) -> Folds:
         for k in range(fits)
         if (fold == k).any() and len(rows) >= plans.FEW_ROWS
     ]
-    return Folds(sample, pairs, int(rng.integers(2**62)))
+    return SearchFolds(sample, pairs, int(rng.integers(2**62)))
 
 
-def held_out_loss(scorers: Sequence[Summer], thetas: Sequence[Array]) -> float:
+def held_out_loss(scorers: Sequence[SummedLoss], thetas: Sequence[Array]) -> float:
     """The mean over all the folds' rows, each fold scored by its own weights."""
-    total = sum(scorer(theta, False).loss for scorer, theta in zip(scorers, thetas, strict=True))
+    pairs = zip(scorers, thetas, strict=True)
+    total = sum(scorer(theta, with_gradient=False).loss for scorer, theta in pairs)
     return total / sum(scorer.total_weight for scorer in scorers)
 
 
-def choose_alpha(plan: plans.Plan, data: Data, start: Array, folds: Folds, passes: int) -> Choice:
+def choose_alpha(
+    plan: plans.Plan, data: Data, start: Array, folds: SearchFolds, backend: Backend
+) -> AlphaChoice:
     sample, pairs, seed = folds
     if not pairs:
         # On a handful of rows, a fixed alpha would leave nothing to learn.
-        return Choice(min(2, counted_rows(data) / plans.FEW_ROWS), {})
-    trial, network = plans.trial(plan, len(sample)), plan.network
-    passes = passes * len(data) // len(pairs[0][0])
-    scorers = [summer(network, held, 0) for _, held in pairs]
+        return AlphaChoice(min(2, counted_rows(data) / plans.FEW_ROWS), {})
+    trial = plans.trial(plan, len(sample))
+    network = plan.network
+    scorers = [summed_loss(network, held, Backend.NUMPY) for _, held in pairs]
     losses: dict[float, float] = {}
 
     def loss_of(alpha: float) -> float:
         thetas = []
         for train, _ in pairs:
             memory = Memory(State(network, data.dtype), np.random.default_rng(seed))
-            decay, label = alpha / counted_rows(train), f"trying alpha {alpha:.3g}"
-            outcome = solve(trial, train, start, decay, memory, passes, label=label)
-            if outcome.interrupted:
-                raise _Interrupted(Choice(alpha, losses, outcome))
-            thetas.append(outcome.theta)
+            decay = alpha / counted_rows(train)
+            label = f"trying alpha {alpha:.3g}"
+            solution = solve(trial, train, start, decay, memory, backend, label=label)
+            if solution.interrupted:
+                raise _Interrupted(AlphaChoice(alpha, losses, solution))
+            thetas.append(solution.theta)
         return held_out_loss(scorers, thetas)
 
     try:
-        return Choice(best_alpha(loss_of, sample, losses), losses)
+        return AlphaChoice(best_alpha(loss_of, sample, losses), losses)
     except _Interrupted as stop:
         return stop.args[0]
 
@@ -132,8 +142,11 @@ def _walk(loss_at: Callable[[int], float]) -> None:
         if seen[-1] > RISE * min(seen):
             break
     best = seen[0]
-    for step in range(FIRST + 1, len(ALPHAS)) if best <= RISE * min(seen) else ():
-        if (loss := loss_at(step)) >= best:
+    if best > RISE * min(seen):
+        return
+    for step in range(FIRST + 1, len(ALPHAS)):
+        loss = loss_at(step)
+        if loss >= best:
             break
         best = loss
 

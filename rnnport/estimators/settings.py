@@ -1,4 +1,4 @@
-"""The estimators' parameters, and their checks. docs/deep-networks.md explains each."""
+"""The estimators' parameters, and their checks. NetClassifier's docstring explains each."""
 
 import math
 import numbers
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rnnport.checks import choice, whole_number
 
-type Seed = "int | np.random.RandomState | np.random.Generator | None"
+type Seed = int | np.random.RandomState | np.random.Generator | None
 
 AUTO = "auto"
 DESCENTS = ("adam", "sgd")
@@ -70,11 +70,13 @@ def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == AUTO
 
 
-def number(name: str, value: object) -> float:
+def in_range(name: str, value: object) -> float:
     least, most, ends = RANGES[name]
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
         x = float(value)
-        if least < x < most or (x, ends[0]) == (least, "[") or (x, ends[1]) == (most, "]"):
+        above_least = x >= least if ends[0] == "[" else x > least
+        below_most = x <= most if ends[1] == "]" else x < most
+        if above_least and below_most:
             return x
     raise ValueError(f"{name} must be a number in {ends[0]}{least}, {most}{ends[1]}; got {value!r}")
 
@@ -94,7 +96,7 @@ def per_layer(name: str, value: object, n_layers: int) -> list[object]:
 
 
 def drops(settings: Settings) -> bool:
-    return min([number("keep_prob", p) for p in listed(settings.keep_prob)], default=1) < 1
+    return min([in_range("keep_prob", p) for p in listed(settings.keep_prob)], default=1) < 1
 
 
 def check(settings: Settings) -> None:
@@ -106,7 +108,7 @@ def check(settings: Settings) -> None:
     }
     for name, value in given.items():
         if name in RANGES and name != "keep_prob":
-            number(name, value)
+            in_range(name, value)
         elif name in ("max_iter", "n_iter_no_change"):
             whole_number(value, name)
         elif name in ("shuffle", "nesterovs_momentum", "early_stopping", "standardize"):
@@ -115,6 +117,10 @@ def check(settings: Settings) -> None:
         elif name == "batch_size" and value not in ("full", None):
             whole_number(value, "batch_size, if not 'auto' or 'full',")
     choice(settings.solver, "solver", SOLVERS)
+    if settings.formula is not None and not str(settings.formula).lstrip().startswith("~"):
+        raise ValueError(
+            f"formula must be one-sided, like '~ a + log(b)'; got {settings.formula!r}"
+        )
     if drops(settings) and settings.solver not in (AUTO, *DESCENTS):
         raise ValueError(
             f"solver={settings.solver!r} cannot use dropout: it compares costs between steps, and "

@@ -11,13 +11,15 @@ lazy from tqdm.auto import tqdm
 
 from rnnport.arrays import Array
 from rnnport.checks import require_finite
+from rnnport.engine.interface import SummedLoss
 from rnnport.engine.threads import serial_blas
 from rnnport.estimators.plans import Plan
 from rnnport.estimators.settings import DESCENTS
 from rnnport.net.updates import State
+from rnnport.training.backends import Backend, summed_loss
+from rnnport.training.cost import Cost
 from rnnport.training.descent import epochs
 from rnnport.training.monitor import Monitor, StopTraining
-from rnnport.training.objective import Objective, Summer, summer
 from rnnport.training.partitions import Data
 lazy from rnnport.r.optim import nlminb
 lazy from rnnport.r.optim.bfgs import bfgs
@@ -30,7 +32,7 @@ class Memory(NamedTuple):
     rng: np.random.Generator
 
 
-class Outcome(NamedTuple):
+class Solution(NamedTuple):
     theta: Array
     history: dict[str, list[float]]
     best_iteration: int | None
@@ -43,15 +45,14 @@ def solve(
     start: Array,
     decay: float,
     memory: Memory,
-    passes: int,
-    validation: Summer | None = None,
+    backend: Backend,
+    validation: SummedLoss | None = None,
     label: str | None = None,
-) -> Outcome:
-    """Ctrl-C keeps the weights reached. `passes` is the length of the whole job, as for `summer`.
-
-    A progress bar with a `label` is cleared when it ends.
-    """
-    settings, theta, interrupted = plan.settings, start.astype(data.dtype), False
+) -> Solution:
+    """Ctrl-C keeps the weights reached. A progress bar with a `label` is cleared when it ends."""
+    settings = plan.settings
+    theta = start.astype(data.dtype)
+    interrupted = False
     stops = settings.early_stopping and validation is not None
     with _progress(plan, label) as report, np.errstate(all="ignore"):
         patience = int(settings.n_iter_no_change) if stops else None
@@ -63,33 +64,46 @@ def solve(
         try:
             with suppress(StopTraining):
                 if plan.solver in DESCENTS:
-                    steps = (plan.descent(decay), plan.batch_size, plan.n_iter, memory.rng, passes)
-                    for scores in epochs(plan.network, data, theta, memory.state, *steps):
-                        record(*scores)
+                    for cost, accuracy in epochs(
+                        plan.network,
+                        data,
+                        theta,
+                        memory.state,
+                        plan.descent(decay),
+                        plan.batch_size,
+                        plan.n_iter,
+                        memory.rng,
+                        backend,
+                    ):
+                        record(cost, accuracy)
                 else:
-                    objective = Objective(summer(plan.network, data, passes), decay)
+                    objective = Cost(summed_loss(plan.network, data, backend), decay)
                     _minimise(plan, objective, theta, record)
         except KeyboardInterrupt:
             if not np.isfinite(theta).all():
                 raise
             interrupted = True
     entries = monitor.history
-    history = {name: [entry[name] for entry in entries] for first in entries[:1] for name in first}
+    names = entries[0] if entries else ()
+    history = {name: [entry[name] for entry in entries] for name in names}
     kept = theta if monitor.best is None else monitor.best
-    return Outcome(kept, history, monitor.best_epoch or None, interrupted)
+    return Solution(kept, history, monitor.best_epoch or None, interrupted)
 
 
 def _minimise(
-    plan: Plan, objective: Objective, theta: Array, record: Callable[[float, float], None]
+    plan: Plan, objective: Cost, theta: Array, record: Callable[[float, float], None]
 ) -> None:
     """The quasi-Newton solvers, on the full batch. They move `theta` in place."""
-    start, n, moved = theta.astype(float), plan.n_iter, False
+    start = theta.astype(float)
+    n = plan.n_iter
+    moved = False
 
     def arrive(point: Array) -> Array:
         """Record a step, and return the gradient: R's optimisers ask for it once at each point."""
         nonlocal moved
         gradient = objective.gradient(point)
-        theta[:], moved = point, True
+        theta[:] = point
+        moved = True
         record(objective.value, objective.accuracy)
         return gradient
 
@@ -98,7 +112,8 @@ def _minimise(
     if plan.solver == "bfgs":
 
         def checked(point: Array) -> Array:
-            require_finite(gradient := arrive(point), "the gradient")
+            gradient = arrive(point)
+            require_finite(gradient, "the gradient")
             return gradient
 
         theta[:] = bfgs(objective.cost, checked, start, n).x
@@ -109,7 +124,9 @@ def _minimise(
         options = {"maxiter": n, "maxfun": 50 * n, "gtol": plan.settings.tol}
         # SciPy's own vector sums are too short for threads, which would spin against ours.
         with serial_blas():
-            fit = minimize(objective, start, (), "L-BFGS-B", True, callback=arrive, options=options)
+            fit = minimize(
+                objective, start, method="L-BFGS-B", jac=True, callback=arrive, options=options
+            )
         theta[:] = fit.x
     if not moved:
         arrive(theta.astype(float))

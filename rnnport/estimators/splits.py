@@ -12,7 +12,8 @@ def _shuffled(strata: Array, rng: np.random.Generator) -> Array:
 
 def split(strata: Array, fraction: float, rng: np.random.Generator) -> tuple[Array, Array]:
     """Rows to train on and rows to hold out. Every class keeps a row to train on."""
-    order, counts = _shuffled(strata, rng), np.bincount(strata)
+    order = _shuffled(strata, rng)
+    counts = np.bincount(strata)
     # Rounding the running total keeps the whole share right when the classes are small.
     taken = np.diff(np.rint(np.cumsum(counts) * fraction), prepend=0)
     rank = np.arange(len(strata)) - np.repeat(np.cumsum(counts) - counts, counts)

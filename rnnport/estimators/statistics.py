@@ -20,7 +20,7 @@ from rnnport.training.rows import (
 CODED_SCALE = 2 / 3
 
 # From a block of rows, their weights and the number of the first.
-BlockSums = Callable[[Features, Array, int], Array]
+type BlockSums = Callable[[Features, Array, int], Array]
 
 
 def _total(data: Data, sums: BlockSums) -> Array:
@@ -30,11 +30,11 @@ def _total(data: Data, sums: BlockSums) -> Array:
 
 @np.errstate(all="ignore")
 def _add_blocks(sums: BlockSums, rows: Rows, first_row: int) -> Array:
-    total, n = np.zeros(()), len(rows)
+    total = np.zeros(())
     # Each block gives a sum for every column, so a sparse block should hold as many values.
     values = max(1, rows.row_values)
     step = max(block_rows(8 * values), rows.X.shape[1] // values)
-    for span in spans(n, step):
+    for span in spans(len(rows), step):
         weights = np.ones(span.stop - span.start) if rows.weights is None else rows.weights[span]
         total = total + sums(rows.X[span], weights, first_row + span.start)
     return total
@@ -50,14 +50,16 @@ def _mapped(block: Features, function: Callable[[Array], Array]) -> Features:
 def _known_sums(names: list[str] | None, block: Features, weights: Array, first_row: int) -> Array:
     """By column: the sum and the weight of known values; the gaps in training rows, and in all."""
     sums = np.zeros((4, block.shape[1]))
-    sums[0], sums[1] = weights.astype(np.result_type(block.dtype, "f4")) @ block, weights.sum()
+    sums[0] = weights.astype(np.result_type(block.dtype, np.float32)) @ block
+    sums[1] = weights.sum()
     if not np.isfinite(sums[0]).all():
         known = _mapped(block, lambda x: np.where(np.isnan(x), 0, x))
         require_finite_rows(known, first_row, None if names is None else np.array(names, object))
         gaps = _mapped(block, np.isnan)
         sums[0] = weights @ known
         sums[1] = weights @ ~gaps if isinstance(gaps, np.ndarray) else sums[1] - weights @ gaps
-        sums[2], sums[3] = (weights > 0).astype(float) @ gaps, np.ones(len(weights)) @ gaps
+        sums[2] = (weights > 0).astype(float) @ gaps
+        sums[3] = np.ones(len(weights)) @ gaps
     return sums
 
 
@@ -77,7 +79,8 @@ def _spread_sums(
     """By column: the sums of x - origin and of its square; the weights of x != 0 and of x == 1."""
     sums = np.zeros((4, block.shape[1]))
     offsets = block.astype(float) if origin is None else block - origin
-    sums[0], sums[1] = weights @ offsets, weights @ _mapped(offsets, np.square)
+    sums[0] = weights @ offsets
+    sums[1] = weights @ _mapped(offsets, np.square)
     if count:
         sums[2] = weights @ _mapped(block, lambda x: (x != 0).astype(float))
         sums[3] = weights @ _mapped(block, lambda x: (x == 1).astype(float))
@@ -98,7 +101,8 @@ def scaling(data: Data, origin: Array, coded: Array | None = None) -> tuple[Scal
     sums = partial(_spread_sums, origin if dense else None, coded is not None or not dense)
     shift, square, nonzero, ones = _total(data, sums) / data.total_weight()
     if dense:
-        mean, variance = origin + shift, np.maximum(square - shift**2, 0)
+        mean = origin + shift
+        variance = np.maximum(square - shift**2, 0)
         scale = np.sqrt(variance)
         # A column that varies only by rounding is a constant.
         precision = np.finfo(data.dtype)
@@ -108,12 +112,14 @@ def scaling(data: Data, origin: Array, coded: Array | None = None) -> tuple[Scal
             scale[coded | (ones == nonzero)] = CODED_SCALE
         scale[constant] = 1
     else:
-        mean, scale = np.zeros_like(shift), np.fmax(1, np.sqrt(square / nonzero))
+        mean = np.zeros_like(shift)
+        scale = np.fmax(1, np.sqrt(square / nonzero))
         constant = nonzero == 0
     _require_moderate(scale.astype(data.dtype))
     return Scaling(mean.astype(data.dtype), scale.astype(data.dtype)), constant
 
 
 def _require_moderate(values: Array) -> None:
-    if not (fine := np.isfinite(values)).all():
+    fine = np.isfinite(values)
+    if not fine.all():
         raise ValueError(f"column {fine.argmin() + 1} holds numbers too large to add up")

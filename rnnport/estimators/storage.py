@@ -3,19 +3,23 @@
 import json
 import os
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.atomic import atomic_write
+from rnnport.estimators.encoder import ColumnEncoder
 from rnnport.estimators.features import Features
+from rnnport.estimators.gaps import GapFiller
+from rnnport.estimators.migrations import Json, upgraded
 from rnnport.estimators.model import Model, Run
 from rnnport.estimators.settings import Settings
 from rnnport.estimators.tails import Tails
-from rnnport.estimators.targets import Classes, Numbers, Target
+from rnnport.estimators.targets import Classes, NumericTarget, Target
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.layout import Network
 from rnnport.net.losses import CLASS_OUTPUTS
@@ -23,9 +27,9 @@ from rnnport.r.formula import Encoding
 from rnnport.training.rows import Scaling
 
 type PathLike = str | os.PathLike[str]
-type Json = dict[str, Any]  # as it comes from the file, before it is checked
+type MemberReader = Callable[[str], bytes]
 
-FORMAT = 2
+FORMAT = 3
 KIND = "rnnport model"
 MAX_INFLATED = 2**26
 STREAMED_HISTORY = 100  # entries saved after partial_fit, which may be called without end
@@ -37,50 +41,72 @@ class NewerFormat(ValueError):
 
 
 def write(model: Model, path: PathLike) -> None:
-    features, run = model.features, model.run
-    if run.streamed:
-        run = replace(run, history={k: v[-STREAMED_HISTORY:] for k, v in run.history.items()})
-    header = {
+    if model.run.streamed:
+        recent = {name: values[-STREAMED_HISTORY:] for name, values in model.run.history.items()}
+        model = replace(model, run=replace(model.run, history=recent))
+    try:
+        text = json.dumps(header_of(model), default=np.generic.item)
+    except TypeError:
+        raise TypeError("only classes that are text, numbers or logicals can be saved") from None
+    filler = model.features.filler
+    arrays = array_members(model.theta, model.scaling, filler.means if filler else None)
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, data in {"model.json": text.encode(), **arrays}.items():
+            archive.writestr(zipfile.ZipInfo(name), data)  # undated: equal models, equal bytes
+
+
+def header_of(model: Model) -> Json:
+    return common_header(model) | {"format": FORMAT, "features": _features_json(model.features)}
+
+
+def common_header(model: Model) -> Json:
+    """The entries that have not changed since format 2."""
+    return {
         "kind": KIND,
-        "format": FORMAT,
         "settings": {name: _to_json(value) for name, value in vars(model.settings).items()},
         "network": asdict(model.network),
         "dtype": model.theta.dtype.name,
         "standardized": model.scaling is not None,
-        "features": {
-            "n_columns": features.n_columns,
-            "names": features.names,
-            "encoding": features.encoding and json.loads(features.encoding.to_json()),
-            "logicals": features.logicals,
-            "fills": features.fills,
-            "gap_counts": list(features.gap_counts.items()),
-            "tails": features.tails and [part.tolist() for part in features.tails],
-            "unmet": features.unmet,
-        },
         "target": _target_json(model.target),
-        "run": vars(run) | {"search": list(run.search.items())},
+        "run": vars(model.run) | {"search": list(model.run.search.items())},
         "reading": dict(model.reading),
     }
-    try:
-        members = {"model.json": json.dumps(header, default=np.generic.item).encode()}
-    except TypeError:
-        raise TypeError("only classes that are text, numbers or logicals can be saved") from None
-    arrays = {"theta": model.theta, **(model.scaling._asdict() if model.scaling else {})}
-    members |= {
-        name: a.astype(_DTYPES[model.theta.dtype.name]).tobytes() for name, a in arrays.items()
+
+
+def array_members(theta: Array, scaling: Scaling | None, means: Array | None) -> dict[str, bytes]:
+    arrays = {"theta": theta}
+    if scaling is not None:
+        arrays |= {"mean": scaling.mean, "scale": scaling.scale}
+    dtype = _DTYPES[theta.dtype.name]
+    members = {name: array.astype(dtype).tobytes() for name, array in arrays.items()}
+    if means is not None:
+        members["fill"] = means.astype(_DTYPES["float64"]).tobytes()
+    return members
+
+
+def _features_json(features: Features) -> Json:
+    encoder = features.encoder
+    return {
+        "n_columns": encoder.n_columns,
+        "names": encoder.names,
+        "encoding": encoder.encoding and json.loads(encoder.encoding.to_json()),
+        "logicals": encoder.logicals,
+        "unmet": dict(encoder.unmet),
+        "left_out": dict(encoder.left_out),
+        "fills": features.filler is not None,
+        "fills_empty_rows": features.filler is not None and features.filler.fills_empty_rows,
+        "gap_counts": list(features.gap_counts.items()),
+        "tails": features.tails and [part.tolist() for part in features.tails],
     }
-    if features.means is not None:
-        members["fill"] = features.means.astype(_DTYPES["float64"]).tobytes()
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(zipfile.ZipInfo(name), data)  # undated: equal models, equal bytes
 
 
 def _target_json(target: Target) -> Json:
-    if isinstance(target, Numbers):
+    if isinstance(target, NumericTarget):
         return vars(target) | {"mean": target.mean.tolist(), "scale": target.scale.tolist()}
     labels = target.labels
-    plain = labels.astype(str) if labels.dtype.kind in "mMS" else labels
+    plain = labels.astype(str) if labels.dtype.kind in "MS" else labels
+    if labels.dtype.kind == "m":  # NumPy does not read back the text of a duration
+        plain = labels.astype(np.int64)
     return {"labels": plain.tolist(), "dtype": labels.dtype.str}
 
 
@@ -102,9 +128,10 @@ def read(path: PathLike) -> Model:
     with open(os.path.expanduser(path), "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                return _model(_header(archive), archive)
+                member = partial(_member, archive)
+                return model_from(json.loads(member("model.json")), member)
         except NewerFormat as error:
-            raise ValueError(f"{path} {error}") from None
+            raise ValueError(f"{path}: {error}") from None
         except Exception as error:  # zipfile and json each fail in many ways on damaged bytes
             raise ValueError(f"{path} is damaged or is not an rnnport model: {error}") from None
 
@@ -118,83 +145,53 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(info.file_size + 1)
 
 
-def _header(archive: zipfile.ZipFile) -> Json:
-    header = json.loads(_member(archive, "model.json"))
+def model_from(header: Json, member: MemberReader) -> Model:
+    """The model that a header of any format describes."""
     if header["kind"] != KIND or header["format"] < 1:
         raise ValueError("its header is another program's")
     if header["format"] > FORMAT:
         raise NewerFormat(
-            f"has model format {header['format']}, from a newer rnnport; this one reads up to "
+            f"the model has format {header['format']}, from a newer rnnport; this one reads up to "
             f"{FORMAT}, so upgrade it"
         )
-    return _from_format_1(header) if header["format"] == 1 else header
-
-
-def _from_format_1(old: Json) -> Json:
-    """Its models were all classifiers, and learned nothing to fill a gap with."""
-    m, alpha = sum(old["parts"].values()), old["parameters"]["alpha"]
-    return {
-        "settings": old["parameters"],
-        "network": {name: old[name] for name in ("sizes", "activations", "output")},
-        "dtype": old["dtype"],
-        "standardized": old["standardized"],
-        "features": {
-            "n_columns": old["n_features"],
-            "names": old["feature_names"],
-            "encoding": old["encoding"],
-            "logicals": [],
-            "fills": False,
-            "gap_counts": [],
-            "tails": None,
-            "unmet": {},
-        },
-        "target": {"labels": old["classes"], "dtype": old["class_dtype"]},
-        "run": {
-            "solver": old["solver"],
-            "alpha": (min(2, m / 50) if alpha == "auto" else alpha) if m else None,
-            "n_rows": m,
-            "search": [],
-            "history": old["history"],
-            "n_iter": len(old["history"].get("cost", ())) - (old["solver"] == "nlminb"),
-            "best_iteration": old["best_iteration"],
-        },
-        "reading": {},
-    }
-
-
-def _model(header: Json, archive: zipfile.ZipFile) -> Model:
-    def array(name: str, size: int, dtype: str = header["dtype"]) -> Array:
-        values = np.frombuffer(_member(archive, name), _DTYPES[dtype])
-        if len(values) != size or not np.isfinite(values).all():
-            raise ValueError(f"{name} does not hold {size} finite numbers")
-        return values.astype(dtype)
-
+    header = upgraded(header)
     network = Network(**{name: _from_json(value) for name, value in header["network"].items()})
-    n_inputs, stored, target = network.sizes[0], header["features"], _target(header["target"])
-    features = Features(
+    features = _features(header["features"], member)
+    target = _target(header["target"])
+    if not _fit_together(features, network, target):
+        raise ValueError("its columns, layers and target do not fit together")
+    dtype = header["dtype"]
+    scaling = None
+    if header["standardized"]:
+        mean = _array(member, "mean", features.width, dtype)
+        scaling = Scaling(mean, _array(member, "scale", features.width, dtype))
+    settings = Settings(**{name: _from_json(value) for name, value in header["settings"].items()})
+    run = Run(**header["run"] | {"search": dict(header["run"]["search"])})
+    theta = _array(member, "theta", network.n_weights, dtype)
+    return Model(settings, features, target, network, theta, scaling, run, header["reading"])
+
+
+def _array(member: MemberReader, name: str, size: int, dtype: str) -> Array:
+    values = np.frombuffer(member(name), _DTYPES[dtype])
+    if len(values) != size or not np.isfinite(values).all():
+        raise ValueError(f"{name} does not hold {size} finite numbers")
+    return values.astype(dtype)
+
+
+def _features(stored: Json, member: MemberReader) -> Features:
+    encoder = ColumnEncoder(
         stored["n_columns"],
         stored["names"],
         stored["encoding"] and Encoding.from_json(json.dumps(stored["encoding"])),
         stored["logicals"],
-        array("fill", n_inputs - len(stored["gap_counts"]), "float64") if stored["fills"] else None,
-        dict(stored["gap_counts"]),
-        stored["tails"] and Tails(*map(np.array, stored["tails"])),
         dict(stored["unmet"]),
+        dict(stored["left_out"]),
     )
-    if not (
-        len(network.activations) == len(network.sizes) - 2
-        and set(network.activations) <= ACTIVATIONS.keys()
-        and network.output in (CLASS_OUTPUTS if isinstance(target, Classes) else ("linear",))
-        and (features.width, len(target.names)) == (n_inputs, network.sizes[-1])
-    ):
-        raise ValueError("its columns, layers and target do not fit together")
-    scaling = None
-    if header["standardized"]:
-        scaling = Scaling(array("mean", n_inputs), array("scale", n_inputs))
-    settings = Settings(**{name: _from_json(value) for name, value in header["settings"].items()})
-    run = Run(**header["run"] | {"search": dict(header["run"]["search"])})
-    theta = array("theta", network.n_weights)
-    return Model(settings, features, target, network, theta, scaling, run, header["reading"])
+    filler = None
+    if stored["fills"]:
+        means = _array(member, "fill", encoder.width, "float64")
+        filler = GapFiller(means, dict(stored["gap_counts"]), stored["fills_empty_rows"])
+    return Features(encoder, filler, stored["tails"] and Tails(*map(np.array, stored["tails"])))
 
 
 def _target(stored: Json) -> Target:
@@ -202,4 +199,15 @@ def _target(stored: Json) -> Target:
         return Classes(np.array(stored["labels"], stored["dtype"]))
     shape = (2, len(stored["names"]))
     mean, scale = np.array([stored["mean"], stored["scale"]], float).reshape(shape)
-    return Numbers(stored["names"], mean, scale, stored["flat"])
+    return NumericTarget(stored["names"], mean, scale, stored["flat"])
+
+
+def _fit_together(features: Features, network: Network, target: Target) -> bool:
+    outputs = CLASS_OUTPUTS if isinstance(target, Classes) else ("linear",)
+    return (
+        len(network.activations) == len(network.sizes) - 2
+        and set(network.activations) <= ACTIVATIONS.keys()
+        and network.output in outputs
+        and features.width == network.sizes[0]
+        and len(target.names) == network.sizes[-1]
+    )

@@ -3,18 +3,21 @@
 from copy import deepcopy
 from dataclasses import replace
 
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.checks import whole_number
-from rnnport.estimators import plans
-from rnnport.estimators.features import Features, Table
+from rnnport.estimators import declared_levels, plans
+from rnnport.estimators.encoder import ColumnEncoder
 from rnnport.estimators.fitting import trained
+from rnnport.estimators.inputs import Inputs
+from rnnport.estimators.left_out import columns_to_leave_out
 from rnnport.estimators.model import Model
-from rnnport.estimators.preparing import begin, check_task, encoded, more_rows
+from rnnport.estimators.preparing import check_task, encoded, more_rows, untrained
 from rnnport.estimators.settings import Settings, generator, is_auto
 from rnnport.estimators.solvers import Memory, solve
-from rnnport.estimators.targets import Classes, Numbers, Target, Task
+from rnnport.estimators.targets import Classes, NumericTarget, Target, Task
 from rnnport.estimators.weights import counted_rows, sample_weights
 from rnnport.net.updates import State
 from rnnport.training.partitions import is_dask
@@ -23,7 +26,7 @@ from rnnport.training.partitions import is_dask
 def partial_fit(
     model: Model | None,
     settings: Settings,
-    X: Table,
+    X: Inputs,
     y: ArrayLike,
     task: Task,
     classes: ArrayLike | None = None,
@@ -46,16 +49,19 @@ def partial_fit(
     answers = encoded(settings, target, X, y, weights)
     if model is None:
         rng = generator(settings.random_state)
-        features = Features.of(X, settings.formula).with_declared_levels(X)
-        model, plan, data = begin(stepping, features, target, X, answers, answers.weights, rng)
+        encoder = _first_encoder(X, settings.formula)
+        model, plan, data = untrained(stepping, encoder, target, X, answers, answers.weights, rng)
     else:
         rng = deepcopy(model.memory.rng) if model.memory else generator(settings.random_state or 0)
-        model = replace(model, features=model.features.meeting(X))
-        data = more_rows(model, X, answers)
+        encoder = declared_levels.after_meeting(model.features.encoder, X)
+        model = replace(model, features=replace(model.features, encoder=encoder).trained_on(X))
+        data = more_rows(model, model.checked(X), answers)
         plan = plans.plan(stepping, model.network, len(data), is_dask(X))
     before = model.run
-    resumed = model.memory if before.solver == solver else None
-    memory = Memory(deepcopy(resumed.state) if resumed else State(plan.network, data.dtype), rng)
+    if model.memory and before.solver == solver:
+        memory = Memory(deepcopy(model.memory.state), rng)
+    else:
+        memory = Memory(State(plan.network, data.dtype), rng)
 
     m = max(before.n_rows, counted_rows(data))
     if n_samples is not None:
@@ -64,21 +70,29 @@ def partial_fit(
         alpha = float(settings.alpha)
     else:  # Nothing is held out to choose by, and small parts must not bring a heavy penalty.
         alpha = min(2, m / 2000) if before.alpha is None else before.alpha
-    outcome = solve(plan, data, model.theta, alpha / m, memory, 1)
+    solution = solve(plan, data, model.theta, alpha / m, memory, plan.backend(data, 1))
     run = replace(before, solver=solver, alpha=alpha, n_rows=m, streamed=True)
-    return trained(replace(model, settings=settings), run, outcome, memory)
+    return trained(replace(model, settings=settings), run, solution, memory)
+
+
+def _first_encoder(X: Inputs, formula: str | None) -> ColumnEncoder:
+    factors = []
+    if isinstance(X, pd.DataFrame):  # in a small first part, a factor's levels may all differ
+        factors = [str(label) for label, dtype in X.dtypes.items() if dtype == "category"]
+    left_out = columns_to_leave_out(X, formula, keep=factors)
+    return declared_levels.with_room(ColumnEncoder.learn(X, formula, left_out), X)
 
 
 def _target(
     model: Model | None,
     task: Task,
-    X: Table,
+    X: Inputs,
     y: ArrayLike,
     classes: ArrayLike | None,
     weights: Array | None,
 ) -> Target:
     if task == "regression":
-        return Numbers.learn(y, weights, X.shape[0]) if model is None else model.target
+        return NumericTarget.learn(y, weights, X.shape[0]) if model is None else model.target
     if classes is None:
         if model is None:
             raise ValueError("classes must be passed on the first call to partial_fit")

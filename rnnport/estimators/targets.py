@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-lazy from dask.array import Array as Lazy
+lazy from dask.array import Array as DaskArray
 
 from rnnport.arrays import Array
 from rnnport.checks import numeric, require_finite
@@ -17,7 +17,7 @@ from rnnport.training.partitions import by_rows, is_dask
 from rnnport.training.rows import Rows, spans
 
 type Task = Literal["classification", "regression"]
-type Labels = "Array | Lazy"
+type Labels = Array | DaskArray
 
 PIECE = 2**15
 REGRESS = "to predict a number, use NetRegressor"
@@ -65,10 +65,12 @@ class Classes:
         index = pd.Index(self.labels)
         codes = np.empty(len(given), np.min_scalar_type(len(index)))
         for at in _pieces(given):
-            codes[at] = found = index.get_indexer(given[at])
+            found = index.get_indexer(given[at])
             if (found < 0).any():
-                label, known = given[at][found < 0].tolist()[0], self.labels.tolist()
+                label = given[at][found < 0].tolist()[0]
+                known = self.labels.tolist()
                 raise ValueError(f"y has the label {label!r}, which is not among {known}")
+            codes[at] = found
         return codes
 
     def decode(self, logits: Array) -> Array:
@@ -89,7 +91,7 @@ class Classes:
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers:
+class NumericTarget:
     """The network learns (y - mean) / scale, with a column for each name."""
 
     names: list[str]
@@ -99,9 +101,10 @@ class Numbers:
     task: ClassVar[Task] = "regression"
 
     @classmethod
-    def learn(cls, y: ArrayLike, weights: Array | None, n_rows: int) -> Numbers:
+    def learn(cls, y: ArrayLike, weights: Array | None, n_rows: int) -> NumericTarget:
         given = as_numbers(y, n_rows)
-        values, flat = given.reshape(n_rows, -1), given.ndim == 1
+        values = given.reshape(n_rows, -1)
+        flat = given.ndim == 1
         names = ["y"] if flat else [f"y{k + 1}" for k in range(values.shape[1])]
         if isinstance(y, pd.DataFrame):
             names = list(map(str, y.columns))
@@ -125,7 +128,9 @@ class Numbers:
         return values[:, 0] if self.flat else values
 
 
-type Target = Classes | Numbers
+type Target = Classes | NumericTarget
+
+Numbers = NumericTarget  # its name in the pickles of version 0.4
 
 
 def as_labels(y: ArrayLike) -> Labels:

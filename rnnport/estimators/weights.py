@@ -31,7 +31,8 @@ def with_class_weights(
     if isinstance(given, Mapping):
         classes = labels.tolist()
         # A class may be absent from one fold, but a stray key beside an unweighted class is a slip.
-        if (stray := given.keys() - set(classes)) and set(classes) - given.keys():
+        stray = given.keys() - set(classes)
+        if stray and set(classes) - given.keys():
             raise ValueError(
                 f"class_weight names {sorted(stray, key=str)}, but the classes are {classes}"
             )

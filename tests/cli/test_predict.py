@@ -74,21 +74,78 @@ def test_predictions_are_the_models_whatever_the_file(model, table):
     assert labels(run("predict", model, "t.csv", "--raw"))[0] == "=setosa"
 
 
-def test_gaps_are_filled_in_and_faults_reported(model):
-    rows = (
-        "5,,1,0.2,01\n\n5,3,1,0.2,07\nfive,3,1,0.2,01\n5,3,1,01\n5,3,1,#DIV/0!,01\n7,Inf,6,2.3,10\n"
-    )
-    done = predict(model, HEADER + rows, "--raw")
-    assert labels(done) == [*["=setosa"] * 3, "", "=setosa", "virginica"]
-    assert done.stderr.splitlines()[:5] == [
-        "row 2 (line 4), column 'grade': the level '07' was not seen in training",
-        "row 3 (line 5), column 'Sepal.Length': 'five' is not a number",
+def test_only_gaps_are_filled_in(model):
+    rows = ["5,,1,0.2,01", "", "5,3,1,0.2,07", "4.9,3.0,1.4 cm,0.2 cm,01", "5,3,1,01"]
+    rows += ["5,3,1,0.2,#REF!", "7,Inf,6,2.3,10", ",,,,", "7,3,6,2.3,10"]
+    done = predict(model, HEADER + "\n".join(rows), "--raw")
+    assert labels(done) == ["=setosa", "=setosa", "", "", "", "", "", "virginica"]
+    assert done.stderr.splitlines()[:7] == [
+        "row 2 (line 4), column 'grade': the level '07' was not seen in training; "
+        "it counts as the average",
+        "row 3 (line 5), column 'Petal.Length': '1.4 cm' is not a number",
+        "row 3 (line 5), column 'Petal.Width': '0.2 cm' is not a number",
         "row 4 (line 6): the header has 5 fields, but it has 4",
-        "row 5 (line 7), column 'Petal.Width': '#DIV/0!' is not a number",
+        "row 5 (line 7), column 'grade': '#REF!' is not a value",
         "row 6 (line 8), column 'Sepal.Width': the value is infinite",
+        "row 7 (line 9): every input is missing, and training had no such row",
     ]
-    assert "Filled in 2 cells of 'Sepal.Width' with the mean, 3.0" in done.stderr
-    assert "1 of 6 rows could not be scored" in done.stderr
+    assert "Filled in 1 cell of 'Sepal.Width' with the mean, 3.0" in done.stderr
+    assert "5 of 8 rows could not be scored" in done.stderr
+
+
+@pytest.mark.parametrize("row", ["a,b,c,d,e", ",,,,", "NA,NA,NA,NA,NA"])
+def test_it_fails_if_no_row_has_an_answer(model, row):
+    done = predict(model, HEADER + f"{row}\n" * 3, status=1)
+    assert set(labels(done)) == {""}
+    assert "no row of new.csv could be scored" in done.stderr
+
+
+def test_an_empty_row_has_an_answer_if_training_had_one():
+    model = trained_on("x,z,y\n" + "1,2,a\n9,8,b\n,,c\n" * 9)
+    assert labels(predict(model, "x,z\n,\n1,2\n")) == ["c", "a"]
+
+
+def test_a_formula_without_a_value_gives_no_answer():
+    Path("old.csv").write_text("x,z,y\n" + "1,1,a\n9,2,b\n" * 9)
+    run("train", "old.csv", "--formula", "y ~ log(x) + z", "--out", "m")
+    done = predict("m", "x,z\n0,\n-1,1\n9,2\n")
+    assert labels(done) == ["", "", "b"]
+    assert "row 1 (line 2), column log(x): the value is infinite" in done.stderr
+    refused = run("train", "old.csv", "--formula", "y ~ log(9 - x)", "--out", "m", status=1)
+    assert "line 3: log(9 - x): the value is infinite" in refused.stderr
+
+
+def test_a_row_that_overflows_costs_only_itself():
+    NetRegressor(random_state=0).fit({"x": [0.1, 0.2, 0.3]}, [1, 2, 3]).save("m")
+    done = predict("m", "x\n0.1\n1e308\n0.3\n")
+    assert answers(done)["prediction"].isna().tolist() == [False, True, False]
+    assert "row 2 (line 3): the model's result is not a finite number" in done.stderr
+
+
+@pytest.mark.parametrize("library", ["nnet", "estimator"])
+def test_a_model_of_a_matrix_says_that_it_goes_by_position(library):
+    iris = r.data("iris")
+    X, y = iris.iloc[:, 2:4].to_numpy(), iris["Sepal.Length"].to_numpy()
+    if library == "nnet":
+        fit = nnet(X, y, size=0, skip=True, linout=True, trace=False)
+        fit.to_rds("m")
+    else:
+        fit = NetRegressor((), alpha=0).fit(X, y)
+        fit.save("m")
+    done = predict("m", "b,a\n4,1\n")
+    assert "takes these by position: b, a" in done.stderr
+    np.testing.assert_allclose(answers(done)["prediction"], fit.predict(np.array([[4.0, 1]])))
+    assert "takes 2 columns by position" in predict("m", "a,b,c\n1,2,3\n", status=1).stderr
+    assert "by position" in " ".join(run("predict", "--help").stdout.split())
+
+
+def test_a_workflow_says_whose_probabilities_it_gives():
+    model = FIXTURES / "iris-workflow.rds"
+    parsnips = run("predict", model, "iris", "--proba")
+    own = run("predict", model, "iris", "--own-probabilities")
+    assert "--own-probabilities" in parsnips.stderr
+    assert (labels(own), own.stderr) == (labels(parsnips), "")
+    assert answers(parsnips).iloc[0, 2] < 0.6 < 0.9 < answers(own).iloc[0, 2]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +160,8 @@ def test_gaps_are_filled_in_and_faults_reported(model):
 def test_a_row_for_each_row(text, n):
     model = trained_on("brand,x,y\n" + "BP,1,a\nShell,2,a\nTotal,3,b\n" * 5)
     found = answers(predict(model, text))
-    assert (found["row"].tolist(), found["prediction"].count()) == ([*range(1, n + 1)], n)
+    assert found["row"].tolist() == [*range(1, n + 1)]
+    assert found["prediction"].count() == n - text.splitlines().count(",")
 
 
 def test_a_blank_line_is_a_row_of_a_single_column():

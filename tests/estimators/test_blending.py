@@ -113,7 +113,7 @@ def test_ctrl_c_keeps_the_penalised_network(iris, monkeypatch):
     def interrupt(*given):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(blending, "summer", interrupt)
+    monkeypatch.setattr(blending, "summed_loss", interrupt)
     with pytest.warns(UserWarning, match="interrupted"):
         model = NetClassifier(random_state=0).fit(*iris)
     assert model.interrupted_

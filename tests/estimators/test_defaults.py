@@ -106,7 +106,7 @@ def test_rs_columns_stay_where_the_user_counts_on_them(settings):
 def test_a_smaller_table_gets_more_folds(n_rows, fits, held):
     rows = Rows(np.zeros((n_rows, 4)), np.arange(n_rows) % 2, 2)
     network = Network((4, 32, 2), ("relu",), "softmax")
-    pairs = search.deal(rows, network, np.random.default_rng(0)).pairs
+    pairs = search.make_folds(rows, network, np.random.default_rng(0)).pairs
     assert len(pairs) == fits
     assert len({row for _, scored in pairs for row in scored.subset}) == held
     for train, scored in pairs:

@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.model_selection import GridSearchCV
 
 from rnnport import NetClassifier
+from rnnport.estimators import origins
 
 
 def net(**settings):
@@ -18,12 +19,12 @@ def test_every_row_of_a_raw_frame_is_used_and_scored(holed):
     before = X.copy()
     model = net().fit(X, y)
     features = model.model_.features
-    assert features.missing == {"Sepal.Width": 15, "text": 15, "size": 15, "wide": 15}
-    assert features.inputs[-4:] == [f"is.na({name})" for name in features.missing]
-    assert features.filled_with("Sepal.Width") == f"the mean, {X['Sepal.Width'].mean():.6g}"
-    read = [features.inputs[k] for k in features.sources["text"]]
+    assert list(features.gap_counts.values()) == [15] * 4
+    assert features.inputs[-4:] == [f"is.na({n})" for n in ("Sepal.Width", "text", "size", "wide")]
+    assert origins.fillings(features)["Sepal.Width"] == f"the mean, {X['Sepal.Width'].mean():.6g}"
+    read = [features.inputs[k] for k in origins.inputs_by_column(features)["text"]]
     assert read == ["texta", "textA", "textb", "is.na(text)"]
-    assert (model.model_.run.n_rows, len(features.faults(X))) == (150, 60)
+    assert (model.model_.run.n_rows, features.faults(X)) == (150, [])
     assert model.score(X, y) > 0.95
     pd.testing.assert_frame_equal(X, before)
     # A row's answer does not depend on the rows beside it, even where a whole column is empty.
@@ -61,7 +62,9 @@ def test_a_level_without_a_training_row_is_unseen(mixed):
     model = net().fit(X, y, np.arange(150) > 0)
     expected = model.predict_proba(X.assign(text=None))
     for level in ("unused", "weightless", "new"):
-        np.testing.assert_array_equal(model.predict_proba(X.assign(text=level)), expected)
+        with pytest.warns(UserWarning, match=f"column 'text': the level '{level}' was not seen"):
+            found = model.predict_proba(X.assign(text=level))
+        np.testing.assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("value", [np.nan, 7.0])
@@ -74,12 +77,15 @@ def test_a_column_that_never_varied_cannot_sway_a_prediction(iris, value):
 
 def test_rows_held_out_teach_neither_means_nor_levels():
     X = pd.DataFrame({"x": [np.nan, *2.0 ** np.arange(19)], "id": list("abcdefghijklmnopqrst")})
-    features = net(validation_fraction=0.2).fit(X, np.arange(20) % 2).model_.features
-    trained = X["id"].isin(features.levels["id"])
+    features = (
+        net(validation_fraction=0.2, formula="~ x + id").fit(X, np.arange(20) % 2).model_.features
+    )
+    trained = X["id"].isin(features.encoder.levels["id"])
     assert trained.sum() == 16
-    assert features.means[0] == pytest.approx(X["x"][trained].mean(), rel=1e-15)
+    assert features.filler.means[0] == pytest.approx(X["x"][trained].mean(), rel=1e-15)
 
 
+@pytest.mark.filterwarnings("ignore:.*not seen in training")
 def test_a_search_survives_a_rare_level(mixed):
     X, y = mixed
     X.loc[X.index[7], "text"] = "once"
@@ -102,16 +108,21 @@ def test_in_partial_fit_a_level_is_unseen_until_it_comes(levels, ordered, tmp_pa
     X = pd.DataFrame({"g": pd.Categorical(list("ab" * 10), list(levels), ordered)})
     net().partial_fit(X, X["g"] == "a", [False, True]).save(tmp_path / "m")
     model, new = NetClassifier.load(tmp_path / "m"), pd.DataFrame({"g": ["z", "new", "a"]})
-    declared, unseen, seen = model.predict_proba(new)[:, 0]
+    with pytest.warns(UserWarning, match="'z' was not seen.*'new' was not seen"):
+        declared, unseen, seen = model.predict_proba(new)[:, 0]
     assert declared == pytest.approx(unseen, abs=1e-15) != seen
-    declared, unseen, _ = model.partial_fit(new[:1], [True]).predict_proba(new)[:, 0]
+    model.partial_fit(new[:1], [True])
+    with pytest.warns(
+        UserWarning, match="^column 'g': the level 'new' was not seen in training\\."
+    ):
+        declared, unseen, _ = model.predict_proba(new)[:, 0]
     assert declared != pytest.approx(unseen)
 
 
-def test_infinity_is_a_mistake_in_a_column_and_a_gap_in_a_formula(mixed):
+def test_infinity_is_no_gap(mixed):
     X, y = mixed
-    model = net(formula="~ log(Petal.Width - 0.1) + text").fit(X, y)
-    assert model.model_.features.missing == {"log(Petal.Width - 0.1)": 5}
+    with pytest.raises(ValueError, match=r"row 10, column log.*: the value is infinite"):
+        net(formula="~ log(Petal.Width - 0.1) + text").fit(X, y)
     model = net().fit(X, y)
     X.loc[X.index[2], "Sepal.Width"] = -np.inf
     for refused in (model.predict, lambda X: model.fit(X, y)):

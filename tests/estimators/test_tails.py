@@ -1,4 +1,4 @@
-"""Far values are drawn in for the default network."""
+"""The default classifier compresses outliers, and the regressor does not."""
 
 import dask.array as da
 import numpy as np
@@ -21,24 +21,20 @@ def test_skewed_columns_are_learned_better():
     assert default < 0.95 * plain
 
 
-def test_a_line_stays_straight_and_a_wild_cell_moves_a_number_little():
-    X = np.random.default_rng(0).exponential(size=(300, 2))
-    model = NetRegressor(random_state=0).fit(X, X.sum(1))
-    assert model.score(X, X.sum(1)) > 0.999
-    beyond = 1.1 * X[:, 0].max()
-    near, wild = model.predict([[beyond, 1], [1e6, 1]])
-    assert near == pytest.approx(beyond + 1, rel=0.05)
-    assert near < wild < 5 * near
+def test_the_regressor_follows_a_trend():
+    x = np.linspace(0, 10, 200)[:, None]
+    model = NetRegressor(random_state=0).fit(x, 3 * x[:, 0])
+    assert model.predict([[20]])[0] == pytest.approx(60, rel=0.05)
 
 
 def test_tails_come_from_the_weighted_known_values_of_measurements():
     X = np.array([[1, 0, 1], [2, 1, 2], [6, 1, 3], [np.nan, 0, 4], [1e9, 5, 5]])
-    found = tails.learn(X, np.array([1, 1, 3, 1, 0]), np.array([False, False, True]), True)
+    found = tails.learn(X, np.array([1, 1, 3, 1, 0]), np.array([False, False, True]))
     np.testing.assert_allclose(found, [[0], [6], [6], [(5 + 4) / 5]])
 
 
 def test_light_tails_start_at_the_ends_of_the_training_range():
-    found = tails.learn(np.arange(9.0)[:, None], None, np.array([False]), True)
+    found = tails.learn(np.arange(9.0)[:, None], None, np.array([False]))
     np.testing.assert_array_equal(found, [[0], [0], [8], [2]])
 
 
@@ -50,7 +46,7 @@ def test_a_network_or_scaling_that_is_given_gets_the_plain_columns(iris, given):
     np.testing.assert_array_equal(model.features.matrix(iris[0]), iris[0])
 
 
-def test_every_form_of_rows_is_drawn_in_alike_and_none_is_changed(iris, tmp_path):
+def test_every_form_of_rows_is_compressed_alike_and_none_is_changed(iris, tmp_path):
     X, y = iris
     X.flags.writeable = False
     fitted = NetClassifier(alpha=1, max_iter=20).fit(X, y)
