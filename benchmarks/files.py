@@ -61,6 +61,24 @@ def writing(name: str, code: str) -> Work:
     return Work(f"write_rds, {name}", runners, prepare=partial(save, name, code))
 
 
+def reading_csv(rows: int) -> Work:
+    name = f"{rows:,} rows"
+    path = path_of(name).removesuffix(".rds") + ".csv"
+
+    def with_pandas():
+        import pandas as pd
+
+        return lambda: len(pd.read_csv(path))
+
+    runners = {
+        "rnnport": lambda: lambda: len(r.read_csv(path)),
+        "R": lambda: r_job("", f"nrow(read.csv('{path}'))"),
+        "pandas": with_pandas,  # whose names, types and last bits are not R's
+    }
+    write = f"write.csv({frame(rows)}, '{path}', row.names = FALSE); 0"
+    return Work(f"read_csv, {name}", runners, prepare=lambda: r_job("set.seed(1)", write)())
+
+
 RECORDS = "lapply(seq_len({}), function(i) list(id = i, name = paste0('n', i)))"
 FITS = "lapply(1:200, function(i) lm(mpg ~ wt + hp, mtcars[sample(32, replace = TRUE), ]))"
 
@@ -72,4 +90,5 @@ WORKS = [
     reading("500,000 small lists", RECORDS.format(500_000)),
     reading("200 fitted models", FITS),
     writing("100,000 rows", frame(10**5)),
+    reading_csv(300_000),
 ]

@@ -17,7 +17,7 @@ OPENERS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\x28\xb5\x2f\xfd": zstd.open,
 }
 # What reading a damaged or cut-off file may raise.
-DAMAGE: tuple[type[Exception], ...] = (
+DAMAGE = (
     OSError,
     EOFError,
     zlib.error,

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rnnport.tables import values
@@ -98,7 +98,9 @@ def _combined(upper: Row, lower: Row) -> Row:
     if len(set(given)) == len(given):
         return names
     # A group's name stands above the first of its columns.
-    groups = accumulate((group for group, _ in pairs), lambda last, group: group or last)
+    groups: list[str] = []
+    for group, _ in pairs:
+        groups.append(group if group or not groups else groups[-1])
     return [
         f"{group} {name}".strip() if name and name != group else name
         for group, name in zip(groups, names, strict=True)

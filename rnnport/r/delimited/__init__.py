@@ -288,13 +288,14 @@ def _implied_row_names(layout: Layout) -> int | None:
     return 1
 
 
-def _frame(columns: list[pd.Series], n_rows: int, row_names: RowNames) -> pd.DataFrame:
+def _frame(columns: list[pd.Series], n_rows: int, row_names: object) -> pd.DataFrame:
     index = pd.RangeIndex(1, n_rows + 1)
-    if np.size(row_names) > 1:
+    row_names = checks.single(row_names)
+    if pd.api.types.is_list_like(row_names):
         index = _row_index(pd.Series(row_names))
     elif row_names is not None:
         names = [column.name for column in columns]
-        [position] = _positions([checks.single(row_names)], names, "row_names")
+        [position] = _positions([row_names], names, "row_names")
         index = _row_index(columns.pop(position))
     if len(index) != n_rows:
         raise ValueError(f"there are {len(index)} row names for {n_rows} rows")

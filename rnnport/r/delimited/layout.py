@@ -42,8 +42,8 @@ def lay_out(
     for k, row in enumerate(rows):
         if len(row) != width:
             rows[k] = _fitted(row, k + 1, width, fill, flush)
-    columns = list(zip(*rows, strict=True)) if rows else [()] * width
-    return Layout(names, columns, has_row_names)
+    columns: list[tuple[str, ...]] = list(zip(*rows, strict=True))
+    return Layout(names, columns or [()] * width, has_row_names)
 
 
 def _fitted(row: list[str], number: int, width: int, fill: bool, flush: bool) -> list[str]:

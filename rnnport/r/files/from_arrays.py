@@ -75,7 +75,7 @@ def _data_array(
     if isinstance(values, pd.Categorical):
         note["levels"] = [None if level is NA_LEVEL else level for level in values.categories]
         note["ordered"] = values.ordered
-    elif isinstance(cells, np.ma.MaskedArray) and note["type"] == "double":  # 64-bit integers
+    elif isinstance(values, pd.arrays.IntegerArray) and note["type"] == "double":  # integer64
         cells = values.to_numpy(object, na_value=None).reshape(shape, order="F")
     titles = ["" if axis is None else axis.name for axis in axes]
     dims = [

@@ -50,7 +50,7 @@ _CONSTANTS |= {"NULL": NULL, "missing": symbol("")}
 _SHARED_PARTS = {"environment": 3, "externalptr": 2, "weakref": 0}
 
 
-def file_name(file: PathOrFile) -> str:
+def file_name(file: PathOrFile | IO[str]) -> str:
     """What a message calls the file."""
     name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
     return os.fspath(name) if isinstance(name, str | os.PathLike) else "the file"

@@ -99,7 +99,8 @@ def _cells(array: DataArray, note: Note) -> object:
     cells = array.values.ravel("F")
     if "levels" in note and cells.dtype == object:
         levels = [NA_LEVEL if level is None else level for level in note["levels"]]
-        codes = recoded(*pd.factorize(cells), levels)
+        codes, texts = pd.factorize(cells)
+        codes = recoded(codes, texts, levels)
         if np.array_equal(codes < 0, pd.isna(cells)):
             return from_codes(codes, levels, note["ordered"])
     if cells.dtype.kind != "f" or not np.isnan(cells).any():
