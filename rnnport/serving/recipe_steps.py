@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.formula import polynomials, splines
@@ -24,6 +23,7 @@ from rnnport.steps.expansions import Expand, Expansion
 from rnnport.steps.expressions import Mutate
 from rnnport.steps.gower import FillFromDonors, Imputation
 from rnnport.steps.labels import FillLabels, LabelTable, LevelSet, LookUp, Relabel
+from rnnport.steps.table import to_columns
 
 type StepReader = Callable[[SavedPart], Iterator[Step]]
 
@@ -149,7 +149,9 @@ def _dummy_columns(step: SavedPart, column: str, terms: SavedPart) -> Expansion:
         # Whatever the contrasts, the columns are named after the levels from the second on.
         named = levels if one_hot else levels[1:]
         names = [f"{column}_{valid_names([level])[0]}" for level in named]
-    return Expansion(column, names, partial(expansions.dummies, levels=levels, contrasts=table))
+    return Expansion(
+        column, names, partial(expansions.dummies, levels=LevelSet(levels), contrasts=table)
+    )
 
 
 def _with_last(levels: list[str], last: str) -> list[str]:
@@ -201,7 +203,7 @@ def _integer(step: SavedPart) -> Iterator[Step]:
     for column, key in step["key"].pairs:
         codes = key["integer"].numbers
         unseen = codes.max(initial=-1) + 1 if step["zero_based"].flag() else 0
-        tables[column] = LabelTable(key["value"].texts, codes, unseen, for_missing=np.nan)
+        tables[column] = LabelTable(LevelSet(key["value"].texts), codes, unseen, for_missing=np.nan)
     yield LookUp(tables)
 
 
@@ -210,7 +212,7 @@ def _lencode(step: SavedPart) -> Iterator[Step]:
     for column, mapping in step["mapping"].pairs:
         labels, numbers = mapping["..level"].texts, mapping["..value"].numbers
         new = numbers[labels.index("..new")]
-        tables[column] = LabelTable(labels, numbers, for_unseen=new, for_missing=new)
+        tables[column] = LabelTable(LevelSet(labels), numbers, for_unseen=new, for_missing=new)
     yield LookUp(tables)
 
 
@@ -226,7 +228,7 @@ def _impute_knn(step: SavedPart) -> Iterator[Step]:
             raise ValueError(f"its training rows have the {column.classes[0]} column {name!r}")
     imputations = [Imputation(each["y"].text, each["x"].texts) for each in step["columns"].items]
     if imputations:
-        training = pd.DataFrame(step["ref_data"].table)  # without its attrs
+        training = to_columns(step["ref_data"].table, step["ref_data"].names)
         least_range = step["options"]["eps"].number
         yield FillFromDonors(training, imputations, int(step["neighbors"].number), least_range)
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnnport.r.files import Call as RCall
-from rnnport.r.files import Environment, Symbol, attributes
+from rnnport.r.files import Environment, RCall, Symbol, attributes
 from rnnport.r.formula import Encoding, Unsupported
 from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.polynomials import MOST_ROUNDED

@@ -27,7 +27,7 @@ def read_last_fit(saved: SavedPart) -> Workflow:
 
 def read_model_fit(saved: SavedPart) -> Workflow:
     results = _results(saved)
-    pipeline = StepPipeline(results.kinds, results.levels, [], results)
+    pipeline = StepPipeline(results.kinds, results.levels, [], results, list(results.kinds))
     return Workflow(f"parsnip fit of {_model_name(saved)}", pipeline, results, [])
 
 

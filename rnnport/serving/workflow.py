@@ -4,6 +4,7 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,18 @@ from rnnport.arrays import Array
 from rnnport.checks import choice
 from rnnport.frames import TableLike, as_frame
 from rnnport.prediction.protocol import Predictor
+from rnnport.r.factors import from_codes
 from rnnport.r.formula import UnusableValue
+from rnnport.r.formula.variables import MISSING
 from rnnport.r.random.stream import SHARED
-from rnnport.rmodels.nnet.fit import NnetFit, choose_classes
+from rnnport.rmodels.multinom.fit import MultinomFit
+from rnnport.rmodels.nnet.fit import NnetFit, class_codes
 from rnnport.serving.parsnip import ParsnipPredictor
 from rnnport.steps import Step
 from rnnport.steps.gower import FillFromDonors
-from rnnport.steps.labels import label_codes
+from rnnport.steps.model_matrix import direct_design
 from rnnport.steps.pipeline import StepPipeline, describe
+from rnnport.steps.table import Columns, LabelColumn, to_frame
 lazy from rnnport.prediction.sklearn_face import FittedClassifier, FittedRegressor, as_estimator
 
 SECOND_SOFTMAX = (
@@ -107,18 +112,16 @@ class Workflow:
         if type == "prob":
             self._check_probabilities()
         frame = as_frame(new_data, "new_data")
-        prepared = self._drawing_as_r().prepare(frame)
+        prepared = self._prepared(frame)
         try:
             if type == "raw":
-                return self.network.predict(prepared)
-            outputs = self.network.outputs(prepared)
+                return self.network.predict(to_frame(prepared, frame.index))
+            outputs = self._network_outputs(prepared)
         except UnusableValue as error:
             raise self._traced(error, frame) from None
         if type == "class":
-            return pd.DataFrame({".pred_class": self._classes(outputs)}, frame.index)
-        names = [f".pred_{name}" for name in results.output_names]
-        if type == "numeric" and outputs.shape[1] == 1:
-            names = [".pred"]
+            return pd.DataFrame({".pred_class": self._classes(outputs)}, frame.index, copy=False)
+        names = self._result_names.copy()
         return pd.DataFrame(results.finished(outputs), frame.index, names, copy=False)
 
     def without_second_softmax(self) -> Workflow:
@@ -182,12 +185,27 @@ class Workflow:
         if self.probability_note:
             warnings.warn(self.probability_note, stacklevel=3)
 
-    def _drawing_as_r(self) -> StepPipeline:
+    def _network_outputs(self, prepared: Columns) -> Array:
+        network, encoding = self.network, self.network.encoding
+        matrix = direct_design(encoding, prepared) if encoding else None
+        if encoding is None or matrix is None:
+            return network.outputs(to_frame(prepared))
+        takes_intercept = isinstance(network, MultinomFit)
+        inputs = matrix if takes_intercept else matrix[:, encoding.intercept :]
+        return network.wiring.outputs(network.wts, inputs)
+
+    @cached_property
+    def _result_names(self) -> pd.Index:
+        names = self._results.output_names
+        return pd.Index([f".pred_{name}" for name in names] if len(names) > 1 else [".pred"])
+
+    def _prepared(self, frame: pd.DataFrame) -> Columns:
+        """As in R, and unlike `predictor`, ties among a gap's neighbours draw random numbers."""
         steps = [
             replace(step, rng=SHARED) if isinstance(step, FillFromDonors) else step
             for step in self._pipeline.steps
         ]
-        return replace(self._pipeline, steps=steps)
+        return replace(self._pipeline, steps=steps).prepared_columns(frame)
 
     def _traced(self, error: UnusableValue, frame: pd.DataFrame) -> ValueError:
         """The network names its own column, such as PC1. Name the caller's."""
@@ -201,14 +219,19 @@ class Workflow:
         assert results.classes
         assert results.class_levels
         if results.threshold is None:
-            chosen = choose_classes(outputs, results.classes)
+            codes = class_codes(outputs, SHARED)
         else:
             codes = results.choose(results.finished(outputs))
-            codes[np.isnan(outputs).any(axis=1)] = -1
-            chosen = pd.Categorical.from_codes(codes, results.classes)
+            codes[np.isnan(outputs).any(axis=1)] = MISSING
         # The outcome may have levels that had no training rows.
-        levels = results.class_levels
-        return levels.factor(label_codes(pd.Series(chosen), levels.levels))
+        codes = results.class_levels.codes(LabelColumn(codes, results.classes))
+        return pd.Categorical.from_codes(codes, dtype=self._class_type, validate=False)
+
+    @cached_property
+    def _class_type(self) -> pd.CategoricalDtype:
+        levels = self._results.class_levels
+        assert levels
+        return from_codes(np.empty(0, int), levels.levels, levels.ordered).dtype
 
     def __repr__(self) -> str:
         pipeline, results = self._pipeline, self._results

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rnnport.arrays import Array
 from rnnport.r.formula.variables import MISSING
 from rnnport.steps.columns import listed
-from rnnport.steps.inputs import with_columns
 from rnnport.steps.labels import LevelSet
+from rnnport.steps.table import Column, Columns, ColumnStep, LabelColumn
 
 
 def _decimal_year(dates: pd.DatetimeIndex) -> pd.Index:
@@ -36,27 +35,27 @@ FEATURES: dict[str, Callable[[pd.DatetimeIndex], pd.Index]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class DateFeatures:
+class DateFeatures(ColumnStep):
     """Add ``x_year`` and so on for each column x. A feature that has `labels` is a factor."""
 
     columns: Sequence[str]
     features: Sequence[str]
     labels: Mapping[str, LevelSet]
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        added = {}
+    def apply(self, columns: Columns) -> Columns:
+        added = dict(columns)
         for name in self.columns:
-            dates = pd.DatetimeIndex(frame[name])
+            dates = pd.DatetimeIndex(columns[name])
             for feature in self.features:
                 added[f"{name}_{feature}"] = self._feature(dates, feature)
-        return with_columns(frame, added)
+        return added
 
-    def _feature(self, dates: pd.DatetimeIndex, feature: str) -> Array | pd.Categorical:
+    def _feature(self, dates: pd.DatetimeIndex, feature: str) -> Column:
         numbers = FEATURES[feature](dates).to_numpy(float)
         if feature not in self.labels:
             return numbers
         codes = np.nan_to_num(numbers - 1, nan=MISSING).astype(int)
-        return self.labels[feature].factor(codes)
+        return LabelColumn(codes, self.labels[feature].levels, self.labels[feature].ordered)
 
     def sources(self, name: str) -> Sequence[str]:
         column, _, feature = name.rpartition("_")

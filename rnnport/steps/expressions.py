@@ -3,18 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
 from rnnport.r.formula import Encoding
 from rnnport.r.formula.expressions import computed
 from rnnport.r.formula.syntax import Node
-from rnnport.steps.columns import listed, with_numbers
-from rnnport.steps.inputs import with_columns
-from rnnport.steps.model_matrix import inputs_behind
+from rnnport.steps.columns import listed
+from rnnport.steps.model_matrix import design, inputs_behind
+from rnnport.steps.table import Columns, ColumnStep, column_of, some, to_frame
 
 
 @dataclass(frozen=True, eq=False)
-class Mutate:
+class Mutate(ColumnStep):
     """Set the column `name` to the value of an expression."""
 
     name: str
@@ -22,8 +20,9 @@ class Mutate:
     columns: Sequence[str]
     code: str  # as its author wrote it
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return with_columns(frame, {self.name: computed(self.expression, frame).array})
+    def apply(self, columns: Columns) -> Columns:
+        value = computed(self.expression, to_frame(some(columns, self.columns)))
+        return columns | {self.name: column_of(value)}
 
     def sources(self, name: str) -> Sequence[str]:
         return self.columns if name == self.name else [name]
@@ -33,7 +32,7 @@ class Mutate:
 
 
 @dataclass(frozen=True, eq=False)
-class Interact:
+class Interact(ColumnStep):
     """Add the columns of a model matrix that are products."""
 
     encoding: Encoding
@@ -43,9 +42,10 @@ class Interact:
     def columns(self) -> list[str]:
         return list(self.encoding.inputs)
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        matrix = self.encoding.design(frame, intercept=True, unseen="missing")
-        return with_numbers(frame, list(self.positions), matrix[:, list(self.positions.values())])
+    def apply(self, columns: Columns) -> Columns:
+        matrix = design(self.encoding, columns)
+        # Copies, or each would keep the whole matrix in memory.
+        return columns | {name: matrix[:, k].copy() for name, k in self.positions.items()}
 
     def sources(self, name: str) -> Sequence[str]:
         if name not in self.positions:

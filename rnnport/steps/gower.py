@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from pandas.api.extensions import ExtensionArray
 
 from rnnport.arrays import Array
 from rnnport.r.formula.variables import MISSING
 from rnnport.r.random.stream import Stream
 from rnnport.steps.columns import listed
-from rnnport.steps.inputs import with_columns
-from rnnport.steps.labels import label_codes, with_labels
+from rnnport.steps.labels import LevelSet, with_labels
+from rnnport.steps.table import Column, Columns, ColumnStep, LabelColumn, missing_rows, numbers_of
 
 BLOCK_CELLS = 2**16  # of distances at a time, which then stay in the processor's cache
 
@@ -43,10 +41,10 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class FillFromDonors:
+class FillFromDonors(ColumnStep):
     """As in R, a number's range is taken over the recipients too, so rows affect each other."""
 
-    training: pd.DataFrame
+    training: Columns
     imputations: Sequence[Imputation]
     neighbors: int
     least_range: float
@@ -57,29 +55,33 @@ class FillFromDonors:
         names = (name for each in self.imputations for name in (each.target, *each.predictors))
         return list(dict.fromkeys(names))
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        filled = {}
+    def apply(self, columns: Columns) -> Columns:
+        filled = dict(columns)
         for target, predictors in self.imputations:
-            if not frame[target].hasnans:
+            lacks_target = missing_rows(columns[target])
+            if not lacks_target.any():
                 continue
-            can_be_filled = frame[target].isna() & frame[list(predictors)].notna().any(axis=1)
-            rows = np.flatnonzero(can_be_filled)
-            donors = self.training[self.training[target].notna()]
-            nearest = self._nearest(donors, frame.iloc[rows], predictors)
-            filled[target] = self._filled(frame[target], rows, donors[target], nearest)
-        return with_columns(frame, filled)
+            lacks_all = np.all([missing_rows(columns[name]) for name in predictors], axis=0)
+            recipients = np.flatnonzero(lacks_target & ~lacks_all)
+            donors = np.flatnonzero(~missing_rows(self.training[target]))
+            comparisons = [
+                _comparison(self.training[name], donors, columns[name], recipients)
+                for name in predictors
+            ]
+            nearest = self._nearest(comparisons, len(donors), len(recipients))
+            neighbours = [donors[positions] for positions in nearest]
+            filled[target] = self._filled(columns[target], recipients, target, neighbours)
+        return filled
 
-    @np.errstate(all="ignore")
     def _nearest(
-        self, donors: pd.DataFrame, recipients: pd.DataFrame, predictors: Sequence[str]
+        self, comparisons: list[Comparison], n_donors: int, n_recipients: int
     ) -> list[Array]:
         """For each recipient, the positions of its neighbours among the donors."""
-        comparisons = [_comparison(donors[name], recipients[name]) for name in predictors]
         comparisons = [each for each in comparisons if each.spread >= self.least_range]
-        block = max(1, BLOCK_CELLS // max(1, len(donors)))
+        block = max(1, BLOCK_CELLS // max(1, n_donors))
         nearest = []
-        for start in range(0, len(recipients), block):
-            shape = (min(block, len(recipients) - start), len(donors))
+        for start in range(0, n_recipients, block):
+            shape = (min(block, n_recipients - start), n_donors)
             total = np.zeros(shape)
             count = np.zeros(shape)
             for comparison in comparisons:
@@ -90,22 +92,21 @@ class FillFromDonors:
             nearest += [smallest(distances, self.neighbors) for distances in 1 - total / count]
         return nearest
 
-    def _filled(
-        self, column: pd.Series, rows: Array, known: pd.Series, nearest: list[Array]
-    ) -> Array | ExtensionArray:
-        if isinstance(known.dtype, pd.CategoricalDtype):
-            levels, codes = known.array.categories, known.array.codes
-            modes = [self._commonest(codes[some]) for some in nearest]
-            return with_labels(column, rows, [None if m == MISSING else levels[m] for m in modes])
-        values = known.to_numpy(float)
-        means = np.array([values[some].mean() if len(some) else np.nan for some in nearest])
-        numbers = column.to_numpy(float, na_value=np.nan, copy=True)
+    def _filled(self, column: Column, rows: Array, target: str, neighbours: list[Array]) -> Column:
+        """`neighbours` are the training rows for each of `rows`."""
+        rows = rows[[len(some) > 0 for some in neighbours]]
+        neighbours = [some for some in neighbours if len(some)]
+        known = self.training[target]
+        if isinstance(known, LabelColumn):
+            labels = [known.levels[self._commonest(known.codes[some])] for some in neighbours]
+            return with_labels(column, rows, labels)
+        values = numbers_of(known)
+        means = np.array([values[some].mean() for some in neighbours])
+        numbers = numbers_of(column).copy()
         numbers[rows] = means.round() if known.dtype.kind == "i" else means
         return numbers
 
     def _commonest(self, codes: Array) -> int:
-        if not len(codes):
-            return MISSING
         counts = np.bincount(codes)
         tied = np.flatnonzero(counts == counts.max())
         return tied[0] if self.rng is None else tied[self.rng.sample(len(tied), 1)[0] - 1]
@@ -115,13 +116,13 @@ class FillFromDonors:
         return f"fill missing values of {targets} from the {self.neighbors} nearest training rows"
 
 
-def _comparison(donors: pd.Series, recipients: pd.Series) -> Comparison:
-    if isinstance(donors.dtype, pd.CategoricalDtype):
-        both = donors.array.codes, label_codes(recipients, donors.array.categories)
+def _comparison(training: Column, donors: Array, column: Column, recipients: Array) -> Comparison:
+    if isinstance(training, LabelColumn):
+        both = training.codes[donors], LevelSet(training.levels).codes(column)[recipients]
         known, new = (np.where(codes == MISSING, np.nan, codes) for codes in both)
         return Comparison(known, new, "factor")
-    known, new = (column.to_numpy(float, na_value=np.nan) for column in (donors, recipients))
-    if donors.dtype.kind == "b":
+    known, new = numbers_of(training)[donors], numbers_of(column)[recipients]
+    if training.dtype.kind == "b":
         return Comparison(known, new, "logical")
     values = np.concatenate([known, new])
     values = values[np.isfinite(values)]

@@ -21,25 +21,34 @@ ACCEPTED = {
 
 def take_columns(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     """The columns `names` alone, in that order. Each must be there once."""
-    notes = frame.attrs.get("r_columns", {})  # such as a duration's unit in R
-    frame = pd.DataFrame(frame, copy=False)  # without attrs, which pandas copies at every call
-    if not notes.keys().isdisjoint(names):
-        frame.attrs = {"r_columns": {name: notes[name] for name in names if name in notes}}
-    labels = frame.columns.tolist()
-    if labels == list(names):
+    frame = without_attrs(frame, names)
+    if frame.columns.tolist() == list(names):
         return frame
-    positions: dict[str, list[int]] = {}
-    for position, label in enumerate(labels):
-        positions.setdefault(str(label), []).append(position)
+    return frame[column_labels(frame, names)].set_axis(list(names), axis=1)
+
+
+def without_attrs(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """pandas copies attrs at every call. Only R's notes on `names` stay, such as their units."""
+    if not frame.attrs:
+        return frame
+    notes = frame.attrs.get("r_columns", {})
+    bare = pd.DataFrame(frame, copy=False)
+    if not notes.keys().isdisjoint(names):
+        bare.attrs = {"r_columns": {name: notes[name] for name in names if name in notes}}
+    return bare
+
+
+def column_labels(frame: pd.DataFrame, names: Collection[str]) -> list[object]:
+    """The frame's own label for each name, which need not be text."""
+    labels: dict[str, list[object]] = {}
+    for label in frame.columns.tolist():
+        labels.setdefault(str(label), []).append(label)
     for name in names:
-        if name not in positions:
-            raise ValueError(f"the data have no column {name!r}{suggestion(name, positions)}")
-        if len(positions[name]) > 1:
-            raise ValueError(f"the data have {len(positions[name])} columns named {name!r}")
-    taken = frame.take([positions[name][0] for name in names], axis=1)
-    if taken.columns.inferred_type != "string":
-        taken.columns = pd.Index(list(names))
-    return taken
+        if name not in labels:
+            raise ValueError(f"the data have no column {name!r}{suggestion(name, labels)}")
+        if len(labels[name]) > 1:
+            raise ValueError(f"the data have {len(labels[name])} columns named {name!r}")
+    return [labels[name][0] for name in names]
 
 
 def check_kinds(frame: pd.DataFrame, kinds: Mapping[str, str]) -> None:
@@ -54,11 +63,3 @@ def check_kinds(frame: pd.DataFrame, kinds: Mapping[str, str]) -> None:
 def check_kind(column: pd.Series, found: str, kind: str) -> None:
     if found not in ACCEPTED[kind] and column.notna().any():
         raise ValueError(f"column {column.name!r} held a {kind} in training; got a {found}")
-
-
-def with_columns(frame: pd.DataFrame, columns: Mapping[str, object]) -> pd.DataFrame:
-    """A new frame with these arrays as columns, in place of any of the same names."""
-    frame = frame.copy(deep=False)
-    for name, values in columns.items():
-        frame[name] = values
-    return frame

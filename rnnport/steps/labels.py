@@ -1,38 +1,19 @@
 """Steps on columns of labels: factors and text. Labels always match by their text."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from pandas.api.extensions import ExtensionArray
 
 from rnnport.arrays import Array
-from rnnport.r.factors import as_factor, from_codes
-from rnnport.r.formula.syntax import Name
-from rnnport.r.formula.values import Value
-from rnnport.r.formula.variables import MISSING, UNSEEN, Variable
+from rnnport.r.formula.variables import MISSING, UNSEEN
+from rnnport.r.text import number_text
 from rnnport.steps.columns import listed
-from rnnport.steps.inputs import with_columns
+from rnnport.steps.table import Column, Columns, ColumnStep, LabelColumn, labels_of, missing_rows
 
-
-def label_codes(column: pd.Series, levels: Sequence[str]) -> Array:
-    """Each label's position among `levels`, or else MISSING or UNSEEN, as a formula reads it."""
-    variable = Variable("", Name(""), "factor", list(levels))
-    return variable.read(Value("factor", column=column))
-
-
-def with_labels(column: pd.Series, rows: Array, labels: Sequence[str | None]) -> ExtensionArray:
-    """A copy of the text or factor, with `labels` in `rows`. A factor gains any new ones."""
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        changed = column.astype("str").array.copy()
-    else:
-        changed = as_factor(column)
-        new = set(labels) - {None, *changed.categories}
-        changed = changed.add_categories(sorted(new))
-    changed[rows] = labels
-    return changed
+ROUND_NUMBER = re.compile(r"-?(\d{1,10}0000|\d(\.\d+)?e\+0\d)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +26,41 @@ class LevelSet:
     for_missing: str | None = None
 
     @cached_property
-    def _dtype(self) -> pd.CategoricalDtype:
-        return from_codes(np.empty(0, int), self.levels, self.ordered).dtype
+    def _positions(self) -> dict[str, int]:
+        positions = {level: position for position, level in enumerate(self.levels)}
+        # R writes the integer 100000 so, and the double as 1e+05. New rows may hold either.
+        for level in filter(ROUND_NUMBER.fullmatch, self.levels):
+            for spelling in (f"{float(level):.0f}", number_text(float(level))):
+                positions.setdefault(spelling, positions[level])
+        return positions
 
-    def factor(self, codes: Array) -> pd.Categorical:
-        """The factor for what `label_codes` gave."""
-        places = np.arange(len(self.levels) + 2)
-        places[UNSEEN] = self._place(self.for_unseen)
-        places[MISSING] = self._place(self.for_missing)
-        return pd.Categorical.from_codes(places[codes], dtype=self._dtype, validate=False)
+    def codes(self, column: Column) -> Array:
+        """Each label's position among the levels, or else MISSING or UNSEEN."""
+        return self._recoded(labels_of(column), UNSEEN, MISSING)
 
-    def _place(self, level: str | None) -> int:
-        return MISSING if level is None else self.levels.index(level)
+    def factor(self, column: Column) -> LabelColumn:
+        unseen = MISSING if self.for_unseen is None else self._positions[self.for_unseen]
+        missing = MISSING if self.for_missing is None else self._positions[self.for_missing]
+        codes = self._recoded(labels_of(column), unseen, missing)
+        return LabelColumn(codes, self.levels, self.ordered)
+
+    def _recoded(self, labels: LabelColumn, unseen: int, missing: int) -> Array:
+        positions = [self._positions.get(label, unseen) for label in labels.levels]
+        return np.array([*positions, missing]).take(labels.codes)  # the code -1 takes the last
+
+
+def with_labels(column: Column, rows: Array, labels: Sequence[str]) -> LabelColumn:
+    """A copy of the text or factor, with `labels` in `rows`. It gains any new ones as levels."""
+    old = labels_of(column)
+    levels = list(dict.fromkeys([*old.levels, *labels]))
+    positions = {level: position for position, level in enumerate(levels)}
+    codes = LevelSet(levels).codes(old)
+    codes[rows] = [positions[label] for label in labels]
+    return replace(old, codes=codes, levels=levels)
 
 
 @dataclass(frozen=True, eq=False)
-class Relabel:
+class Relabel(ColumnStep):
     """Make each column a factor with fixed levels."""
 
     level_sets: Mapping[str, LevelSet]
@@ -70,19 +70,15 @@ class Relabel:
     def columns(self) -> list[str]:
         return list(self.level_sets)
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        factors = {
-            name: known.factor(label_codes(frame[name], known.levels))
-            for name, known in self.level_sets.items()
-        }
-        return with_columns(frame, factors)
+    def apply(self, columns: Columns) -> Columns:
+        return columns | {name: to.factor(columns[name]) for name, to in self.level_sets.items()}
 
     def __str__(self) -> str:
         return f"{self.action} {listed(self.columns)}"
 
 
 @dataclass(frozen=True, eq=False)
-class FillLabels:
+class FillLabels(ColumnStep):
     """Fill each column's missing labels with one, such as the commonest in training."""
 
     labels: Mapping[str, str]
@@ -91,13 +87,13 @@ class FillLabels:
     def columns(self) -> list[str]:
         return list(self.labels)
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        filled = {}
+    def apply(self, columns: Columns) -> Columns:
+        filled = dict(columns)
         for name, label in self.labels.items():
-            rows = np.flatnonzero(frame[name].isna())
+            rows = np.flatnonzero(missing_rows(columns[name]))
             if len(rows):
-                filled[name] = with_labels(frame[name], rows, [label] * len(rows))
-        return with_columns(frame, filled)
+                filled[name] = with_labels(columns[name], rows, [label])
+        return filled
 
     def __str__(self) -> str:
         return f"fill missing labels of {listed(self.columns)}"
@@ -107,20 +103,20 @@ class FillLabels:
 class LabelTable:
     """A number for each label."""
 
-    labels: Sequence[str]
+    labels: LevelSet
     numbers: Array
     for_unseen: float
     for_missing: float
 
-    def look_up(self, column: pd.Series) -> Array:
+    def look_up(self, column: Column) -> Array:
         numbers = np.append(self.numbers, [np.nan, np.nan])
         numbers[UNSEEN] = self.for_unseen
         numbers[MISSING] = self.for_missing
-        return numbers[label_codes(column, self.labels)]
+        return numbers[self.labels.codes(column)]
 
 
 @dataclass(frozen=True, eq=False)
-class LookUp:
+class LookUp(ColumnStep):
     """Replace each column's labels by numbers."""
 
     tables: Mapping[str, LabelTable]
@@ -129,9 +125,8 @@ class LookUp:
     def columns(self) -> list[str]:
         return list(self.tables)
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        numbers = {name: table.look_up(frame[name]) for name, table in self.tables.items()}
-        return with_columns(frame, numbers)
+    def apply(self, columns: Columns) -> Columns:
+        return columns | {name: table.look_up(columns[name]) for name, table in self.tables.items()}
 
     def __str__(self) -> str:
         return f"look up a number for each label of {listed(self.columns)}"

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
+import numpy as np
 
-from rnnport.r.formula import Encoding
+from rnnport.arrays import Array
+from rnnport.r.factors import recoded
+from rnnport.r.formula import BUILT_IN, Encoding
+from rnnport.r.formula.syntax import Name
+from rnnport.r.formula.variables import UNSEEN, Variable
 from rnnport.steps.columns import listed
-from rnnport.steps.inputs import with_columns
+from rnnport.steps.table import Columns, ColumnStep, LabelColumn, some, to_frame
 
 
 @dataclass(frozen=True, eq=False)
-class ModelMatrix:
+class ModelMatrix(ColumnStep):
     """Gives the matrix's columns alone, without the intercept. An unseen level gives NaN."""
 
     encoding: Encoding
@@ -25,10 +29,9 @@ class ModelMatrix:
     def names(self) -> list[str]:
         return self.encoding.columns[self.encoding.intercept :]
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        matrix = self.encoding.design(frame, unseen="missing")
-        encoded = pd.DataFrame(matrix, frame.index, self.names, copy=False)
-        return with_columns(encoded, {name: frame[name].array for name in self.passed})
+    def apply(self, columns: Columns) -> Columns:
+        matrix = design(self.encoding, columns)[:, self.encoding.intercept :]
+        return dict(zip(self.names, matrix.T, strict=True)) | some(columns, self.passed)
 
     def sources(self, name: str) -> Sequence[str]:
         if name in self.passed:
@@ -39,8 +42,43 @@ class ModelMatrix:
         return f"make the model matrix of {listed(self.encoding.term_labels)}"
 
 
+def design(encoding: Encoding, columns: Columns) -> Array:
+    """The model matrix with its intercept, and NaN for each fault."""
+    matrix = direct_design(encoding, columns)
+    if matrix is not None:
+        return matrix
+    read = [name for name in columns if name in encoding.inputs or name in BUILT_IN]
+    return encoding.design(to_frame(some(columns, read or columns)), True, unseen="missing")
+
+
+def direct_design(encoding: Encoding, columns: Columns) -> Array | None:
+    """The same without a DataFrame, or None if there is anything to compute, convert or refuse."""
+    values = []
+    for variable in encoding.variables:
+        value = _plain_values(variable, columns)
+        if value is None:
+            return None
+        values.append(value)
+    if not values:
+        return None
+    matrix = encoding.layout.matrix(values, values[0].shape[-1])
+    return None if np.isinf(matrix).any() else matrix
+
+
+def _plain_values(variable: Variable, columns: Columns) -> Array | None:
+    column = columns.get(variable.node.text) if isinstance(variable.node, Name) else None
+    if isinstance(column, LabelColumn) and variable.levels and variable.kind != "logical":
+        codes = recoded(column.codes, column.levels, variable.levels, UNSEEN)
+        return None if (codes == UNSEEN).any() else codes
+    if not isinstance(column, np.ndarray):
+        return None
+    if column.dtype == bool:
+        return column.astype(int) if variable.kind == "logical" else None
+    return column.astype(float, copy=False)[None] if variable.kind == "number" else None
+
+
 def inputs_behind(encoding: Encoding, position: int) -> list[str]:
     """The columns from which a column of the matrix comes. The intercept has no position."""
     terms = zip(encoding.spans, encoding.term_inputs, strict=True)
     inputs = next(inputs for span, inputs in terms if position < span.stop)
-    return [name for name in dict.fromkeys(inputs) if name in encoding.inputs]
+    return [name for name in inputs if name in encoding.inputs]

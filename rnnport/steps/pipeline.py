@@ -12,6 +12,8 @@ from rnnport.r.formula.measures import Measure, conformed
 from rnnport.steps import Step
 from rnnport.steps.columns import listed
 from rnnport.steps.inputs import check_kinds, take_columns
+from rnnport.steps.running import run_steps
+from rnnport.steps.table import Columns, to_columns, to_frame
 from rnnport.steps.tracing import traced
 
 
@@ -35,12 +37,13 @@ class StepPipeline:
     def output_names(self) -> Sequence[str]:
         return self.network.output_names
 
+    def prepared_columns(self, frame: pd.DataFrame) -> Columns:
+        """The columns after all steps, with every row in its place."""
+        return run_steps(self.steps, to_columns(self._checked(frame), self.kinds))
+
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The frame after all steps, with every row in its place."""
-        frame = self._inputs(frame)
-        for step in self.steps:
-            frame = step(frame)
-        return frame
+        """The same as a frame."""
+        return to_frame(self.prepared_columns(frame), frame.index)
 
     def outputs(self, frame: pd.DataFrame) -> Array:
         return self.network.outputs(self.prepare(frame))
@@ -50,14 +53,17 @@ class StepPipeline:
 
     def faults(self, frame: pd.DataFrame) -> list[Fault]:
         """The network's faults, each traced back to the cell or the step that caused it."""
-        stages = [self._inputs(frame)]
+        stages = [take_columns(self._checked(frame), self.kinds)]
         for step in self.steps:
             stages.append(step(stages[-1]))
         return traced(self.network.faults(stages[-1]), self.steps, stages)
 
-    def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
-        frame = take_columns(conformed(frame, self.measures), self.kinds)
-        check_kinds(frame, {k: kind for k, kind in self.kinds.items() if k not in self.unchecked})
+    def _checked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame = conformed(frame, self.measures)
+        unchecked = set(self.unchecked)
+        kinds = {name: kind for name, kind in self.kinds.items() if name not in unchecked}
+        if kinds:
+            check_kinds(take_columns(frame, kinds), kinds)
         return frame
 
     def __repr__(self) -> str:
