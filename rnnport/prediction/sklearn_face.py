@@ -12,6 +12,8 @@ from rnnport.arrays import Array
 from rnnport.frames import TableLike, frame_or_none
 from rnnport.prediction.protocol import Predictor
 
+ROUNDING = 1e-12  # probabilities that add up to 1 within this are left as they are
+
 
 class FittedEstimator(BaseEstimator):
     """What the classifier and the regressor share. Like ``FrozenEstimator``, it never refits."""
@@ -209,7 +211,8 @@ def _as_probabilities(scores: Array) -> Array:
     all_negative = shares.sum(axis=1) == 0
     # There the best score takes all, so that the probabilities agree with the class.
     shares[all_negative] = (scores == scores.max(axis=1, keepdims=True))[all_negative]
-    return shares / shares.sum(axis=1, keepdims=True)
+    totals = shares.sum(axis=1, keepdims=True)
+    return shares / np.where(np.abs(totals - 1) < ROUNDING, 1, totals)  # keep R's last bit
 
 
 def _unnamed_frame(X: object) -> pd.DataFrame:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from rnnport.caret.model import CaretModel
 from rnnport.r.files import nodes
 from rnnport.r.files.parser import PathOrFile, file_name, parse_file
 from rnnport.rmodels.neuralnet.fit import NeuralnetFit
 from rnnport.rmodels.nnet.fit import NnetFit
-from rnnport.serving.caret import Train, read_train
+from rnnport.serving.caret import read_train
 from rnnport.serving.networks import read_neuralnet, read_nnet
 from rnnport.serving.parts import SavedPart
 from rnnport.serving.plain_fits import described
@@ -16,7 +17,7 @@ from rnnport.serving.workflow import Workflow
 
 __all__ = ["RModel", "Served", "Workflow", "is_model", "model_from", "read_model"]
 
-type RModel = NnetFit | NeuralnetFit | Train | Workflow
+type RModel = NnetFit | NeuralnetFit | CaretModel | Workflow
 
 # By R's class.
 READERS: dict[str, Callable[[SavedPart], RModel]] = {
@@ -50,7 +51,7 @@ def read_model(path: PathOrFile, name: str | None = None, *, encoding: str | Non
 
     Returns
     -------
-    NnetFit, MultinomFit, NeuralnetFit, Train or Workflow
+    NnetFit, MultinomFit, NeuralnetFit, CaretModel or Workflow
         Its ``predict`` has the arguments of R's, and ``to_sklearn()`` gives a scikit-learn
         estimator. Printing it shows the columns that it needs, its steps and its network.
 

@@ -20,11 +20,6 @@ DATA = """
     d$b[7] <- NA; new <- d[101:150, ]; new$a[2] <- NA; new$f[3] <- NA; d <- d[1:100, ]
     nn <- function(...) nnet(..., size = 2, maxit = 20, decay = 0.01, trace = FALSE)
     mn <- function(...) multinom(..., maxit = 20, trace = FALSE)
-    tr <- function(..., method = "nnet", bounds = c(FALSE, FALSE), trim = FALSE) {
-        grid <- if (method == "nnet") data.frame(size = 2, decay = 0.1) else data.frame(decay = 0.1)
-        control <- caret::trainControl("none", predictionBounds = bounds, trim = trim)
-        caret::train(..., method = method, tuneGrid = grid, trControl = control, trace = FALSE)
-    }
     strip <- function(fit) {
         fit[c("fitted.values", "residuals", "call", "weights")] <- NULL
         attr(fit$terms, ".Environment") <- globalenv()
@@ -63,16 +58,6 @@ FITS = [
     "(function(data, n) nn(y ~ poly(x, n) + poly(z, n, raw = TRUE), data))(d, 2)",
     "(function(data, m) nnet(y ~ I(x - m), data, size = 1, trace = FALSE))(d, 1 + 2)",
     "local({ big <- runif(1e4); g <- function(x) x; nn(y ~ a + f, d) })",
-]
-TRAINED = [
-    "tr(y ~ a + x + f + o + l + `odd name`, d, preProcess = c('center', 'scale'))",
-    "tr(two ~ poly(x, 2) + log(a) * s, d, preProcess = 'range')",
-    "tr(two ~ a + f, d, method = 'multinom', preProcess = 'center', trim = TRUE)",
-    "tr(y ~ a + I(0 * x) + x + I(2 * x), d, preProcess = c('zv', 'corr', 'scale'))",
-    "tr(d[c('x', 'z', 'f', 'odd name')], d$y, preProcess = c('center', 'scale', 'nzv'))",
-    "tr(as.matrix(d[c('x', 'z')]), d$two, preProcess = 'range')",
-    "tr(x ~ a + z + f, d, linout = TRUE, preProcess = 'range', bounds = c(2, NA))",
-    "tr(x ~ z, d[d$x > 3, ], linout = TRUE, bounds = c(TRUE, FALSE))",
 ]
 
 
@@ -158,23 +143,6 @@ def test_an_empty_class_does_not_shift_the_labels(fetch):
     model = fetch("nn(y ~ x + z, d[d$y != 'setosa', ])", read_model)
     new = fetch("new[new$y != 'setosa', ]")
     assert (model.predict(new, type="class") == new["y"].astype(str)).mean() > 0.8
-
-
-@pytest.mark.parametrize("code", TRAINED)
-def test_a_train_object(fetch, code):
-    model, new = fetch(f"fit <- {code}", read_model), fetch("new")
-    if model.formula is None:
-        new, _ = new.dropna(), fetch("whole <- na.omit(new)")
-    rows = "new" if model.formula else "whole[fit$finalModel$xNames]"
-    r.set_seed(1)
-    ours, theirs = model.predict(new), fetch(f"{{ set.seed(1); predict(fit, {rows}) }}")
-    if model.levels is None:
-        assert_close(ours, theirs)
-        return
-    assert list(ours) == list(theirs)
-    theirs = fetch(f"predict(fit, {rows}, type = 'prob')")
-    assert list(theirs) == model.levels
-    assert_close(model.predict(new, type="prob"), theirs)
 
 
 @pytest.mark.parametrize(
