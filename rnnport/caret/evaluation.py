@@ -1,7 +1,6 @@
 """Running a plan's fits, and summarising their held-out predictions."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -38,8 +37,8 @@ def evaluate(plan: TuningPlan, rng: Stream) -> Evaluation:
     metrics = []
     kept: list[tuple[Array, Array, Array]] = []
     remarks: dict[str, None] = {}
-    failures: Counter[str] = Counter()
-    first_fits: dict[str, str] = {}
+    n_failed = 0
+    first_failure = None
     for name, grid_row, report in _reports(plan, labels, rng.sample_kind):
         predictions = plan.held_out[name], report.predicted, report.probabilities
         if keeps_predictions:
@@ -49,20 +48,17 @@ def evaluate(plan: TuningPlan, rng: Stream) -> Evaluation:
             metrics.append(_summary(plan, _prediction_table(plan, *predictions)))
         remarks |= dict.fromkeys(report.remarks)
         if report.failure is not None:
-            failures[report.failure] += 1
-            first_fits.setdefault(report.failure, f"{name}: {labels[grid_row]}")
+            n_failed += 1
+            first_failure = first_failure or f"{name} ({labels[grid_row]}): {report.failure}"
 
     n_fits = len(plan.index) * len(plan.grid)
-    if failures.total() == n_fits:
-        raise ValueError(f"every fit failed, the first because {next(iter(failures))}")
+    if n_failed == n_fits:
+        raise ValueError(f"every fit failed, first in {first_failure}")
+    if n_failed:
+        count = f"{n_failed} of {n_fits} fits failed"
+        remarks[f"{count}, and as in R the results leave them out; first in {first_failure}"] = None
     for remark in remarks:
-        warnings.warn(remark, stacklevel=4)
-    for failure, n_failed in failures.items():
-        warnings.warn(
-            f"{n_failed} of {n_fits} fits failed, first in {first_fits[failure]}: {failure}. "
-            "As in R, the results leave those fits out",
-            stacklevel=4,
-        )
+        warnings.warn(remark, stacklevel=3)
 
     resamples, grid_rows = np.divmod(np.arange(n_fits), len(plan.grid))
     fits = pd.MultiIndex.from_arrays([grid_rows, resamples], names=["grid_row", "resample"])
@@ -75,7 +71,7 @@ def evaluate(plan: TuningPlan, rng: Stream) -> Evaluation:
         summaries = pd.DataFrame([_summary(plan, part) for part in pooled]).rename_axis("grid_row")
     else:
         summaries = pd.DataFrame(metrics, fits)
-    return Evaluation(summaries, table, next(iter(failures), None))
+    return Evaluation(summaries, table, first_failure)
 
 
 def _reports(

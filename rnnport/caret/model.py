@@ -1,18 +1,20 @@
 """What a new result of ``train`` and one that R saved have in common: they predict."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.caret.methods import METHODS, FinalModel
-from rnnport.caret.pipeline import CaretPipeline
+from rnnport.caret.pipeline import CaretPipeline, pipeline_of
 from rnnport.caret.preprocessor import PreProcessor
 from rnnport.checks import choice
 from rnnport.frames import TableLike, as_frame
 from rnnport.prediction.protocol import Predictor
 from rnnport.r.factors import from_codes, recoded
+from rnnport.r.formula import Encoding
 from rnnport.r.random import SHARED, Stream
 lazy from rnnport.prediction.sklearn_face import FittedClassifier, FittedRegressor, as_estimator
 
@@ -59,12 +61,21 @@ class CaretModel:
     finalModel: FinalModel
     preProcess: PreProcessor | None
     trainingData: pd.DataFrame | None
-    pipeline: CaretPipeline
+    encoding: Encoding | None  # of the formula, if train was given one
+    predictors: list[str]  # the columns of x, in their order
+    bounds: tuple[float, float]  # of numeric predictions
     ordered: bool = False  # whether the classes are
 
     @property
     def modelType(self) -> str:
         return "Regression" if self.levels is None else "Classification"
+
+    @cached_property
+    def pipeline(self) -> CaretPipeline:
+        # Made on demand, so that a final neuralnet that did not converge still has its results.
+        return pipeline_of(
+            self.finalModel, self.preProcess, self.encoding, self.predictors, self.bounds
+        )
 
     def predict(
         self,
@@ -112,7 +123,7 @@ class CaretModel:
         frame = as_frame(self.trainingData if newdata is None else newdata, "newdata")
         outputs, index = self._outputs(frame, na_action)
         if self.levels is None:
-            return pd.Series(outputs[:, 0].clip(*self.pipeline.bounds), index)
+            return pd.Series(outputs[:, 0].clip(*self.bounds), index)
         method = METHODS[self.method]
         classes = [str(label) for label in self.pipeline.classes or ()]
         if type == "prob":
@@ -129,12 +140,10 @@ class CaretModel:
                 place = f"row {frame.index[fault.row]}, column {fault.column}"
                 raise ValueError(f"{place}: {fault.cause}")
         outputs = self.finalModel.outputs(self.pipeline.prepare(frame))
-        if na_action == "na.pass":
+        if na_action == "na.pass" or not faults:
             return outputs, frame.index
         dropped = [fault.row for fault in faults]
-        return np.delete(outputs, dropped, axis=0), frame.index.delete(
-            dropped
-        ) if dropped else frame.index
+        return np.delete(outputs, dropped, axis=0), frame.index.delete(dropped)
 
     def predictor(self) -> Predictor:
         """The model as `rnnport predict` and `to_sklearn` see it.

@@ -65,12 +65,12 @@ class Train(CaretModel):
 
     @property
     def coefnames(self) -> list[str] | None:
-        encoding = self.pipeline.encoding
+        encoding = self.encoding
         return encoding.columns[encoding.intercept :] if encoding else None
 
     @property
     def xlevels(self) -> dict[str, list[str]] | None:
-        return self.pipeline.encoding.xlevels if self.pipeline.encoding else None
+        return self.encoding.xlevels if self.encoding else None
 
     def plot(self, metric: str | None = None) -> Figure:
         """Draw the tuning curve. It needs matplotlib.

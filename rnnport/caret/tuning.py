@@ -12,7 +12,6 @@ from rnnport.caret import selection, tables
 from rnnport.caret.control import TrainControl, prediction_bounds, trainControl
 from rnnport.caret.evaluation import Evaluation, evaluate, metric_names
 from rnnport.caret.methods import METHODS, FinalModel
-from rnnport.caret.pipeline import pipeline_of
 from rnnport.caret.plan import TuningPlan, make_plan
 from rnnport.caret.preprocessing import preprocessing_request
 from rnnport.caret.preprocessor import PreProcessor
@@ -172,7 +171,9 @@ def train(
         finalModel=final,
         preProcess=preprocessor,
         trainingData=original if control.returnData else None,
-        pipeline=pipeline_of(final, preprocessor, encoding, rows.x.columns.tolist(), bounds),
+        encoding=encoding,
+        predictors=rows.x.columns.tolist(),
+        bounds=bounds,
         resample=resample,
         pred=pred,
         metric=metric,
@@ -228,7 +229,7 @@ def _select(
     results = results.set_axis(pd.RangeIndex(1, len(results) + 1))
     if results[metric].isna().all():
         cause = (
-            f"; a fit failed because {evaluation.first_failure}" if evaluation.first_failure else ""
+            f"; a fit failed in {evaluation.first_failure}" if evaluation.first_failure else ""
         )
         raise ValueError(f"{metric} is missing for every row of the grid{cause}")
     candidates = plan.method.simplest_first(results)

@@ -10,7 +10,6 @@ from rnnport.caret.control import prediction_bounds
 from rnnport.caret.methods import METHODS, FinalModel
 from rnnport.caret.model import CaretModel
 from rnnport.caret.networks import AvNNetFit, PcaNNetFit
-from rnnport.caret.pipeline import pipeline_of
 from rnnport.caret.preprocessor import TRANSFORMATIONS, PreProcessor
 from rnnport.r.files import attributes, classes
 from rnnport.r.formula import Encoding
@@ -40,7 +39,7 @@ def read_train(saved: Saved) -> CaretModel:
     bounds = _bounds(saved) if is_regression else (-math.inf, math.inf)
     columns = column_names(saved.get("ptype")) or column_names(saved.get("trainingData")) or []
     training_rows = _table(saved, "trainingData")
-    return CaretModel(
+    model = CaretModel(
         method=method,
         levels=levels,
         ordered=_is_ordered(training_rows),
@@ -49,8 +48,12 @@ def read_train(saved: Saved) -> CaretModel:
         finalModel=final,
         preProcess=preprocessor,
         trainingData=training_rows if len(training_rows) else None,
-        pipeline=pipeline_of(final, preprocessor, encoding, columns, bounds),
+        encoding=encoding,
+        predictors=columns,
+        bounds=bounds,
     )
+    model.predictor()  # so that parts which do not fit together are refused now
+    return model
 
 
 def _table(saved: Saved, name: str) -> pd.DataFrame:
@@ -84,12 +87,12 @@ def _final_model(method: str, saved: Saved, levels: list[str] | None) -> FinalMo
         pc = _preprocessor(sublist(saved, "pc"))
         network = read_nnet(sublist(saved, "model"))
         return PcaNNetFit(encoding=encoding, names=names, lev=levels, pc=pc, model=network)
-    members = dict(enumerate(items(saved["model"])))
+    members = {str(k): member for k, member in enumerate(items(saved["model"]), 1)}
     return AvNNetFit(
         encoding=encoding,
         names=names,
         lev=levels,
-        model=[read_nnet(sublist(members, position)) for position in members],  # type: ignore[arg-type]
+        model=[read_nnet(sublist(members, number)) for number in members],
         bag=flag(saved, "bag"),
         seeds=floats(saved.get("seeds", [])).astype(int).tolist(),
     )

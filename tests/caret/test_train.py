@@ -159,7 +159,7 @@ def test_neuralnet_agrees_with_r_and_survives_fits_that_do_not_converge(recorded
     theirs = recorded(Path(__file__).with_name("caret_neuralnet.R"), needs="neuralnet").tuned()
     grid = r.expand_grid(layer1=[1, 3], layer2=[0, 2], layer3=0)
     r.set_seed(2)
-    with pytest.warns(UserWarning, match="of 12 fits failed, first in Fold.*did not converge"):
+    with pytest.warns(UserWarning, match="of 12 fits failed.* first in Fold.*did not converge"):
         fit = caret.train(
             "I(mpg / 40) ~ wt + hp + qsec",
             r.data("mtcars"),
@@ -228,7 +228,7 @@ def test_a_result_pickles_and_serves_scikit_learn(iris, method):
     rows = iris.assign(**{"Sepal.Width": [None, np.inf, *iris["Sepal.Width"][2:]]})
     chances = copy.to_sklearn().predict_proba(rows)
     expected = fit.predict(rows.drop(2), "prob", "na.pass")
-    np.testing.assert_array_equal(np.delete(chances, 1, axis=0), expected)
+    np.testing.assert_allclose(np.delete(chances, 1, axis=0), expected, 1e-15)  # it rescales them
     assert np.isnan(chances).any(axis=1).tolist() == [False, True] + [False] * 148
     assert [(f.row, f.kind) for f in fit.predictor().faults(rows)] == [(1, "infinite")]
 

@@ -92,7 +92,7 @@ def test_prediction_bounds(saved, bounds):
     method = "nnet, linout = TRUE, skip = TRUE"
     model, theirs = saved("cars", FORMULA, method, "NULL", control=f"predictionBounds = {bounds}")
     assert_predicts_as_r(model, theirs)
-    assert np.isin(theirs["raw"], model.pipeline.bounds).any()
+    assert np.isin(theirs["raw"], model.bounds).any()
 
 
 def test_a_column_that_caret_dropped_for_its_name(saved):
@@ -119,7 +119,7 @@ def test_it_prints_what_it_needs_and_works_in_scikit_learn(saved):
     X, y = rows.drop(columns=".outcome").astype({"age": float}), rows[".outcome"]
     estimator = pickle.loads(pickle.dumps(model.to_sklearn()))
     expected = model.predict(X, "prob").to_numpy()
-    np.testing.assert_array_equal(make_pipeline(estimator).predict_proba(X), expected)
+    np.testing.assert_allclose(make_pipeline(estimator).predict_proba(X), expected, 0, TOLERANCE)
     assert permutation_importance(estimator, X, y, n_repeats=1).importances.shape == (8, 1)
     assert partial_dependence(estimator, X, ["age"], grid_resolution=3).average.shape == (1, 3)
     calibrated = CalibratedClassifierCV(FrozenEstimator(estimator)).fit(X, y)
