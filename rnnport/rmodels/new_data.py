@@ -1,14 +1,15 @@
 """How a network reads the rows that it predicts, and how its outputs are labelled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
-from rnnport.checks import matrix, require_finite
+from rnnport.checks import matrix
 from rnnport.frames import TableLike, frame_or_none, to_series
+from rnnport.r.formula.measures import Measure, conformed
 from rnnport.r.text import suggestion
 
 type Rows = TableLike | ArrayLike
@@ -16,10 +17,15 @@ type Rows = TableLike | ArrayLike
 type Outputs = pd.DataFrame | pd.Series | Array
 
 
-def table_or_array(rows: Rows, inputs: Sequence[str] = ()) -> pd.DataFrame | ArrayLike:
-    """Any kind of table as a DataFrame. A Series that names the `inputs` is one row."""
+def table_or_array(
+    rows: Rows, inputs: Sequence[str] = (), measures: Mapping[str, Measure] | None = None
+) -> pd.DataFrame | ArrayLike:
+    """Any kind of table as a DataFrame. A Series that names the `inputs` is one row.
+
+    A column in another unit than that of `measures` is refused.
+    """
     frame = frame_or_none(rows, inputs)
-    return to_series(rows) if frame is None else frame
+    return to_series(rows) if frame is None else conformed(frame, measures or {})
 
 
 def column_names(rows: object) -> list[str] | None:
@@ -61,12 +67,6 @@ def by_position(rows: pd.DataFrame | ArrayLike, n_inputs: int) -> Array:
             f"the model takes its {n_inputs} columns by position; newdata has {x.shape[1]}"
         )
     return x
-
-
-def refuse_infinite(x: Array, names: Sequence[str] | None) -> None:
-    """A logistic unit turns an infinite input into 0 or 1, which would pass for an answer."""
-    if np.isinf(x).any():
-        require_finite(np.where(np.isnan(x), 0, x), "newdata", names)
 
 
 def labelled(outputs: Array, index: pd.Index | None, names: Sequence[str] | None) -> Outputs:

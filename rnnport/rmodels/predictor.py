@@ -8,6 +8,7 @@ import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.formula import Encoding, Fault
+from rnnport.r.formula.measures import Measure, conformed
 from rnnport.rmodels.new_data import columns_named
 
 
@@ -30,7 +31,7 @@ class FormulaInputs:
         return self.encoding.faults(frame)
 
     def matrix(self, frame: pd.DataFrame, strict: bool = False) -> Array:
-        """If `strict`, a new level is an error. Otherwise its row has NaN."""
+        """If `strict`, a new level or an infinite value is an error. Otherwise its row has NaN."""
         x = self.encoding.design(frame, self.is_multinom, "error" if strict else "missing")
         offset = self.encoding.offset(frame) if self.is_multinom else None
         return x if offset is None else np.hstack([x, offset])
@@ -41,6 +42,7 @@ class PlainInputs:
     """Inputs that are columns of numbers, taken as they are."""
 
     names: Sequence[str]
+    measures: Mapping[str, Measure]
 
     @property
     def kinds(self) -> Mapping[str, str]:
@@ -54,12 +56,15 @@ class PlainInputs:
         x = self.matrix(frame)
         faults = []
         for row, column in np.argwhere(~np.isfinite(x)).tolist():
-            state = "missing (NA or NaN)" if np.isnan(x[row, column]) else "infinite"
-            faults.append(Fault(row, repr(self.names[column]), f"the value is {state}"))
+            name = repr(self.names[column])
+            if np.isnan(x[row, column]):
+                faults.append(Fault(row, name, "the value is missing (NA or NaN)", "missing"))
+            else:
+                faults.append(Fault(row, name, "the value is infinite", "infinite"))
         return faults
 
     def matrix(self, frame: pd.DataFrame) -> Array:
-        return columns_named(frame, self.names)
+        return columns_named(conformed(frame, self.measures), self.names)
 
 
 @dataclass(frozen=True, eq=False)

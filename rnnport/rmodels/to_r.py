@@ -9,7 +9,7 @@ from rnnport.arrays import Array
 from rnnport.r import files
 from rnnport.r.factors import NA_LEVEL
 from rnnport.r.formula import Encoding
-from rnnport.r.formula.arguments import named
+from rnnport.r.formula.matching import named
 from rnnport.r.formula.syntax import Call, Name, Node, Sum, call, deparse, parse
 from rnnport.r.formula.terms import contrast_flags
 from rnnport.r.formula.variables import Variable
@@ -71,6 +71,8 @@ def formula_fields(
         "terms": _terms(encoding, response_label, response_class),
         "contrasts": contrasts or None,
         "xlevels": {key: r_strings(v.levels) for key, v in factors.items() if v.kind != "logical"},
+        # R's terms cannot hold a unit or a time zone, so `read_model` takes those from here.
+        "rnnport.encoding": encoding.to_json() if encoding.measures else None,
     }
 
 

@@ -218,3 +218,14 @@ def test_an_empty_class_is_dropped_as_in_r_but_not_mislabelled(both, capsys, fun
     assert_same_fit(fit, in_r, capsys.readouterr().out)
     classes = fit.predict(type="class").astype(str)
     assert (classes == both.names["later"]["Species"].astype(str)).mean() > 0.95
+
+
+@pytest.mark.parametrize("function", ["nnet", "multinom"])
+@pytest.mark.parametrize(("width", "in_python"), [("0", 0), ("TRUE", True)])
+def test_what_r_refuses_to_predict_is_refused(both, function, width, in_python):
+    term = "log(Petal.Width)" if width == "0" else "Petal.Width"
+    fit, in_r = both(f'{function}("Species ~ {term}", flowers{", size=2" * (function == "nnet")})')
+    attempt = f"try(predict(fit, data.frame(Petal.Width = {width})), silent = TRUE)"
+    assert in_r(f"class({attempt})") == ["try-error"]
+    with pytest.raises((TypeError, ValueError), match=r"Petal\.Width"):
+        fit.predict({"Petal.Width": [in_python]})

@@ -149,9 +149,7 @@ class _BoxSearch:
         curvature = d.dot(self.memory.times(d))
         if not slope:
             return x.copy(), free
-        if (
-            curvature > 0 and slope / curvature < breakpoints.min()
-        ):  # before the first bend, as is usual
+        if curvature > 0 and slope / curvature < breakpoints.min():  # before the first bend
             return x + slope / curvature * d, free
         moving = d.nonzero()[0]
         moving = moving[breakpoints[moving].argsort(kind="stable")]

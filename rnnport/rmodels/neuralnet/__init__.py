@@ -15,6 +15,7 @@ from rnnport.checks import choice, flag, number, real, whole_number
 from rnnport.frames import TableLike, as_frame
 from rnnport.net.layout import Network
 from rnnport.net.propagation import forward
+from rnnport.r.formula.measures import measures_of
 from rnnport.r.random import SHARED, Stream
 from rnnport.r.text import number_text
 from rnnport.rmodels.neuralnet import training
@@ -135,7 +136,8 @@ def neuralnet(
     factors = _pair(learningrate_factor, "learningrate_factor")
     rate = number(learningrate, "backprop's learningrate") if algorithm == "backprop" else None
 
-    covariate, targets, classes = examples(formula, as_frame(data))
+    table = as_frame(data)
+    covariate, targets, classes = examples(formula, table)
     x, y = np.asfortranarray(covariate), np.asfortranarray(targets)
     if err_fct == "ce" and not np.isin(y, (0, 1)).all():
         raise ValueError("err_fct='ce' needs a response of classes, or of 0 and 1")
@@ -160,6 +162,7 @@ def neuralnet(
         covariate=covariate,
         response=labelled(y, targets.index, targets.columns.tolist()),
         exclude=fixed + 1 if len(fixed) else None,
+        measures=measures_of(table, list(covariate.columns)),
     )
     results = []
     for repetition in range(rep):

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
-from rnnport.checks import flag, whole_number
+from rnnport.checks import flag, require_finite, whole_number
 from rnnport.net.activations import ACTIVATIONS, Activation
 from rnnport.prediction.protocol import Predictor
 from rnnport.r.arithmetic import c_library
+from rnnport.r.formula.measures import Measure
 from rnnport.rmodels import new_data
 from rnnport.rmodels.new_data import Outputs, Rows
 from rnnport.rmodels.predictor import NetworkPredictor, PlainInputs
@@ -120,6 +121,7 @@ class NeuralnetFit:
     covariate: pd.DataFrame | None = None
     response: pd.DataFrame | pd.Series | None = None
     exclude: Array | None = None
+    measures: dict[str, Measure] = field(default_factory=dict)  # the units of the inputs
 
     @cached_property
     def net_result(self) -> list[pd.DataFrame | pd.Series]:
@@ -273,14 +275,15 @@ class NeuralnetFit:
     def _units_and_index(self, newdata: Rows, rep: int) -> tuple[list[Array], pd.Index | None]:
         matrices = self.repetition(rep)
         variables = self.model_list.variables
-        rows = new_data.table_or_array(newdata, variables)
+        rows = new_data.table_or_array(newdata, variables, self.measures)
         names = new_data.column_names(rows)
         # A lone column cannot be out of order, and R scripts seldom give it the input's name.
         if names is None or len(names) == len(variables) == 1:
             x = new_data.by_position(rows, len(variables))
         else:
             x = new_data.by_name(rows, variables)
-        new_data.refuse_infinite(x, variables)
+        # A logistic unit would turn an infinite input into 0 or 1, which passes for an answer.
+        require_finite(np.where(np.isnan(x), 0, x), "newdata", variables)
         return self._forward(matrices, x), new_data.row_index(rows, len(variables))
 
     @np.errstate(all="ignore")
@@ -321,7 +324,7 @@ class NeuralnetFit:
         """
         response, variables = self.model_list
         return NetworkPredictor(
-            PlainInputs(variables),
+            PlainInputs(variables, self.measures),
             partial(self._bare_outputs, self.repetition(rep)),
             output_names=response,
             classes=response if self.classes and len(response) > 1 else None,

@@ -12,6 +12,7 @@ from rnnport.frames import TableLike
 from rnnport.r.factors import as_factor
 from rnnport.r.formula import ModelFrame
 from rnnport.r.formula.contrasts import Contrasts
+from rnnport.r.formula.measures import measures_of
 from rnnport.r.random import SHARED, Stream
 from rnnport.rmodels.new_data import Rows, column_names, table_or_array
 from rnnport.rmodels.nnet.fit import NnetFit
@@ -173,6 +174,7 @@ def nnet(
         wts=start(wiring, Wts, real(rang, "rang"), MaxNWts, rng),
         lev=lev,
         input_names=_distinct(column_names(x)),
+        measures=measures_of(x) if isinstance(x, pd.DataFrame) else {},
         output_names=output_names,
         call=call_text("nnet", formula=formula, size=size),
     )

@@ -16,6 +16,7 @@ from rnnport.frames import as_frame
 from rnnport.prediction.protocol import Predictor
 from rnnport.r.factors import from_codes
 from rnnport.r.formula import Encoding
+from rnnport.r.formula.measures import Measure
 from rnnport.r.matrices import max_col
 from rnnport.r.random import SHARED, Stream
 from rnnport.r.text import number_text
@@ -100,6 +101,7 @@ class NnetFit:
     response_class: str = ""
     lev: list[str] | None = None
     input_names: list[str] | None = None  # of a fit to a table without a formula
+    measures: dict[str, Measure] = field(default_factory=dict)  # the units of those columns
     output_names: list[str] | None = None
     value: float = math.nan
     convergence: int = 0
@@ -221,10 +223,8 @@ class NnetFit:
         if self.encoding:
             rows = as_frame(newdata, "newdata")
             x = self._formula_inputs(self.encoding).matrix(rows, strict=True)
-            names = self.coefnames or []
-            new_data.refuse_infinite(x, names + ["offset"] * (x.shape[1] - len(names)))
         else:
-            rows = new_data.table_or_array(newdata, self._column_names())
+            rows = new_data.table_or_array(newdata, self._column_names(), self.measures)
             x = self._matrix_inputs(rows)
         return self.wiring.outputs(self.wts, x), new_data.row_index(rows, self.n[0])
 
@@ -265,7 +265,7 @@ class NnetFit:
         if self.encoding:
             inputs = self._formula_inputs(self.encoding)
         else:
-            inputs = PlainInputs(self._column_names())
+            inputs = PlainInputs(self._column_names(), self.measures)
         return NetworkPredictor(
             inputs,
             partial(self.wiring.outputs, self.wts.copy()),
@@ -313,7 +313,7 @@ class NnetFit:
         """
         return pd.Series(self.wts, self.wiring.weight_names(), copy=True)
 
-    def summary(self) -> object:
+    def summary(self) -> str:
         """The weights of each unit, as R prints them.
 
         Returns

@@ -98,3 +98,18 @@ def test_annealing_a_rough_curve_and_then_polishing(R):
     polished = r.optim(rough_fit.par, rough, method="BFGS")
     brent = r.optim(1, rough, method="Brent", lower=2, upper=4)
     assert [*rough_fit.par, *polished.par, *brent.par] == pytest.approx(list(expected), rel=1e-8)
+
+
+def test_annealing_a_function_that_seeds_the_stream_at_every_call(R):
+    """The stream then ends each call in the same state, and R's copy goes back there each time."""
+    theirs = R("""set.seed(2)
+        common <- function(p) { set.seed(9); (p[1] - runif(1))^2 + p[2]^2 }
+        optim(c(3, 1), common, method = "SANN", control = list(maxit = 50))$par""")
+
+    def common(p):
+        r.set_seed(9)
+        return (p[0] - r.runif(1)[0]) ** 2 + p[1] ** 2
+
+    r.set_seed(2)
+    fit = r.optim([3, 1], common, method="SANN", control={"maxit": 50})
+    np.testing.assert_array_equal(fit.par, np.array(theirs))
