@@ -63,7 +63,7 @@ class ColumnLayout:
         names = [":".join(v.label + suffix for v, suffix in parts) for parts in self.column_parts()]
         return ["(Intercept)", *names] if self.intercept else names
 
-    @np.errstate(invalid="ignore")
+    @np.errstate(invalid="ignore", over="ignore")
     def matrix(self, values: list[Array], n_rows: int) -> Array:
         """The model matrix, from the values of each variable."""
         if n_rows * self.width > MAX_CELLS:
