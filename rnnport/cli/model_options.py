@@ -54,7 +54,7 @@ model_options = grouped(
     option(
         "--activation",
         callback=_list_of(str),
-        help="relu, leaky_relu, tanh or logistic; or one for each layer.",
+        help="Such as relu, tanh or logistic; or one for each layer.",
     ),
     option("--output", type=click.Choice(["softmax", "logistic"]), help="For classes."),
     option("--solver", type=_SOLVERS, help="auto goes by the data's size."),

@@ -17,6 +17,7 @@ lazy from rnnport.cli import train_report
 lazy from rnnport.estimators import storage
 lazy from rnnport.estimators.assessment import Assessor
 lazy from rnnport.estimators.settings import Settings
+lazy from rnnport.plots.held_out import plot_report
 lazy from rnnport.tables.options import Options
 lazy from rnnport.tables.training_set import Choices, read_training_set
 
@@ -116,7 +117,7 @@ def command(
     else:
         show("\n".join(report.lines()))
     if plot and model.run.history:  # Ctrl-C may have come before the first step
-        figure = plots.plot_report(model, assessment) if assessment else plots.plot_history(model)
+        figure = plot_report(model, assessment) if assessment else plots.plot_history(model)
         plots.save_figure(figure, plot)
     if interrupted:
         raise SystemExit(INTERRUPTED)

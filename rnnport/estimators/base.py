@@ -21,7 +21,7 @@ from rnnport.estimators.storage import PathLike
 from rnnport.estimators.targets import Task
 from rnnport.net.layout import Network
 from rnnport.prediction.protocol import Predictor
-from rnnport.training.partitions import is_dask
+from rnnport.training.partitions import in_memory
 from rnnport.training.rows import Scaling
 
 _PARAMETERS = {field.name for field in fields(Settings)}
@@ -190,9 +190,9 @@ class NetEstimator(BaseEstimator):
         >>> model.score([[0], [10]], ["a", "a"])
         0.5
         """
-        predicted = np.asarray(self.predict(X))
-        actual = np.asarray(y) if is_dask(y) else self._target(y)
-        weights = None if sample_weight is None else np.asarray(sample_weight)
+        predicted = in_memory(self.predict(X))
+        actual = self._target(in_memory(y))
+        weights = None if sample_weight is None else np.asarray(in_memory(sample_weight))
         metric = accuracy_score if self._task == "classification" else r2_score
         return float(metric(actual, predicted, sample_weight=weights))
 

@@ -76,7 +76,7 @@ class Features:
     def trained_on(self, X: Inputs) -> Features:
         """Once training has had a row with every input missing, such rows get an answer."""
         if is_dask(X):
-            has_empty_row = bool(np.isnan(X).all(axis=1).any())
+            has_empty_row = bool(np.isnan(X).all(axis=1).any().compute())
         else:
             has_empty_row = len(empty_rows(self._read(X))) > 0
         return self.filling_empty_rows() if has_empty_row else self

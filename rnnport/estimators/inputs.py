@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import pandas as pd
-lazy from dask.array import Array as DaskArray
 lazy from scipy.sparse import csr_array
 
 from rnnport.arrays import Array
+from rnnport.training.partitions import DaskArray
 
 type Matrix = Array | csr_array | DaskArray  # each of Dask's chunks holds whole rows
 type Inputs = pd.DataFrame | Matrix

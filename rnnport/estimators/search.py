@@ -19,7 +19,7 @@ from rnnport.estimators.weights import counted_rows
 from rnnport.net.layout import Network
 from rnnport.net.updates import State
 from rnnport.training.backends import Backend, summed_loss
-from rnnport.training.partitions import Data, Partitions
+from rnnport.training.partitions import Data, Partitions, in_memory
 from rnnport.training.rows import Rows
 
 MOST_ROWS = 50_000  # alpha is a belief about the weights, so a sample finds it as well as the whole
@@ -169,7 +169,7 @@ def _sample(data: Data, rng: np.random.Generator) -> Rows:
         most = min(most, max(ONE_SPLIT_ROWS, MOST_FETCHED // data.X.shape[1]))
     usable = None if isinstance(data, Partitions) else data.subset
     if data.weights is not None:
-        heavy = np.asarray(data.weights > 0)
+        heavy = in_memory(data.weights) > 0
         usable = np.flatnonzero(heavy) if usable is None else usable[heavy[usable]]
     n = len(data) if usable is None else len(usable)
     edges = np.arange(min(n, most) + 1) * n // min(n, most)
@@ -177,6 +177,4 @@ def _sample(data: Data, rng: np.random.Generator) -> Rows:
     rows = rows if usable is None else usable[rows]
     if isinstance(data, Rows):
         return replace(data, subset=rows)
-    weights = None if data.weights is None else data.weights[rows].compute()
-    X, y = data.X[rows].compute(), data.y[rows].compute()
-    return Rows(X, y, data.n_outputs, data.dtype, weights, data.scaling, np.arange(len(rows)))
+    return data.fetch(rows)

@@ -8,7 +8,7 @@ import numpy as np
 from rnnport.arrays import Array
 from rnnport.training.partitions import Data, Partitions
 from rnnport.training.rows import (
-    Features,
+    FeatureMatrix,
     Rows,
     Scaling,
     block_rows,
@@ -20,7 +20,7 @@ from rnnport.training.rows import (
 CODED_SCALE = 2 / 3
 
 # From a block of rows, their weights and the number of the first.
-type BlockSums = Callable[[Features, Array, int], Array]
+type BlockSums = Callable[[FeatureMatrix, Array, int], Array]
 
 
 def _total(data: Data, sums: BlockSums) -> Array:
@@ -40,14 +40,14 @@ def _add_blocks(sums: BlockSums, rows: Rows, first_row: int) -> Array:
     return total
 
 
-def _mapped(block: Features, function: Callable[[Array], Array]) -> Features:
+def _mapped(block: FeatureMatrix, function: Callable[[Array], Array]) -> FeatureMatrix:
     """`function` of every stored value. It must turn 0 into 0."""
     if isinstance(block, np.ndarray):
         return function(block)
     return type(block)((function(block.data), block.indices, block.indptr), block.shape)
 
 
-def _known_sums(names: list[str] | None, block: Features, weights: Array, first_row: int) -> Array:
+def _known_sums(names: list[str] | None, block: FeatureMatrix, weights: Array, first_row: int) -> Array:
     """By column: the sum and the weight of known values; the gaps in training rows, and in all."""
     sums = np.zeros((4, block.shape[1]))
     sums[0] = weights.astype(np.result_type(block.dtype, np.float32)) @ block
@@ -74,7 +74,7 @@ def means(data: Data, names: list[str] | None = None) -> tuple[Array, Array, boo
 
 
 def _spread_sums(
-    origin: Array | None, count: bool, block: Features, weights: Array, _: int
+    origin: Array | None, count: bool, block: FeatureMatrix, weights: Array, _: int
 ) -> Array:
     """By column: the sums of x - origin and of its square; the weights of x != 0 and of x == 1."""
     sums = np.zeros((4, block.shape[1]))

@@ -6,14 +6,13 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-lazy from dask.array import Array as DaskArray
 
 from rnnport.arrays import Array
 from rnnport.checks import numeric, require_finite
 from rnnport.estimators import statistics
 from rnnport.net.losses import best_class
 from rnnport.r.factors import level_text
-from rnnport.training.partitions import by_rows, is_dask
+from rnnport.training.partitions import DaskArray, by_rows, in_memory, is_dask
 from rnnport.training.rows import Rows, spans
 
 type Task = Literal["classification", "regression"]
@@ -150,7 +149,7 @@ def as_labels(y: ArrayLike) -> Labels:
 def as_numbers(y: ArrayLike, n_rows: int) -> Array:
     """A vector in memory, or a matrix with a column for each target."""
     try:
-        values = numeric(y, "y")
+        values = numeric(in_memory(y), "y")
     except TypeError as error:
         raise ValueError(f"{error}; to predict a label, use NetClassifier") from None
     if values.ndim not in (1, 2) or not values.size:

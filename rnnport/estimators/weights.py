@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.checks import numeric
-from rnnport.training.partitions import Data
+from rnnport.training.partitions import Data, in_memory
 from rnnport.training.rows import Rows
 
 
 def sample_weights(given: ArrayLike | None, n_rows: int) -> Array | None:
     if given is None:
         return None
-    weights = numeric(given, "sample_weight")
+    weights = numeric(in_memory(given), "sample_weight")
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
@@ -58,6 +58,6 @@ def counted_rows(data: Data) -> float:
     """The penalty's m. A weight of 2 is two rows, but weights that sum to 1 are not one row."""
     if data.weights is None:
         return len(data)
-    weights = np.asarray(data.weights)
+    weights = in_memory(data.weights)
     used = weights[data.locate(slice(None))] if isinstance(data, Rows) else weights
     return max(float(used.sum()), int(np.count_nonzero(used)))

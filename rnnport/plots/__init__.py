@@ -1,7 +1,7 @@
 """Pictures of a model and of its answers. They need matplotlib: the "plot" extra."""
 
 from rnnport.plots.canvas import picture_format, save_figure
-from rnnport.plots.held_out import plot_confusion, plot_predicted, plot_report
+from rnnport.plots.held_out import plot_confusion, plot_predicted
 from rnnport.plots.history import plot_history
 from rnnport.plots.network import plot_network
 
@@ -11,6 +11,5 @@ __all__ = [
     "plot_history",
     "plot_network",
     "plot_predicted",
-    "plot_report",
     "save_figure",
 ]

@@ -8,6 +8,7 @@ lazy from matplotlib.axes import Axes
 
 from rnnport import r
 from rnnport.arrays import Array
+from rnnport.checks import matrix
 from rnnport.estimators.assessment_metrics import loss
 from rnnport.plots.canvas import Figure, new_figure
 from rnnport.plots.history import draw_curves
@@ -20,7 +21,24 @@ COLOURS = {"network": "C0", "linear": "C1", "constant": "grey"}
 
 
 def plot_confusion(actual: ArrayLike, predicted: ArrayLike, figure: Figure | None = None) -> Figure:
-    """The confusion matrix of two sequences of labels. Returns the figure."""
+    """Draw the confusion matrix of two sequences of labels.
+
+    Parameters
+    ----------
+    actual, predicted : array-like
+        Each row's true class, and the model's.
+    figure : matplotlib.figure.Figure, optional
+        The figure to draw in, instead of a new one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> plot_confusion(["a", "b", "b"], ["a", "a", "b"]).axes[0].get_title()
+    'Confusion matrix'
+    """
     both = np.concatenate([np.asarray(actual, object), np.asarray(predicted, object)])
     classes = list(r.factor(both).categories)
     counts = r.table(r.factor(actual, classes), r.factor(predicted, classes)).to_numpy()
@@ -30,8 +48,26 @@ def plot_confusion(actual: ArrayLike, predicted: ArrayLike, figure: Figure | Non
 
 
 def plot_predicted(actual: ArrayLike, predicted: ArrayLike, figure: Figure | None = None) -> Figure:
-    """Predicted numbers against actual ones, with a panel for each target. Returns the figure."""
-    truth, answers = (np.column_stack([np.asarray(y, float)]).T for y in (actual, predicted))
+    """Draw predicted numbers against actual ones, with a panel for each target.
+
+    Parameters
+    ----------
+    actual, predicted : array-like of shape (rows,) or (rows, targets)
+        Each row's true numbers, and the model's.
+    figure : matplotlib.figure.Figure, optional
+        The figure to draw in, instead of a new one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> plot_predicted([1, 2, 3], [1.1, 1.9, 3.2]).axes[0].get_title()
+    'Predicted against actual'
+    """
+    truth = matrix(actual, "actual").T
+    answers = matrix(predicted, "predicted").T
     figure = figure or new_figure(5 * len(truth))
     for panel in zip(figure.subplots(1, len(truth), squeeze=False)[0], truth, answers, strict=True):
         _predicted(*panel)
@@ -39,7 +75,7 @@ def plot_predicted(actual: ArrayLike, predicted: ArrayLike, figure: Figure | Non
 
 
 def plot_report(model: Model, held: Assessment) -> Figure:
-    """What rnnport train draws."""
+    """What ``rnnport train --plot`` draws."""
     figure = new_figure(15, 9)
     figure.suptitle(f"On {len(held.actual):,} held-out rows", fontsize="x-large")
     (answers, errors, losses), (thresholds, columns, curves) = figure.subplots(2, 3)
@@ -73,7 +109,8 @@ def _confusion(axes: Axes, counts: Array, classes: list[str]) -> None:
     if len(classes) > MOST_CLASSES:
         axes.figure.colorbar(image, ax=axes)
         return
-    size, labels = min(10, 110 / len(classes)), _short(classes)
+    size = min(10, 110 / len(classes))
+    labels = _short(classes)
     angle, side = (45, "right") if sum(map(len, labels)) > 30 else (0, "center")
     axes.set_xticks(range(len(classes)), labels, fontsize=size, rotation=angle, ha=side)
     axes.set_yticks(range(len(classes)), labels, fontsize=size)

@@ -2,13 +2,30 @@
 
 lazy from matplotlib.axes import Axes
 
-from rnnport.estimators.model import Model, as_model
+from rnnport.estimators.model import Fitted, Model, as_model
 from rnnport.plots.canvas import Figure, new_figure
-lazy from rnnport.estimators.model import Fitted
 
 
 def plot_history(model: Model | Fitted, figure: Figure | None = None) -> Figure:
-    """A fitted model's cost against epochs, and a classifier's accuracy. Returns the figure."""
+    """Draw a fitted estimator's cost in each epoch, and a classifier's accuracy.
+
+    Parameters
+    ----------
+    model : NetClassifier or NetRegressor
+    figure : matplotlib.figure.Figure, optional
+        The figure to draw in, instead of a new one.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from rnnport import NetRegressor
+    >>> figure = plot_history(NetRegressor().fit([[1], [2], [3]], [2, 4, 6]))
+    >>> figure.axes[0].get_title()
+    'Cost during training'
+    """
     model = as_model(model)
     names = [name for name in ("cost", "accuracy") if model.run.history.get(name)]
     if not names:
@@ -23,7 +40,8 @@ def draw_curves(axes: Axes, model: Model, name: str) -> None:
     run = model.run
     training = "training, with penalty" if name == "cost" else "training"
     for key, label in ((name, training), (f"validation_{name}", "held out")):
-        if values := run.history.get(key):
+        values = run.history.get(key)
+        if values:
             marker = "o" if len(values) < 20 else None
             axes.plot(range(1, len(values) + 1), values, label=label, marker=marker)
     if run.best_iteration:
