@@ -11,7 +11,7 @@ from typing import IO, cast
 from isal import igzip, isal_zlib
 
 OPENERS: dict[bytes, Callable[[IO[bytes]], object]] = {
-    b"\x1f\x8b": igzip.open,  # twice as fast as the standard library's
+    b"\x1f\x8b": igzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": zstd.open,

@@ -1,10 +1,10 @@
 """What a user can say about a file, where it does not speak for itself."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from rnnport.prediction.levels import folded
 from rnnport.r.text import suggestion
 
 
@@ -39,11 +39,6 @@ class Options:
     run_r: bool = False
     download: bool = False
     trained: Remembered = field(default_factory=Remembered)
-
-
-def folded(text: str) -> str:
-    """The same for texts that differ only in case, spacing, a final stop or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def name_key(name: str) -> str:

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -74,8 +75,8 @@ class Conversion:
 
     def _known(self, words: list[str]) -> tuple[Array, list[str]]:
         """Which words are neither missing nor blank, and those words, with decimal points."""
-        is_known = [word not in self.na_strings and bool(word.strip(" \t\n")) for word in words]
-        known = [word for word, keep in zip(words, is_known, strict=True) if keep]
+        is_known = [word not in self.na_strings and word.strip(" \t\n") != "" for word in words]
+        known = list(compress(words, is_known))
         if self.dec != ".":
             swapped = str.maketrans("." + self.dec, self.dec + ".")
             known = [word.translate(swapped) for word in known]

@@ -6,7 +6,6 @@ middle of a field, and a comment may start anywhere outside quotes.
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 
 class Dialect:
@@ -62,21 +61,22 @@ class Dialect:
         joined = "".join(fields)
         if not any(quote in joined for quote in self.quotes):
             return fields
-        if self.sep:
-            return list(map(partial(self._quoted.sub, _undoubled), fields))
-        return [_unescaped(field) if self._quoted.match(field) else field for field in fields]
+        return list(map(self._unquoted, fields))
+
+    def _unquoted(self, field: str) -> str:
+        if self._quoted.fullmatch(field):
+            return self._inside(field)
+        if not self.sep:
+            return field
+        return self._quoted.sub(lambda match: self._inside(match[0]), field)
+
+    def _inside(self, quoted: str) -> str:
+        """Within quotes, a quote is doubled or, among white space, follows a backslash."""
+        quote = quoted[0]
+        escape = quote if self.sep else "\\"
+        return quoted[1:-1].replace(escape + quote, quote)
 
 
 def _any_of(marks: str, pattern: str) -> str:
     """`pattern` with any one of the marks in place of {0}. Without marks it never matches."""
     return "|".join(pattern.format(re.escape(mark)) for mark in marks) or "(?!)"
-
-
-def _undoubled(quoted: re.Match[str]) -> str:
-    quote = quoted[0][0]
-    return quoted[0][1:-1].replace(2 * quote, quote)
-
-
-def _unescaped(quoted: str) -> str:
-    quote = quoted[0]
-    return quoted[1:-1].replace("\\" + quote, quote)

@@ -45,6 +45,7 @@ from rnnport.r.files.time_series import is_series, read_index, ts_index
 # A file can hold any attribute with any value, so that an object is not what its class says.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _PLAIN_TYPES = ATOMIC - {"raw"}  # without attributes, these need only `atomic`
+MAX_FRAME_NESTING = 100  # of frames as columns, since pandas copies the notes of all at each level
 
 
 class Unconvertible(ValueError):
@@ -223,7 +224,12 @@ def _row_names(node: Node) -> pd.Index:
     return read_names(node)
 
 
-def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFrame:
+def _frame(
+    node: Node, place: Place, index: pd.Index | None = None, nesting: int = 0
+) -> pd.DataFrame:
+    """A frame that is a column gets the outer one's `index`, and lies within `nesting` others."""
+    if nesting > MAX_FRAME_NESTING:
+        raise RecursionError
     index = _row_names(node.attributes["row.names"]) if index is None else index
     labels = _names(node) or [f"V{i + 1}" for i in range(length(node))]
     attributes = without(node.attributes, "row.names", "names")
@@ -235,7 +241,7 @@ def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFr
     notes: dict[str, Note] = {}
     for label, key, column in zip(labels, column_keys(labels), node.items, strict=True):
         try:
-            parts, note = _column(column, label, index, place.part(label))
+            parts, note = _column(column, label, index, place.part(label), nesting)
         except _MALFORMED as error:
             unread_cells += len(index)  # which the file need not hold, so they are limited
             whole = _unreadable(column, place.part(label), error, unread_cells <= MAX_ITEMS)
@@ -253,7 +259,7 @@ def _frame(node: Node, place: Place, index: pd.Index | None = None) -> pd.DataFr
 
 
 def _column(
-    node: Node, label: str, index: pd.Index, place: Place
+    node: Node, label: str, index: pd.Index, place: Place, nesting: int
 ) -> tuple[list[tuple[str, Values]], Note]:
     """The pandas columns for one of R's. A matrix or a frame is spread out as R prints it."""
     classes = inherited(node.attributes)
@@ -262,7 +268,7 @@ def _column(
     if "data.frame" in classes or "vctrs_rcrd" in classes:
         if "vctrs_rcrd" in classes:
             place.warn(f"has the R class {classes[0]!r}, and arrives as a column for each field")
-        inner = _frame(node, place, index)
+        inner = _frame(node, place, index, nesting + 1)
         parts = [(f"{label}.{part}", values.array) for part, values in inner.items()]
         return parts, {"parts": [part for part, _ in parts], "frame": inner.attrs}
     values, note, attributes = _flat(node, place)

@@ -133,3 +133,10 @@ def test_the_quick_ways_read_what_the_plain_ways_do(R, monkeypatch):
     monkeypatch.setattr(from_r, "_PLAIN_TYPES", ())
     monkeypatch.setattr(bare, "_text", lambda node: pd.array(node.words, "str"))
     assert files.serialize(quick) == files.serialize(r.read_rds(path))
+
+
+def test_frames_nested_past_the_limit_become_a_placeholder(R):
+    nest = 'function(inner, k) structure(list(a = inner), class = "data.frame", row.names = 1L)'
+    with pytest.warns(UserWarning, match="nested too deep"):
+        frame = r.read_rds(saved(R, f"Reduce({nest}, 1:200, 5)"))
+    assert isinstance(frame.iloc[0, 0], files.RObject)
