@@ -1,5 +1,6 @@
 """An R lab's neural network in Python, with R's own numbers."""
 
+lazy import rnnport.caret as caret
 lazy import rnnport.r as r
 lazy from rnnport.estimators import NetClassifier, NetRegressor
 lazy from rnnport.lab.functions import (
@@ -26,6 +27,7 @@ __all__ = [
     "NetClassifier",
     "NetRegressor",
     "Objective",
+    "caret",
     "class_y",
     "costFunction",
     "gradFunction",

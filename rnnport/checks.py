@@ -51,7 +51,7 @@ def count(value: object, name: str) -> int:
 def whole_number(value: object, name: str, least: int = 1) -> int:
     """A size that must be exact. 10.0 passes, since R writes whole numbers as doubles."""
     item = single(value)
-    if isinstance(item, numbers.Real) and not isinstance(item, bool):
+    if isinstance(item, int | numbers.Real) and not isinstance(item, bool):
         is_whole = float(item).is_integer()
         if is_whole and float(item) >= least:
             return int(float(item))
@@ -83,8 +83,8 @@ def numeric(values: object, name: str, advice: str = "") -> Array:
 
     Like R's arithmetic, it refuses factors, text and times. `advice` ends that message.
     """
-    if type(values) is np.ndarray and values.dtype == np.float64:
-        return values
+    if type(values) is np.ndarray and values.dtype.kind in "biuf":
+        return values.astype(float, copy=False)
     array = _as_array(values, name, advice)
     if array.dtype == object:
         cells = [_cell(value, name, advice) for value in array.flat]
@@ -98,6 +98,8 @@ def _as_array(values: object, name: str, advice: str) -> Array:
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
     if not isinstance(values, np.ndarray | np.generic | numbers.Number | list | tuple | range):
+        if isinstance(values, pd.DataFrame) and _has_numpys_numbers(values):
+            return values.to_numpy(float)
         if is_table(values) and not isinstance(values, dict):
             return _from_pandas(to_pandas(values), name, advice)
         if isinstance(values, pd.Series | pd.Index | ExtensionArray):
@@ -106,6 +108,12 @@ def _as_array(values: object, name: str, advice: str) -> Array:
         return np.asarray(unwrapped(values))
     except ValueError:
         raise ValueError(f"the rows of {name} differ in length{advice}") from None
+
+
+def _has_numpys_numbers(frame: pd.DataFrame) -> bool:
+    """The usual case. Looking at each column in turn would take longer than the lab's cost does."""
+    types = set(frame.dtypes.tolist())
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
 
 
 def _from_pandas(values: pd.DataFrame | pd.Series, name: str, advice: str) -> Array:

@@ -49,8 +49,10 @@ def frame_or_none(data: object, columns: Collection[object] = ()) -> pd.DataFram
 
 def is_table(data: object) -> bool:
     """Whether `data` has named columns. A Series may be a row or a column, so it does not count."""
-    if isinstance(data, pd.DataFrame | dict):
+    if isinstance(data, pd.DataFrame):
         return True
+    if isinstance(data, dict):
+        return not hasattr(data, "tocsr")  # one of SciPy's sparse formats is a dict of cells
     if isinstance(data, list | tuple):
         return len(data) > 0 and isinstance(data[0], Mapping)
     if isinstance(data, pd.Series) or not hasattr(data, "__arrow_c_stream__"):
