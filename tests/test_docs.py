@@ -24,7 +24,8 @@ def blocks(page):
 def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    (tmp_path / "r_reference").symlink_to(ROOT / "r_reference")
+    for folder in ("r_reference", "fixtures"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     names = {}
     for kind, text in blocks(PAGES[name]):
         if kind == "pycon":
