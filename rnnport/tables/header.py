@@ -11,26 +11,26 @@ from rnnport.tables.options import name_key
 type Row = list[str]
 
 
-class Header(NamedTuple):
+class HeaderRows(NamedTuple):
     names: list[str]
     start: int  # the position of its first row
     stop: int  # and of the first row of data
 
 
-def find_header(rows: list[Row], wanted: Sequence[str], reach: int, sep: str) -> Header:
+def find_header(rows: list[Row], wanted: Sequence[str], reach: int, sep: str) -> HeaderRows:
     """Look among the first `reach` rows. `wanted` are names that the header should have."""
     start = _position(rows, wanted, reach, sep)
     names = rows[start]
     below = rows[start + 1 :]
     if below and _needs_names(names, below[0]) and _names_numbers(below[0], below[1:]):
-        return Header(_combined(names, below[0]), start, start + 2)
+        return HeaderRows(_combined(names, below[0]), start, start + 2)
     if _is_ambiguous(names) and start > 0:
         combined = _combined(rows[start - 1], names)
         if not _is_ambiguous(combined) and _completes(rows[start - 1], names):
-            return Header(combined, start - 1, start + 1)
+            return HeaderRows(combined, start - 1, start + 1)
     if {len(row) for row in below} == {len(names) + 1} and any(row[-1] for row in below):
         names = ["", *names]  # R's write.table gives its row names no heading
-    return Header(names, start, start + 1)
+    return HeaderRows(names, start, start + 1)
 
 
 def _position(rows: list[Row], wanted: Sequence[str], reach: int, sep: str) -> int:

@@ -89,5 +89,5 @@ def test_the_garbage_collector_is_left_as_it_was(line):
 
 
 def test_a_bug_keeps_its_traceback(monkeypatch):
-    monkeypatch.setattr("rnnport.cli.scoring.open_table", lambda *_: {}["a bug"])
+    monkeypatch.setattr("rnnport.tables.table.text_records", lambda *_: {}["a bug"])
     assert isinstance(CliRunner().invoke(main, "predict m t.csv").exception, KeyError)

@@ -203,6 +203,8 @@ def _content(file: PathOrFile | IO[str], encoding: str) -> str:
     if isinstance(file, str | os.PathLike):
         with open(os.path.expanduser(file), "rb") as opened:
             return _content(opened, encoding)
+    if not hasattr(file, "read"):
+        raise TypeError(f"file must be a path or an open file; got {type(file).__name__}")
     data = file.read()
     if isinstance(data, str):
         return data

@@ -83,6 +83,8 @@ class Conversion:
         return np.array(is_known, bool), known
 
     def _stays_text(self, numbers: list[str]) -> bool:
+        if numbers[0].lstrip().startswith("NA"):  # R reads a first word NAN as NA, and then an N
+            return True
         if self.numerals == "allow.loss":
             return False
         decimals = list(filter(re.compile(DECIMAL).fullmatch, map(str.strip, numbers)))

@@ -19,7 +19,6 @@ from rnnport.r.files.from_r import placeholder, to_python
 from rnnport.r.files.nodes import Attributes, Node
 from rnnport.r.files.notes import S4, RDict, RList, from_notes, series_note
 from rnnport.r.files.parser import PathOrFile, file_name, parse_file, parse_stream
-from rnnport.r.files.placeholders import Call as Call
 from rnnport.r.files.placeholders import Environment as Environment
 from rnnport.r.files.placeholders import Function as Function
 from rnnport.r.files.placeholders import RCall as RCall

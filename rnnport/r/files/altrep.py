@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rnnport.r.files.limits import MAX_LENGTH, Tally
+from rnnport.r.files.limits import MAX_LENGTH, SizeTally
 from rnnport.r.files.nodes import DTYPES, NA_INTEGER, Node, Word, is_na, length, strings
 from rnnport.r.text import number_text
 
 
-def expand(form: str, state: Node, tally: Tally) -> Node:
+def expand(form: str, state: Node, tally: SizeTally) -> Node:
     if form in ("compact_intseq", "compact_realseq"):
         n, start, step = map(int, state.values)
         if n > MAX_LENGTH:

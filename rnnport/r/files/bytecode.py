@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rnnport.r.files.limits import Tally
+from rnnport.r.files.limits import SizeTally
 from rnnport.r.files.nodes import CELLS, CODES, NULL, Attributes, Node, Word, pairs, symbol_name
 
 # Byte code writes its calls in records of its own, so that it can share them.
@@ -26,7 +26,9 @@ class _Head(NamedTuple):
 class BytecodeReader:
     """Reads one object's byte code, through the parser's `integer` and `item`."""
 
-    def __init__(self, integer: Callable[[], int], item: Callable[[], Node], tally: Tally) -> None:
+    def __init__(
+        self, integer: Callable[[], int], item: Callable[[], Node], tally: SizeTally
+    ) -> None:
         self.integer = integer
         self.item = item
         self.tally = tally

@@ -9,7 +9,7 @@ class Refusal(ValueError):
     """A fault in a file that can be named. The message follows the file's name."""
 
 
-class Tally:
+class SizeTally:
     """What one file has declared so far."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from rnnport.r.compression import DAMAGE, decompressed
 from rnnport.r.files import altrep
 from rnnport.r.files.bytecode import BytecodeReader
-from rnnport.r.files.limits import Refusal, Tally
+from rnnport.r.files.limits import Refusal, SizeTally
 from rnnport.r.files.nodes import (
     ASCII_MARK,
     BYTES_MARK,
@@ -122,7 +122,7 @@ class _NodeReader:
         self.source = source
         self.integer = source.integer
         self.binary = source if isinstance(source, Binary) else None
-        self.tally = Tally()
+        self.tally = SizeTally()
         self.depth = 0
         self.references: list[Node] = []  # symbols and environments, which are written once
         self.seen: dict[tuple[int, int], _SeenAttributes] = {}  # by a vector's flags and length

@@ -15,7 +15,8 @@ _GROUPED = ("grouped_df", "rowwise_df")
 
 def fingerprint(frame: pd.DataFrame, attributes: Attributes) -> list[int]:
     """Of the columns that the groups, key and indices rest on. Empty if there are none such."""
-    if not (caches := _caches(attributes)):
+    caches = _caches(attributes)
+    if not caches:
         return []
     names = {
         *words(caches.get("sorted")),

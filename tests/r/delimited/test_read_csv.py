@@ -100,6 +100,7 @@ CASES = [
     ("a,b\n" + "1,2\n" * 5 + "3,4,\n", {}),
     ("a,b\n" + "1,2\n" * 5 + "3,4,5\n", {"flush": True}),
     ("a,b\n", {}),
+    ("a,b\nNAN,1.5\n1.5,NAN\n", {}),
     ('a,b\r\n"x\r\ny",1\r\nz,2', {}),
     ("a,b\r1,2\r", {}),
     ("a,b\nT,\nF,\n", {"tryLogical": False}),
