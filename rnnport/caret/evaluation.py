@@ -12,6 +12,7 @@ lazy from tqdm.auto import tqdm
 from rnnport.arrays import Array
 from rnnport.caret.jobs import FitReport
 from rnnport.caret.plan import TuningPlan
+from rnnport.caret.summaries import default_metrics, defaultSummary
 from rnnport.caret.train_text import grid_labels
 from rnnport.caret.workers import results_in_order
 from rnnport.checks import vector
@@ -40,12 +41,11 @@ def evaluate(plan: TuningPlan, rng: Stream) -> Evaluation:
     n_failed = 0
     first_failure = None
     for name, grid_row, report in _reports(plan, labels, rng.sample_kind):
-        predictions = plan.held_out[name], report.predicted, report.probabilities
+        positions = plan.held_out[name]
         if keeps_predictions:
-            kept.append(predictions)
+            kept.append((positions, report.predicted, report.probabilities))
         if not is_pooled:
-            rng.assign(report.rng)  # for a summary function that draws
-            metrics.append(_summary(plan, _prediction_table(plan, *predictions)))
+            metrics.append(_summary_of_fit(plan, positions, report, rng))
         remarks |= dict.fromkeys(report.remarks)
         if report.failure is not None:
             n_failed += 1
@@ -110,6 +110,20 @@ def _prediction_table(
     if plan.name == "nnet" and len(chances) == 2:
         chances.reverse()  # as in R
     return pd.DataFrame(columns | dict(chances) | {"rowIndex": positions})
+
+
+def _summary_of_fit(
+    plan: TuningPlan, positions: Array, report: FitReport, rng: Stream
+) -> dict[str, float]:
+    if plan.control.summaryFunction is defaultSummary:
+        # It needs no DataFrame, and making one would add a quarter to the time of a small fit.
+        y = plan.rows.y
+        observed = y.codes if isinstance(y, pd.Categorical) else y
+        n_classes = len(plan.rows.levels or ())
+        return default_metrics(report.predicted, observed[positions - 1], n_classes)
+    rng.state = report.rng_state  # for a summary function that draws
+    table = _prediction_table(plan, positions, report.predicted, report.probabilities)
+    return _summary(plan, table)
 
 
 def _summary(plan: TuningPlan, table: pd.DataFrame) -> dict[str, float]:

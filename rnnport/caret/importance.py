@@ -96,7 +96,7 @@ def varImp(
     >>> from rnnport import multinom, r
     >>> varImp(multinom("Species ~ Petal.Width", r.data("iris"), decay=1, trace=False)).round(1)
                  Overall
-    Petal.Width      5.6
+    Petal.Width      4.6
     """
     fit = object.finalModel if isinstance(object, CaretModel) else object
     if not isinstance(fit, NnetFit) or not flag(useModel, "useModel"):

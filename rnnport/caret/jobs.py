@@ -40,7 +40,7 @@ class FitReport:
 
     predicted: Array  # numbers with NaN where missing, or class codes with -1
     probabilities: Array  # (rows, classes), with no column unless they were asked for
-    rng: Stream  # as the fit left it
+    rng_state: Array  # as the fit left it
     trace: str
     remarks: Sequence[str]
     failure: str | None
@@ -66,7 +66,7 @@ class FitJob:
                 rows, inputs = self.data.prepared(rng)
                 outputs, codes = self.method.held_out_outputs(rows, inputs, self.arguments, rng)
         except ValueError as error:  # as in R, the other fits go on
-            return FitReport(predicted, probabilities, rng, trace.getvalue(), (), str(error))
+            return FitReport(predicted, probabilities, rng.state, trace.getvalue(), (), str(error))
 
         remarks = list(rows.remarks)
         if n_classes:
@@ -77,7 +77,7 @@ class FitJob:
             probabilities[:, codes] = self.method.probabilities(outputs)
         if len(codes) < n_classes:
             remarks.append(
-                "a class is absent from the training rows of a resample. R then mislabels "
+                "a class is absent from the training rows of a resample. R can then mislabel "
                 "that resample's predictions, so its results can differ from these"
             )
-        return FitReport(predicted, probabilities, rng, trace.getvalue(), remarks, None)
+        return FitReport(predicted, probabilities, rng.state, trace.getvalue(), remarks, None)

@@ -116,7 +116,7 @@ class Method(ABC):
         n_weights = size * (n_inputs + n_outputs) or n_inputs * n_outputs
         iterations = arguments.get("maxit", 100)
         each = 4e-9 * n_rows * n_weights + 1e-9 * n_weights**2
-        return FitSeconds(1e-3 + 3e-5 * iterations, each * iterations)
+        return FitSeconds(2e-3 + 4e-5 * iterations, each * iterations)
 
 
 class Nnet(Method):

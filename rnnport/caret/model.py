@@ -44,6 +44,14 @@ class CaretModel:
         The preprocessing that was estimated from all rows.
     trainingData : DataFrame or None
         The original rows, with the outcome as ".outcome".
+    encoding : Encoding or None
+        The formula, fitted to those rows. None if ``train`` was given x and y.
+    predictors : list of str
+        The columns that went into preprocessing.
+    bounds : tuple of float
+        The interval to which numeric predictions are clipped.
+    ordered : bool
+        Whether the classes are ordered.
 
     Examples
     --------
@@ -61,10 +69,10 @@ class CaretModel:
     finalModel: FinalModel
     preProcess: PreProcessor | None
     trainingData: pd.DataFrame | None
-    encoding: Encoding | None  # of the formula, if train was given one
-    predictors: list[str]  # the columns of x, in their order
-    bounds: tuple[float, float]  # of numeric predictions
-    ordered: bool = False  # whether the classes are
+    encoding: Encoding | None
+    predictors: list[str]
+    bounds: tuple[float, float]
+    ordered: bool = False
 
     @property
     def modelType(self) -> str:

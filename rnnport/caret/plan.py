@@ -53,13 +53,14 @@ class TuningPlan:
         """In R's order. Only the resamples that are being fitted are in memory."""
         control = self.control
         arguments = self.arguments
+        unused = Stream(0)  # only sampling draws
         for name, seeds in zip(self.index, self.seeds, strict=True):
             training = self.rows.take(self.index[name] - 1)
             held_out = self.rows.take(self.held_out[name] - 1)
             data = ResampleData(training, held_out, self.request, control.sampling)
             if not control.sampling:
                 with suppress(ValueError):  # each job meets it again, and reports it
-                    data.prepared(Stream(0))
+                    data.prepared(unused)
             for row, seed in zip(arguments, seeds.tolist(), strict=False):
                 yield FitJob(self.method, data, row, seed, sample_kind, control.classProbs)
 

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from rnnport.arrays import Array
 from rnnport.caret.filters import correlated, nearZeroVar
 from rnnport.caret.powers import box_cox_power, yeo_johnson_power
-from rnnport.caret.preprocessor import TRANSFORMATIONS, PreProcessor, step_of
+from rnnport.caret.preprocessor import TRANSFORMATIONS, PreProcessor, preprocessed, step_of
 from rnnport.checks import choice, flag, number, require_finite, vector, whole_number
 from rnnport.frames import TableLike, as_frame
 from rnnport.r.arithmetic import covariance, plain_mean, refined_mean
 from rnnport.r.formula.values import kind_of
 from rnnport.r.matrices import scale
-from rnnport.steps.columns import listed, read_numbers
+from rnnport.steps.columns import listed, read_numbers, without_columns
 from rnnport.steps.inputs import take_columns
 
 FILTERS = ("zv", "nzv", "corr")
@@ -180,27 +180,15 @@ def estimate(frame: pd.DataFrame, request: PreprocessingRequest) -> tuple[PrePro
     """The fitted steps, and what the user should be warned of."""
     if not len(frame):
         raise ValueError("x has no rows to learn from")
-    ignored = [
-        name for name, dtype in frame.dtypes.items() if not _holds_numbers(frame, name, dtype)
-    ]
+    ignored = [name for name, dtype in frame.dtypes.items() if not _is_numeric(frame, name, dtype)]
     numeric = [name for name in frame.columns.tolist() if name not in ignored]
     values = read_numbers(frame, numeric)
     require_finite(np.where(np.isnan(values), 0, values), "x", numeric)
-    removed = _filtered_out(pd.DataFrame(values, columns=numeric), request)
+    removed = _filtered_out(values, numeric, request)
     columns = [name for name in numeric if name not in removed]
 
-    steps = [name for name in request.steps if name in TRANSFORMATIONS]
-    least = {"pca": 2, "spatialSign": 2}
-    usable = [name for name in steps if len(columns) >= least.get(name, 1)]
-    remarks = [
-        f"x has too few numeric columns for {name!r}" for name in steps if name not in usable
-    ]
-    if {"knnImpute", "pca", "spatialSign"} & set(usable) and "range" not in usable:
-        added = ["center", "scale"]
-    else:
-        added = []
-    method = dict.fromkeys(usable, columns) | {"ignore": ignored} | dict.fromkeys(added, columns)
-    is_complete = frame[columns + ignored].notna().all(axis=1).to_numpy()
+    method, remarks = _assign_columns(request.steps, columns, ignored)
+    is_complete = without_columns(frame, removed).notna().to_numpy().all(axis=1)
     fitted = PreProcessor(
         method=method | ({"remove": removed} if removed else {}),
         dim=(int(is_complete.sum()), len(columns + ignored)),
@@ -211,24 +199,44 @@ def estimate(frame: pd.DataFrame, request: PreprocessingRequest) -> tuple[PrePro
         rangeBounds=request.rangeBounds,
     )
 
-    current = frame[columns]
+    current = take_columns(frame, columns)
     for name in filter(method.__contains__, TRANSFORMATIONS):
         rows = current[is_complete] if name in ("knnImpute", "pca") else current
         remarks += _estimate_step(fitted, name, rows, request)
         if not fitted.method[name]:
             del fitted.method[name]
         elif name in ("BoxCox", "YeoJohnson", "center", "scale", "range"):
-            current = step_of(fitted, name)(current)[columns]
+            current = preprocessed(current, [step_of(fitted, name)])
     return fitted, remarks
 
 
-def _holds_numbers(frame: pd.DataFrame, name: str, dtype: np.dtype) -> bool:
+def _assign_columns(
+    steps: list[str], columns: list[str], ignored: list[str]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The columns of each step, in the order in which R lists them, and any remarks."""
+    method = {}
+    remarks = []
+    for name in filter(TRANSFORMATIONS.__contains__, steps):
+        if len(columns) >= (2 if name in ("pca", "spatialSign") else 1):
+            method[name] = columns
+        else:
+            remarks.append(f"x has too few numeric columns for {name!r}, so that step is left out")
+    method["ignore"] = ignored
+    if method.keys() & {"knnImpute", "pca", "spatialSign"} and "range" not in method:
+        method |= {"center": columns, "scale": columns}
+    return method, remarks
+
+
+def _is_numeric(frame: pd.DataFrame, name: str, dtype: np.dtype) -> bool:
     return dtype.kind in "iuf" or (dtype == np.dtype(object) and kind_of(frame[name]) == "number")
 
 
-def _filtered_out(frame: pd.DataFrame, request: PreprocessingRequest) -> list[str]:
+def _filtered_out(values: Array, names: list[str], request: PreprocessingRequest) -> list[str]:
+    if not names or set(FILTERS).isdisjoint(request.steps):
+        return []
+    frame = pd.DataFrame(values, columns=names)
     removed: list[str] = []
-    if {"zv", "nzv"} & set(request.steps) and frame.shape[1]:
+    if {"zv", "nzv"} & set(request.steps):
         metrics = nearZeroVar(frame, request.freqCut, request.uniqueCut, saveMetrics=True)
         assert isinstance(metrics, pd.DataFrame)
         for step, flagged in (("zv", metrics["zeroVar"]), ("nzv", metrics["nzv"])):
@@ -249,17 +257,17 @@ def _estimate_step(
             fitted.bc = _by_column(frame, lambda x: box_cox_power(x, request.numUnique)).dropna()
             fitted.method[name] = fitted.bc.index.tolist()
         case "YeoJohnson":
-            fitted.yj = _by_column(
-                frame, lambda x: yeo_johnson_power(x, request.numUnique)
-            ).dropna()
+            powers = _by_column(frame, lambda x: yeo_johnson_power(x, request.numUnique))
+            fitted.yj = powers.dropna()
             fitted.method[name] = fitted.yj.index.tolist()
         case "center":
             are_integers = all(dtype.kind in "iu" for dtype in frame.dtypes)
             fitted.mean = _by_column(frame, plain_mean if are_integers else refined_mean)
         case "scale":
             deviations = _by_column(frame, lambda x: math.sqrt(covariance(x, x)))
-            fitted.std = deviations.where(deviations > 0, 1.0)
-            return _remarks(frame.columns[~(deviations > 0)], "do not vary, so are not scaled")
+            varies = deviations.to_numpy() > 0
+            fitted.std = pd.Series(np.where(varies, deviations, 1.0), frame.columns)
+            return _remarks(frame.columns[~varies], "do not vary, so are not scaled")
         case "range":
             ranges = pd.DataFrame([frame.min(), frame.max()], dtype=float)
             varies = ranges.iloc[0] < ranges.iloc[1]

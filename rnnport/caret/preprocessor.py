@@ -1,5 +1,6 @@
 """What ``preProcess`` learned, in R's fields, and the steps that follow from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -118,13 +119,9 @@ class PreProcessor:
         0  2.0  a
         """
         frame = as_frame(newdata, "newdata").rename(columns=str)
-        given = frame.columns.tolist()
         needed = transformed_columns(self)
         check_kinds(take_columns(frame, needed), dict.fromkeys(needed, "number"))
-        for step in steps_of(self):
-            frame = step(frame)
-        order = dict.fromkeys([*given, *self.rotation.columns])
-        return frame[[name for name in order if name in frame.columns]]
+        return preprocessed(frame, steps_of(self))
 
     def __repr__(self) -> str:
         low, high = (number_text(bound) for bound in self.rangeBounds)
@@ -169,6 +166,16 @@ def transformed_columns(fitted: PreProcessor) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def preprocessed(frame: pd.DataFrame, steps: Sequence[Step]) -> pd.DataFrame:
+    """The frame after the steps, with its columns in their first order and any new ones last."""
+    given = frame.columns.tolist()
+    for step in steps:
+        frame = step(frame)
+    names = frame.columns.tolist()
+    place = {name: position for position, name in enumerate(given)}
+    return take_columns(frame, sorted(names, key=lambda name: place.get(name, len(place))))
+
+
 def steps_of(fitted: PreProcessor) -> list[Step]:
     """All that is done to new rows, in order."""
     steps = [
@@ -188,16 +195,16 @@ def step_of(fitted: PreProcessor, name: str) -> Step:
         case "YeoJohnson":
             return YeoJohnson(fitted.yj.index.tolist(), fitted.yj.to_numpy())
         case "center":
-            return Center(columns, fitted.mean[columns].to_numpy())
+            return Center(columns, _in_order(fitted.mean, columns))
         case "scale":
-            return Scale(columns, fitted.std[columns].to_numpy())
+            return Scale(columns, _in_order(fitted.std, columns))
         case "range":
             lows, highs = fitted.ranges[columns].to_numpy()
             return Range(columns, lows, highs, fitted.rangeBounds)
         case "knnImpute":
             return FillFromNeighbours(columns, fitted.data[columns].to_numpy(float), fitted.k)
         case "medianImpute":
-            return FillNumbers(columns, fitted.median[columns].to_numpy())
+            return FillNumbers(columns, _in_order(fitted.median, columns))
         case "pca":
             rotation = fitted.rotation
             # caret takes the spatial sign of the original columns, and keeps them too.
@@ -207,6 +214,11 @@ def step_of(fitted: PreProcessor, name: str) -> Step:
         case "spatialSign":
             return SpatialSign(columns)
     raise AssertionError(name)
+
+
+def _in_order(estimates: pd.Series, columns: list[str]) -> Array:
+    by_name = dict(zip(estimates.index.tolist(), estimates.tolist(), strict=True))
+    return np.array([by_name[name] for name in columns])
 
 
 def _box_cox(powers: pd.Series, fudge: float) -> BoxCox:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from rnnport.arrays import Array
 from rnnport.caret.balancing import balanced_rows
 from rnnport.caret.dummies import formula_columns
 from rnnport.caret.preprocessing import PreprocessingRequest, estimate
-from rnnport.caret.preprocessor import PreProcessor, steps_of
+from rnnport.caret.preprocessor import PreProcessor, preprocessed, steps_of
 from rnnport.checks import require_finite, vector
 from rnnport.frames import TableLike, as_frame, to_series
 from rnnport.r.factors import as_factor, as_vector
@@ -23,6 +24,7 @@ from rnnport.r.formula.syntax import children, deparse, parse
 from rnnport.r.formula.values import WORDS, kind_of
 from rnnport.r.random import Stream
 from rnnport.rmodels.training_data import one_for_each, weighted_frame
+from rnnport.steps import Step
 from rnnport.steps.inputs import take_columns
 
 OUTCOME = ".outcome"  # caret's name for the response in the data of each fit
@@ -36,7 +38,7 @@ class LabelledRows:
     y: pd.Categorical | Array
     weights: Array | None
 
-    @property
+    @cached_property
     def levels(self) -> list[str] | None:
         """The classes, or None for a regression."""
         return self.y.categories.tolist() if isinstance(self.y, pd.Categorical) else None
@@ -136,6 +138,7 @@ class PreparedRows:
 
     table: LabelledRows
     preprocessor: PreProcessor | None
+    steps: list[Step]  # the preprocessor's
     remarks: list[str]
     encoding: Encoding
     # Of the complete rows only. The model matrix has no intercept.
@@ -145,7 +148,7 @@ class PreparedRows:
 
     def inputs_for(self, new_rows: pd.DataFrame) -> Array:
         """The model matrix of other rows, with NaN where a value is missing."""
-        return self.encoding.design(_preprocessed(new_rows, self.preprocessor))
+        return self.encoding.design(preprocessed(new_rows, self.steps))
 
 
 def prepare(
@@ -155,20 +158,15 @@ def prepare(
     if sampling:
         rows = rows.take(balanced_rows(sampling, rows.y, rng))
     preprocessor, remarks = estimate(rows.x, request) if request else (None, [])
-    if preprocessor:
-        rows = replace(rows, x=preprocessor.predict(rows.x))
+    steps = steps_of(preprocessor) if preprocessor else []
+    if steps:
+        rows = replace(rows, x=preprocessed(rows.x, steps))
     if not rows.x.shape[1]:
         raise ValueError("preProcess removed every predictor")
     frame = model_frame("~ .", rows.x)
     if not len(frame.rows):
         raise ValueError("every row has a missing value; add an imputation to preProcess")
     weights = None if rows.weights is None else rows.weights[frame.rows]
-    return PreparedRows(
-        rows, preprocessor, remarks, frame.encoding, frame.x[:, 1:], rows.y[frame.rows], weights
-    )
-
-
-def _preprocessed(frame: pd.DataFrame, preprocessor: PreProcessor | None) -> pd.DataFrame:
-    for step in steps_of(preprocessor) if preprocessor else ():
-        frame = step(frame)
-    return frame
+    x = frame.x[:, 1:]
+    y = rows.y[frame.rows]
+    return PreparedRows(rows, preprocessor, steps, remarks, frame.encoding, x, y, weights)

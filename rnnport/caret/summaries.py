@@ -18,10 +18,6 @@ from rnnport.r.factors import as_factor, as_vector, recoded
 
 SMALLEST_PROBABILITY = 1e-15
 
-# Made once, since pandas takes longer over a few labels than a summary takes over its numbers.
-_OF_NUMBERS = pd.Index(["RMSE", "Rsquared", "MAE"])
-_OF_CLASSES = pd.Index(["Accuracy", "Kappa"])
-
 
 def postResample(pred: ArrayLike, obs: ArrayLike) -> pd.Series:
     """Compare predictions with the truth, position by position.
@@ -49,9 +45,18 @@ def postResample(pred: ArrayLike, obs: ArrayLike) -> pd.Series:
     if len(predicted) != len(observed):
         raise ValueError(f"pred has {len(predicted)} values, but obs has {len(observed)}")
     if observed.dtype.kind in "iuf":
-        return pd.Series(_errors(vector(predicted, "pred"), vector(observed, "obs")), _OF_NUMBERS)
-    counts = cross_counts(as_factor(predicted), as_factor(observed))
-    return pd.Series(agreement(counts), _OF_CLASSES)
+        return pd.Series(default_metrics(vector(predicted, "pred"), vector(observed, "obs")))
+    classes = as_factor(observed)
+    codes = _codes_among(as_factor(predicted), classes)
+    return pd.Series(default_metrics(codes, classes.codes, len(classes.categories)))
+
+
+def default_metrics(predicted: Array, observed: Array, n_classes: int = 0) -> dict[str, float]:
+    """`postResample` of numbers or, if there are classes, of their codes."""
+    if not n_classes:
+        return dict(zip(("RMSE", "Rsquared", "MAE"), _errors(predicted, observed), strict=True))
+    accuracy, kappa = agreement(_count_codes(predicted, observed, n_classes))
+    return {"Accuracy": accuracy, "Kappa": kappa}
 
 
 def defaultSummary(
@@ -157,11 +162,18 @@ def mnLogLoss(
 
 def cross_counts(predicted: pd.Categorical, observed: pd.Categorical) -> Array:
     """Predictions in rows and the truth in columns, both over the levels of `observed`."""
-    levels = observed.categories.tolist()
-    rows = recoded(predicted.codes, predicted.categories.tolist(), levels)
-    known = (rows >= 0) & (observed.codes >= 0)
-    cells = rows[known].astype(np.intp) * len(levels) + observed.codes[known]
-    return np.bincount(cells, minlength=len(levels) ** 2).reshape(len(levels), len(levels))
+    codes = _codes_among(predicted, observed)
+    return _count_codes(codes, observed.codes, len(observed.categories))
+
+
+def _codes_among(predicted: pd.Categorical, observed: pd.Categorical) -> Array:
+    return recoded(predicted.codes, predicted.categories.tolist(), observed.categories.tolist())
+
+
+def _count_codes(predicted: Array, observed: Array, n_classes: int) -> Array:
+    known = (predicted >= 0) & (observed >= 0)
+    cells = predicted[known].astype(np.intp) * n_classes + observed[known]
+    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
 def agreement(counts: Array) -> tuple[float, float]:

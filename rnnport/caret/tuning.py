@@ -228,9 +228,7 @@ def _select(
     grid_rows = results.index
     results = results.set_axis(pd.RangeIndex(1, len(results) + 1))
     if results[metric].isna().all():
-        cause = (
-            f"; a fit failed in {evaluation.first_failure}" if evaluation.first_failure else ""
-        )
+        cause = f"; a fit failed in {evaluation.first_failure}" if evaluation.first_failure else ""
         raise ValueError(f"{metric} is missing for every row of the grid{cause}")
     candidates = plan.method.simplest_first(results)
 

@@ -11,7 +11,8 @@ lazy from threadpoolctl import threadpool_limits
 
 from rnnport.caret.methods import FitSeconds
 
-PROCESS_START_SECONDS = 2.0  # to import NumPy, pandas and Numba, and load the compiled loops
+# To import pandas and Numba and load the compiled loops. joblib keeps them for the next call.
+PROCESS_START_SECONDS = 1.5
 THREAD_START_SECONDS = 0.05
 
 

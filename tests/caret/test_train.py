@@ -155,25 +155,30 @@ def test_principal_components_agree_to_rounding(in_r, name):
     assert_trains_as_r(ROTATED_CALLS[name], in_r(ROTATED_CALLS[name].r_code()), ROUNDING)
 
 
-def test_neuralnet_agrees_with_r_and_survives_fits_that_do_not_converge(recorded):
-    theirs = recorded(Path(__file__).with_name("caret_neuralnet.R"), needs="neuralnet").tuned()
-    grid = r.expand_grid(layer1=[1, 3], layer2=[0, 2], layer3=0)
+@pytest.mark.parametrize("stepmax", [100, 170])
+def test_neuralnet_agrees_with_r_whether_or_not_it_converges(recorded, recwarn, stepmax):
+    source = recorded(Path(__file__).with_name("caret_neuralnet.R"), needs="neuralnet")
+    theirs = source.tuned(stepmax)
     r.set_seed(2)
-    with pytest.warns(UserWarning, match="of 12 fits failed.* first in Fold.*did not converge"):
-        fit = caret.train(
-            "I(mpg / 40) ~ wt + hp + qsec",
-            r.data("mtcars"),
-            "neuralnet",
-            ["center", "scale"],
-            trControl=caret.trainControl("cv", 3),
-            tuneGrid=grid,
-            stepmax=80,
-        )
+    fit = caret.train(
+        "I(mpg / 40) ~ wt + hp + qsec",
+        r.data("mtcars"),
+        "neuralnet",
+        ["center", "scale"],
+        trControl=caret.trainControl("cv", 3),
+        tuneGrid=r.expand_grid(layer1=[1, 3], layer2=[0, 2], layer3=0),
+        stepmax=stepmax,
+    )
     assert r.runif(1) == theirs["after"]
     assert_same_table(fit.results, theirs["results"], ROUNDING)
-    assert_same_values(final_weights(fit), theirs["weights"], ROUNDING)
-    assert_same_values(fit.predict(), theirs["predictions"], ROUNDING)
     assert_prints_as_r(fit, theirs["text"])
+    if stepmax == 170:
+        assert_same_values(final_weights(fit), theirs["weights"], ROUNDING)
+        assert_same_values(fit.predict(), theirs["predictions"], ROUNDING)
+    else:
+        assert "4 of 12 fits failed" in str(recwarn.pop(UserWarning).message)
+        with pytest.raises(ValueError, match="did not converge"):
+            fit.predict()
 
 
 def test_the_trace_is_that_of_r(in_r, iris, capsys):
@@ -209,6 +214,12 @@ def test_a_private_stream_leaves_the_shared_one_alone(iris):
     fit = quick("Species ~ .", iris, rng=r.Stream(1))
     assert r.runif(1) == r.Stream(1).runif(1)
     pd.testing.assert_frame_equal(fit.results, expected.results)
+
+
+@pytest.mark.parametrize("formula", ["Species ~ .", "I(Petal.Width / 3) ~ ."])
+def test_the_default_summary_is_the_same_when_it_is_given_a_table(iris, formula):
+    control = {**FOLDS, "summaryFunction": lambda data, lev, model: caret.defaultSummary(data)}
+    assert_same_table(quick(formula, iris).resample, quick(formula, iris, control=control).resample)
 
 
 def test_every_kind_of_table_gives_the_same_fit(iris):
@@ -276,7 +287,7 @@ def test_a_regression_without_linout_is_warned_of(iris):
     ("arguments", "message"),
     [
         ({"method": "rf"}, "method must be one of .* got 'rf'"),
-        ({"method": "neuralnet"}, "no argument|has an argument 'maxit'"),
+        ({"method": "neuralnet"}, "has an argument 'maxit'"),
         ({"preProc": "center"}, "did you mean 'preProcess'"),
         ({"size": 3}, "give size, decay in tuneGrid"),
         ({"tuneGrid": {"size": [1]}}, "the columns size, decay"),

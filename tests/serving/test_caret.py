@@ -45,8 +45,8 @@ def saved(R, tmp_path):
             d <- tables${table}
             {setup}
             set.seed(1)
-            fit <- train({data}, method = "{name}", preProcess = {steps}, {quiet}, {options or "weights = NULL"},
-                         trControl = trainControl("none", {control}))
+            fit <- train({data}, method = "{name}", preProcess = {steps}, {quiet},
+                         {options or "weights = NULL"}, trControl = trainControl("none", {control}))
             saveRDS(fit, "{tmp_path}/fit.rds", compress = FALSE)
             new <- head(d, 60)
             first <- which(sapply(new, is.numeric))[1:2]
