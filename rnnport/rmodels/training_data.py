@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -48,14 +49,14 @@ def weighted_frame(
     return frame, None if cases is None else cases[frame.rows]
 
 
-def _subset_positions(table: pd.DataFrame, subset: object) -> Array:
+def _subset_positions(table: pd.DataFrame, subset: ArrayLike | None) -> Array:
     positions = np.arange(len(table))
     if subset is None:
         return positions
-    subset = to_series(subset)
-    if isinstance(getattr(subset, "dtype", None), pd.BooleanDtype):
-        subset = pd.array(subset).fillna(False)  # R makes a row of NA, and then drops it
-    return np.asarray(rows(pd.Series(positions, table.index), subset))
+    wanted = cast(ArrayLike, to_series(subset))
+    if isinstance(getattr(wanted, "dtype", None), pd.BooleanDtype):
+        wanted = pd.array(wanted).fillna(False)  # R makes a row of NA, and then drops it
+    return np.asarray(rows(pd.Series(positions, table.index), wanted))
 
 
 def _case_weights(table: pd.DataFrame, weights: str | ArrayLike) -> Array:

@@ -6,7 +6,6 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from numba import njit
 
 from rnnport import multinom, nnet, r
 from rnnport.r.optim.curvature import DenseInverse
@@ -32,14 +31,12 @@ def test_rs_values_after_a_few_steps():
     )
 
 
-def test_exponentials_are_the_c_librarys():
-    edges = [0.0, 699.9, -699.9, 709, -720, -745.1, -746.1, 1e-300, math.inf, -math.inf, math.nan]
-    x = np.concatenate(
-        [np.random.default_rng(0).normal(0, [0.01, 8, 100], (200_000, 3)).ravel(), edges]
-    )
-    out = np.empty_like(x)
-    njit(kernels.exponentials)(out, x)
-    np.testing.assert_array_equal(out, list(map(math.exp, x.tolist())))
+def test_skipping_the_rest_of_a_hopeless_step_changes_no_weight(monkeypatch):
+    many = pd.concat([IRIS] * 6)  # several blocks of rows
+    quick = quiet("Species ~ .", many)
+    value = kernels.value
+    monkeypatch.setattr(kernels, "value", lambda *arguments: value(*arguments[:-1], math.inf))
+    np.testing.assert_array_equal(quiet("Species ~ .", many).wts, quick.wts)
 
 
 @pytest.mark.parametrize("n", [1, 5, 33])

@@ -27,8 +27,7 @@ class Distribution:
     def draw(self, source: Twister, n: object, *given: object) -> Array:
         """`n` values, with the parameters recycled."""
         # Simulations draw a value at a time, so plain numbers skip the arrays.
-        is_small = type(n) is int and 0 <= n <= FEW
-        if is_small and _are_plain(given) and self.is_valid(*given):
+        if type(n) is int and 0 <= n <= FEW and _are_plain(given) and self.is_valid(*given):
             return np.array([self.one(source, *given) for _ in range(n)], self.dtype)
 
         n = _how_many(n)

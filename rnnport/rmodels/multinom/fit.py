@@ -246,7 +246,7 @@ class MultinomFit(NnetFit):
         }
         return pd.DataFrame(bounds, self._names())
 
-    def summary(self, Wald_ratios: bool = False) -> MultinomSummary:
+    def summary(self, Wald_ratios: bool = False) -> MultinomSummary:  # type: ignore[override]
         """The coefficients and their errors, which print as in R.
 
         Parameters

@@ -183,7 +183,7 @@ class NeuralnetFit:
         self, newdata: pd.DataFrame, rep: int = 1, all_units: Literal[False] = False
     ) -> pd.DataFrame | pd.Series: ...
     @overload
-    def predict(
+    def predict(  # type: ignore[overload-cannot-match]  # without pandas' stubs, a frame is Any
         self, newdata: Rows, rep: int = 1, all_units: Literal[False] = False
     ) -> Outputs: ...
     @overload
@@ -292,7 +292,8 @@ class NeuralnetFit:
         activation = self.act_fct if callable(self.act_fct) else EXACT_ACT_FCTS[self.act_fct]
         units = [x]
         for weights in matrices:
-            # R's one product, in R's memory order, so that BLAS rounds as it does for R.
+            # net/ adds the biases after the product. R's last bit needs them inside it, and the
+            # matrices in R's memory order.
             z = np.asfortranarray(_with_ones(units[-1])) @ np.asfortranarray(weights)
             is_linear = self.linear_output and len(units) == len(matrices)
             units.append(z if is_linear else activation(z))

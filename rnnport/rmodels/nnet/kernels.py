@@ -7,9 +7,7 @@ Rows come in blocks. `units` is (blocks, units, rows of a block), with units num
 `Wiring`, and `mode` is a position in `MODES`.
 """
 
-import decimal
 import math
-import sys
 
 import numpy as np
 from numba.extending import register_jitable
@@ -21,43 +19,22 @@ from rnnport.rmodels.nnet.wiring import CUT_OFF, MODES
 loop = register_jitable(error_model="numpy")
 
 LOGISTIC, LINOUT, ENTROPY, SOFTMAX, CENSORED = range(len(MODES))
-BEYOND = CUT_OFF + 1  # spares exp the values that are cut off
 TINY = 1e-80  # keeps the entropy of a saturated output finite
-UNDERFLOW = -746.0  # below this, exp is 0
 IMPOSSIBLE = 1000.0  # stands for -log(0)
-
-BITS = 7
-STEPS = 2**BITS  # the table holds 2 ** (j / STEPS)
-# Linux's exp errs by at most 0.011 of a unit before it rounds (2.5e-18), and the series by 2.3e-18.
-# No such bound is known for other systems, so there every value is in doubt.
-DOUBT = 5e-18 if sys.platform == "linux" else 1.0
-
-
-with decimal.localcontext(decimal.Context(prec=40)):
-    _step = decimal.Decimal(2).ln() / STEPS
-    _powers = [(j * _step).exp() for j in range(STEPS)]
-    # Each is split in a double and what that leaves over. STEP's multiples are exact.
-    STEP = float(np.float32(float(_step)))
-    STEP_TAIL = float(_step - decimal.Decimal(STEP))
-    _heads = np.array(_powers, float)
-    _tails = [round((power - decimal.Decimal(float(power))) * 2**64) for power in _powers]
-
-# Looking up is the slowest step, so a tail takes the place of its head's sign and exponent.
-FRACTION, ONE = 2**52 - 1, 1023 << 52
-POWERS = _heads.view(np.int64) & FRACTION | np.array(_tails) << 52
 
 
 @loop
 def add_rows(out: Array, weights: Array, rows: Array, which: Array) -> None:
     """out += the sum over k of weights[k] * rows[which[k]], from first to last."""
-    fours = len(weights) // 4 * 4
+    fours = len(weights) // 4 * 4  # four rows a pass, so that `out` is read and written less often
     for k in range(0, fours, 4):
         a, b, c, d = rows[which[k]], rows[which[k + 1]], rows[which[k + 2]], rows[which[k + 3]]
         wa, wb, wc, wd = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
         for i in range(len(out)):
             out[i] = out[i] + wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i]
     for k in range(fours, len(weights)):
-        a, wa = rows[which[k]], weights[k]
+        a = rows[which[k]]
+        wa = weights[k]
         for i in range(len(out)):
             out[i] += wa * a[i]
 
@@ -81,47 +58,19 @@ def add_products(out: Array, factor: Array, rows: Array, which: Array) -> None:
 
 
 @loop
-def exponentials(out: Array, x: Array) -> None:
-    """The C library's exp, bit for bit, in half its time.
-
-    A table and a series give each value with digits to spare, in a loop that vectorises. Where
-    those digits leave no doubt how it rounds, the library would agree. It is asked for the rest.
-    """
-    for i in range(len(x)):
-        known = abs(x[i]) < 700
-        k = np.rint(x[i] * (1 / (STEP + STEP_TAIL))) if known else 0.0
-        r = (x[i] - k * STEP) - k * STEP_TAIL
-        at, twos = np.int32(k) & (STEPS - 1), np.int32(k) >> BITS
-        series = r + r * r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120))))
-        head = np.int64(POWERS[at] & FRACTION | ONE).view(np.float64)
-        tail = np.int32(POWERS[at] >> 52) * 2.0**-64 + head * series
-        high, low = head + (tail + head * DOUBT), head + (tail - head * DOUBT)
-        scale = np.int64((twos + 1023) << 52).view(np.float64)  # 2 ** twos
-        out[i] = high * scale if known and high == low else 0.0 if x[i] < UNDERFLOW else -1.0
-    for i in range(len(x)):
-        if out[i] < 0:
-            out[i] = math.exp(x[i])
-
-
-@loop
 def _logistic(a: Array) -> None:
     """In place."""
-    e = np.empty_like(a)
-    n_cut = 0
     for i in range(len(a)):
-        n_cut += abs(a[i]) > CUT_OFF
-        a[i] = -BEYOND if a[i] > CUT_OFF else BEYOND if a[i] < -CUT_OFF else -a[i]
-    if n_cut < len(a):  # on unscaled data, a unit is often cut off in every row
-        exponentials(e, a)
-    for i in range(len(a)):
-        a[i] = 1.0 if a[i] < -CUT_OFF else 0.0 if a[i] > CUT_OFF else 1 / (1 + e[i])
+        if abs(a[i]) > CUT_OFF:
+            a[i] = 1.0 if a[i] > 0 else 0.0
+        else:
+            a[i] = 1 / (1 + math.exp(-a[i]))
 
 
 @loop
 def _softmax(a: Array) -> None:
     """In place, on (outputs, rows)."""
     top = np.full(a.shape[1], -math.inf)
-    shifted = np.empty_like(top)
     total = np.zeros_like(top)
     for k in range(len(a)):
         row = a[k]
@@ -130,9 +79,7 @@ def _softmax(a: Array) -> None:
     for k in range(len(a)):
         row = a[k]
         for i in range(len(row)):
-            shifted[i] = row[i] - top[i]
-        exponentials(row, shifted)
-        for i in range(len(row)):
+            row[i] = math.exp(row[i] - top[i])
             total[i] += row[i]
     for k in range(len(a)):
         row = a[k]
