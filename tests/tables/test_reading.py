@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from rnnport import r
 from rnnport.tables import records
+from rnnport.tables.columns import read_column
 from rnnport.tables.options import Options
 from rnnport.tables.table import open_table
 from rnnport.tables.training_set import Choices, read_training_set
@@ -345,3 +346,13 @@ def test_any_cells_come_back_with_their_lines_whatever_the_block(tmp_path_factor
 def test_a_label_that_csv_output_guarded_is_the_label(read):
     frame = pd.DataFrame({"x": [1.5, 2.5, 4], "kind": ["-ve", "+ve", "'-ve"]})
     assert read(csv_bytes(frame)).y.tolist() == frame["kind"].tolist()
+
+
+def test_the_hint_that_a_column_is_numeric_changes_nothing(tmp_path):
+    (path := tmp_path / "t.csv").write_text(CLEAN)
+
+    def size(numeric):
+        with open_table(str(path), Options()) as table:
+            return read_column(table.whole(numeric), 0)
+
+    assert size({0, 1}).equals(size(()))

@@ -140,3 +140,9 @@ def test_frames_nested_past_the_limit_become_a_placeholder(R):
     with pytest.warns(UserWarning, match="nested too deep"):
         frame = r.read_rds(saved(R, f"Reduce({nest}, 1:200, 5)"))
     assert isinstance(frame.iloc[0, 0], files.RObject)
+
+
+@pytest.mark.parametrize("values", [[True, False], [1, 2], [1, 2**40], [1.5, np.nan], []])
+def test_an_array_is_written_as_its_series_is(values):
+    array = np.array(values)
+    assert files.serialize(array) == files.serialize(pd.Series(array))
