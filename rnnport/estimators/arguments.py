@@ -1,6 +1,7 @@
 """An estimator's X and y, in the forms that a Model takes."""
 
 from collections.abc import Collection
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -47,9 +48,10 @@ def as_in_training(
     estimator: BaseEstimator, X: RowsLike, encoder: ColumnEncoder, has_formula: bool
 ) -> Inputs:
     """New rows, checked by scikit-learn's rule unless their columns are picked by name."""
-    is_plain = type(X) is np.ndarray and X.dtype.kind == "f" and encoder.by_position
-    if is_plain and X.shape[1:] == (encoder.n_columns,) and len(X):
-        return X  # scikit-learn's checks take far longer than one row does
+    if type(X) is np.ndarray and encoder.by_position:
+        is_sound = X.dtype.kind == "f" and X.shape[1:] == (encoder.n_columns,) and len(X)
+        if is_sound:
+            return X  # scikit-learn's checks take far longer than one row does
     rows = as_inputs(estimator, X, () if encoder.by_position else encoder.kinds)
     if not isinstance(rows, pd.DataFrame):
         if encoder.encoding is None:  # otherwise the encoder says that it needs a frame
@@ -72,7 +74,7 @@ def as_target(estimator: BaseEstimator, y: ArrayLike | None) -> ArrayLike:
         raise ValueError(f"{name} requires y to be passed, but the target y is None")
     if hasattr(y, "to_dask_array"):
         return np.asarray(y)
-    return to_pandas(y) if is_table(y) else to_series(y)
+    return to_pandas(y) if is_table(y) else cast(ArrayLike, to_series(y))
 
 
 def as_class_target(estimator: BaseEstimator, y: ArrayLike | None) -> ArrayLike:

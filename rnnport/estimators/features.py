@@ -11,7 +11,7 @@ from rnnport.estimators.inputs import Design, Inputs, Matrix
 from rnnport.estimators.tails import Tails
 from rnnport.prediction.rows import described, empty_row_faults, empty_rows
 from rnnport.r.formula import Fault
-from rnnport.training.partitions import is_dask
+from rnnport.training.partitions import in_memory, is_dask
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Features:
     def trained_on(self, X: Inputs) -> Features:
         """Once training has had a row with every input missing, such rows get an answer."""
         if is_dask(X):
-            has_empty_row = bool(np.isnan(X).all(axis=1).any().compute())
+            has_empty_row = bool(in_memory(np.isnan(X).all(axis=1).any()))
         else:
             has_empty_row = len(empty_rows(self._read(X))) > 0
         return self.filling_empty_rows() if has_empty_row else self

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.estimators.features import Features
-from rnnport.estimators.inputs import Inputs, Matrix
+from rnnport.estimators.inputs import Inputs
 from rnnport.estimators.predictor import ModelPredictor
 from rnnport.estimators.settings import Settings
 from rnnport.estimators.targets import NumericTarget, Target, Task
@@ -21,7 +21,7 @@ from rnnport.prediction.levels import warn_of_new_levels
 from rnnport.prediction.protocol import Predictor
 from rnnport.prediction.rows import described
 from rnnport.training.inference import Answer, ForwardPass
-from rnnport.training.partitions import is_dask
+from rnnport.training.partitions import DaskArray, is_dask
 from rnnport.training.rows import Scaling, read_features, row_values, spans
 lazy from rnnport.estimators.solvers import Memory
 
@@ -132,7 +132,7 @@ class Model:
             parts.append(self._forward(matrix, answer, span.start))
         return np.concatenate(parts)
 
-    def _apply_lazily(self, X: Matrix, answer: Answer) -> Array:
+    def _apply_lazily(self, X: DaskArray, answer: Answer) -> Array:
         self.features.encoder.design(X)  # the wrong columns are refused now, and not on a worker
         sample = answer(np.zeros((1, self.network.sizes[-1]), self.theta.dtype))
         chunks = (X.chunks[0], *sample.shape[1:])

@@ -109,8 +109,8 @@ def _learn_features(
     if not features.width:
         raise ValueError("X gives no feature to learn from")
     matrix = design.matrix
-    may_compress = isinstance(target, Classes) and isinstance(matrix, np.ndarray)
-    if may_compress and plans.compresses_outliers(settings, matrix.size):
+    may_compress = isinstance(target, Classes) and plans.compresses_outliers(settings, matrix.size)
+    if may_compress and isinstance(matrix, np.ndarray):
         found = tails.learn(matrix, training.weights, origins.from_factors(features))
         features = replace(features, tails=found)
     if any_gap or counts:

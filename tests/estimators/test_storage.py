@@ -47,6 +47,24 @@ def test_models_of_format_2_open_whole(holed):
     np.testing.assert_allclose(found, expected["numbers"], rtol=1e-13)
 
 
+def test_a_model_of_format_3_opens_whole(holed):
+    """These two files must never be made again."""
+    X = holed[0].assign(at=pd.date_range("2021-03-01", periods=150, freq="h", tz="Asia/Tokyo"))
+    expected = json.loads((FIXTURES / "format-3.json").read_text())
+    model = NetClassifier.load(FIXTURES / "format-3.model")
+    assert model.columns_left_out_ == {"name": "an identifier"}
+    for rows in (X, X.assign(at=X["at"].dt.tz_localize(None))):
+        np.testing.assert_allclose(model.predict_proba(rows), expected["probabilities"], atol=1e-13)
+    empty = X[:0].reindex(["empty"])
+    np.testing.assert_allclose(model.predict_proba(empty), expected["empty"], atol=1e-13)
+
+
+def test_an_older_model_refuses_an_empty_row_that_training_cannot_have_had(holed):
+    model = NetClassifier.load(FIXTURES / "format-2.model")
+    with pytest.raises(ValueError, match="every input is missing"):
+        model.predict(holed[0][:0].reindex(["empty"]))
+
+
 @pytest.mark.parametrize(
     "labels",
     [np.uint8([1, 2, 3]), [True, False, True], ["é", "b", "1"], pd.date_range("2020", periods=3)],
