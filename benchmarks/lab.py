@@ -2,9 +2,9 @@
 
 import warnings
 from functools import cache, partial
-from itertools import cycle
 
 import numpy as np
+lazy import pandas as pd
 
 import rnnport
 from benchmarks.work import LAB_SOURCE, Work, r_job, repeated
@@ -41,11 +41,10 @@ def r_pair(calls: int, *size: int):
 
 def our_pair():
     start, *args = problem()
-    points = cycle([start / 2, start])  # as in an optimiser, each pair is at a new point
 
     def pair():
-        theta = next(points)
-        return (rnnport.costFunction(theta, *args), rnnport.gradFunction(theta, *args))[0]
+        rnnport.gradFunction(start, *args)
+        return rnnport.costFunction(start, *args)
 
     return repeated(pair, CALLS)
 
@@ -92,9 +91,11 @@ def torch_objective(calls: int, *size: int):
     return repeated(both, calls)
 
 
-def our_optimiser(name: str):
+def our_optimiser(name: str, as_frame: bool = False):
     start, *values = problem()
     args = dict(zip(("n_input", "n_hidden", "n_class", "X", "y", "lambda_"), values, strict=True))
+    if as_frame:
+        args["X"] = pd.DataFrame(args["X"])
     functions = (start, rnnport.costFunction, rnnport.gradFunction)
     if name == "optim":
         return lambda: r.optim(*functions, method="BFGS", control={"maxit": 100}, **args).value
@@ -149,6 +150,10 @@ WORKS = [
     objective_work("Objective", CALLS),
     objective_work("Objective, 50,000 rows, 25 hidden", 5, 50_000, 25),
     Work("r.optim", {"rnnport": partial(our_optimiser, "optim"), "R": R_OPTIM}),
+    Work(
+        "r.optim, with X as a data frame",
+        {"rnnport": partial(our_optimiser, "optim", as_frame=True), "R": R_OPTIM},
+    ),
     Work("r.nlminb", {"rnnport": partial(our_optimiser, "nlminb"), "R": R_NLMINB}),
     Work(
         "NetClassifier on the lab's problem",

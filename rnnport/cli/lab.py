@@ -58,34 +58,40 @@ def command(
       rnnport lab
       rnnport lab MASS::biopsy --target class --drop ID
     """
-
     if dataset is None:
         if target or drop:
             raise click.UsageError("--target and --drop need a DATASET.")
         reading = replace(reading, lib_loc=[str(BUNDLED)])
     for k, source in enumerate([dataset] if dataset else EXAMPLES):
+        if k > 0:
+            show("")
         if dataset is None:
-            show("\n" * (k > 0) + f"== {source} ==")
+            show(f"== {source} ==")
         optimizers: Sequence[str] = ["optim"]
-        if example := EXAMPLES.get(source.rpartition("::")[2]):
+        example = EXAMPLES.get(source.rpartition("::")[2])
+        if example:
             frame, y = _read(source, target or example.target, drop or example.drop, reading)
             optimizers = example.optimizers
         else:
             frame, y = _read(source, target, drop, reading)
         if optimizer:
             optimizers = ["optim", "nlminb"] if optimizer == "both" else [optimizer]
-        _report(_prepare(frame, y, seed, hidden, standardize), optimizers, lambda_, iterations)
+        experiment = _prepare(frame, y, seed, hidden, standardize)
+        _report(experiment, optimizers, lambda_, iterations)
 
 
 def _read(
     source: str, target: str | None, drop: Sequence[str], reading: Options
 ) -> tuple[pd.DataFrame, str]:
-
+    """The columns that are not dropped, and the target's exact name."""
     with open_table(source, reading, [target] if target else []) as table:
-        part, names = table.whole(), table.names
+        part = table.whole()
+        names = table.names
     if target is None:
         raise click.UsageError(f"give --target, one of the columns {some(names.columns, 20)}.")
-    if (at := names.find(target)) in (dropped := names.listed(drop)):
+    at = names.find(target)
+    dropped = names.listed(drop)
+    if at in dropped:
         raise ValueError(f"the target {target!r} cannot be dropped")
     y, task, reason = read_target(part, at, Choices(case="keep"))
     if task == "regression" and (y.nunique() > max(10, y.count() / 2) or y.mod(1).nunique() > 10):
@@ -102,7 +108,6 @@ def _read(
 def _prepare(
     frame: pd.DataFrame, target: str, seed: int, hidden: int, standardize: bool
 ) -> Experiment:
-
     complete = frame[r.complete_cases(frame)]
     show(f"{counted(len(frame), 'row')}, {len(frame) - len(complete)} dropped for missing values")
     single = []
@@ -117,7 +122,9 @@ def _prepare(
     experiment = Experiment.prepare(frame, target, single, seed, hidden)
     if standardize:
         experiment.standardize()
-    elif large := experiment.badly_scaled():
+        return experiment
+    large = experiment.badly_scaled()
+    if large:
         show(
             f"Note: the features are badly scaled ({some(large)}), so the network learns poorly "
             "and even R's result varies by machine; try --standardize",
@@ -129,8 +136,8 @@ def _prepare(
 def _report(
     experiment: Experiment, optimizers: Sequence[str], lambda_: float, iterations: int
 ) -> None:
-
-    (m, n_input), classes = experiment.X.shape, experiment.classes
+    m, n_input = experiment.X.shape
+    classes = experiment.classes
     sets = {"train": experiment.train, "test": experiment.test}
     show(
         f"X is {m} x {n_input}: {len(sets['train'])} rows to train on, {len(sets['test'])} to test"
@@ -144,6 +151,8 @@ def _report(
             show(f"  {name + ' accuracy':16}{number_text(accuracy, 7)}")
     numbers = range(1, len(classes) + 1)
     for name, rows in sets.items():
-        counts = r.table(*(r.factor(y[rows], numbers) for y in (experiment.y, fit.predicted)))
+        actual = r.factor(experiment.y[rows], numbers)
+        predicted = r.factor(fit.predicted[rows], numbers)
+        counts = r.table(actual, predicted)
         show(f"\nConfusion matrix, {name} ({optimizer})")
         show(confusion_table(classes, counts.to_numpy().tolist()))

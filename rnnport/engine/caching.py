@@ -1,5 +1,8 @@
 """Compiled functions that are kept on disk between runs."""
 
+# Numba's stubs have gaps.
+# mypy: disable-error-code="assignment, attr-defined, call-overload, method-assign"
+
 import threading
 from collections.abc import Callable
 from contextlib import suppress

@@ -42,7 +42,7 @@ class Chunk(NamedTuple):
     """A run of mini-batches."""
 
     order: Array  # their rows
-    steps: Array  # a row of `Step`'s constants for each
+    steps: Array  # a row of `StepConstants` for each
     dropout: Dropout | None
 
 

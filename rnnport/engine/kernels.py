@@ -15,7 +15,7 @@ from rnnport.engine.formulas import BINARY, UNARY, UPDATES
 from rnnport.engine.vectors import I32, I64, REGISTERS, Accumulator, Buffer, Code, Register, kernel
 from rnnport.net.dropout import mask
 from rnnport.net.penalty import mean_gradient
-from rnnport.net.updates import Step
+from rnnport.net.updates import StepConstants
 
 # The rows of a workspace's memory: the weights, the two moments, and then each part's gradient.
 THETA, FIRST, SECOND, GRADIENTS = range(4)
@@ -191,7 +191,7 @@ def update(
     code: Code, memory: Buffer, parts: Buffer, number: Register, step: Buffer, decay: Buffer
 ) -> None:
     """One step on a run of weights that share a decay. Their gradient is the sum of `parts`."""
-    constants = Step(*(step.one(k) for k in range(len(Step._fields))))
+    constants = StepConstants(*(step.one(k) for k in range(len(StepConstants._fields))))
     penalty = decay.one(0)
     for rule in UPDATES.cases(code, number):
         for j in code.loop(0, memory.shape[1], code.lanes):

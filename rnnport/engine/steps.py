@@ -117,7 +117,9 @@ class CompiledSteps:
             kind=np.where(rounds == 0, SET_GRADIENT, ADD_GRADIENT), owner=parts
         )
         batches = np.arange(n_batches)
-        updates = Task(UPDATE, starts[:, None], stops[:, None], pieces, batches[:, None])
+        updates: Task[Array | int] = Task(
+            UPDATE, starts[:, None], stops[:, None], pieces, batches[:, None]
+        )
 
         table = np.full((n_batches, self.n_rounds + 1, self.n_pieces, n_fields), IDLE)
         table[:, rounds, parts] = task_table(shares)

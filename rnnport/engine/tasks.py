@@ -3,7 +3,7 @@
 Each is compiled once for each precision, whatever the network, and kept on disk.
 """
 
-# mypy: disable-error-code="arg-type, var-annotated"
+# mypy: disable-error-code="arg-type, call-arg, var-annotated"
 
 import hashlib
 from collections.abc import Callable

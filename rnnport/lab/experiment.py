@@ -14,9 +14,13 @@ from rnnport.r.optim.problem import Counts
 from rnnport.r.text import quoted_name
 
 TRAINING_SHARE = 0.8
+# Values of this size saturate the sigmoids from the start.
+LARGE = 10
 
 
 class Example(NamedTuple):
+    """One of the lab's data sets, and how the lab uses it."""
+
     package: str
     target: str
     drop: tuple[str, ...]
@@ -29,7 +33,7 @@ EXAMPLES = {
 }
 
 
-class Fit(NamedTuple):
+class LabFit(NamedTuple):
     par: Array
     cost: float
     counts: Counts
@@ -38,6 +42,8 @@ class Fit(NamedTuple):
 
 @dataclass
 class Experiment:
+    """The encoded data, their split and the starting weights."""
+
     X: Array
     columns: list[str]
     y: Array
@@ -56,6 +62,7 @@ class Experiment:
         seed: int = 1,
         n_hidden: int = 10,
     ) -> Experiment:
+        """It draws in the lab's order: the split, the hidden layer, and the output layer."""
         frame = frame.drop(columns=list(drop))
         frame = frame[r.complete_cases(frame)]
         if len(frame) < 2:
@@ -64,10 +71,12 @@ class Experiment:
         if design.empty:
             raise ValueError(f"there is no column beside {target!r} to learn from")
         y, classes = lab.map_y(frame[target])
-        (m, n_input), stream = design.shape, r.Stream(seed)
+        m, n_input = design.shape
+        stream = r.Stream(seed)
         train = stream.sample(range(m), TRAINING_SHARE * m)
-        hidden = lab.rand_Weights(n_input, n_hidden, stream)
-        start = lab.unroll(hidden, lab.rand_Weights(n_hidden, len(classes), stream))
+        theta_h = lab.rand_Weights(n_input, n_hidden, stream)
+        theta_out = lab.rand_Weights(n_hidden, len(classes), stream)
+        start = lab.unroll(theta_h, theta_out)
         test = np.delete(np.arange(m), train)
         return cls(
             design.to_numpy(), list(design.columns), y, classes, train, test, start, n_hidden
@@ -80,11 +89,11 @@ class Experiment:
         self.X = (self.X - seen.mean(axis=0)) / spread
 
     def badly_scaled(self) -> list[str]:
-        """The columns so large that they saturate the sigmoids from the start."""
+        """The columns whose values are large."""
         size = np.sqrt(np.mean(self.X**2, axis=0))
-        return [name for name, rms in zip(self.columns, size, strict=True) if rms > 10]
+        return [name for name, rms in zip(self.columns, size, strict=True) if rms > LARGE]
 
-    def fit(self, optimizer: str = "optim", lambda_: float = 1, iterations: int = 100) -> Fit:
+    def fit(self, optimizer: str = "optim", lambda_: float = 1, iterations: int = 100) -> LabFit:
         sizes = {
             "n_input": self.X.shape[1],
             "n_hidden": self.n_hidden,
@@ -93,11 +102,12 @@ class Experiment:
         args: dict = {**sizes, "X": self.X[self.train], "y": self.y[self.train], "lambda_": lambda_}
         problem = (self.start, lab.costFunction, lab.gradFunction)
         if optimizer == "optim":
-            a = r.optim(*problem, method="BFGS", control={"maxit": iterations}, **args)
-            par, cost, counts = a.par, a.value, a.counts
+            by_optim = r.optim(*problem, method="BFGS", control={"maxit": iterations}, **args)
+            par, cost, counts = by_optim.par, by_optim.value, by_optim.counts
         else:
             # R's limit of 200 evaluations would otherwise end a longer run early.
             control = {"iter.max": iterations, "eval.max": max(200, 2 * iterations)}
-            b = r.nlminb(*problem, control=control, **args)
-            par, cost, counts = b.par, b.objective, b.evaluations
-        return Fit(par, cost, counts, lab.predict(*lab.roll(par, **sizes), self.X))
+            by_nlminb = r.nlminb(*problem, control=control, **args)
+            par, cost, counts = by_nlminb.par, by_nlminb.objective, by_nlminb.evaluations
+        theta_h, theta_out = lab.roll(par, **sizes)
+        return LabFit(par, cost, counts, lab.predict(theta_h, theta_out, self.X))

@@ -17,7 +17,7 @@ TINY = 1e-16
 type Moved = tuple[Array, Array, Array]
 
 
-class Step(NamedTuple):
+class StepConstants(NamedTuple):
     """The constants of one step."""
 
     share: Array  # turns the batch's summed gradient into a mean
@@ -31,17 +31,17 @@ def flushed(x: Array) -> Array:
     return x * (abs(x) > TINY)
 
 
-def sgd(theta: Array, g: Array, velocity: Array, unused: Array, step: Step) -> Moved:
+def sgd(theta: Array, g: Array, velocity: Array, unused: Array, step: StepConstants) -> Moved:
     velocity = flushed(step.momentum * velocity - step.rate * g)
     return theta + velocity, velocity, unused
 
 
-def nesterov(theta: Array, g: Array, velocity: Array, unused: Array, step: Step) -> Moved:
+def nesterov(theta: Array, g: Array, velocity: Array, unused: Array, step: StepConstants) -> Moved:
     velocity = flushed(step.momentum * velocity - step.rate * g)
     return theta + (step.momentum * velocity - step.rate * g), velocity, unused
 
 
-def adam(theta: Array, g: Array, mean: Array, square: Array, step: Step) -> Moved:
+def adam(theta: Array, g: Array, mean: Array, square: Array, step: StepConstants) -> Moved:
     """Kingma and Ba (2015), with the bias corrections folded into the rate."""
     g = flushed(g)
     mean = flushed(step.momentum * mean + (1 - step.momentum) * g)
@@ -93,7 +93,7 @@ class Optimizer:
         self.decay = decay_vector(network, descent.decay, theta.dtype)
 
     def schedule(self, epoch: int, shares: Array) -> Array:
-        """A row of `Step`'s constants for each share. The state counts those steps as taken."""
+        """A row of `StepConstants` for each share. The state counts those steps as taken."""
         descent = self.descent
         t = self.state.steps + np.arange(1, len(shares) + 1)
         self.state.steps += len(shares)
@@ -102,14 +102,14 @@ class Optimizer:
         if descent.solver == "adam":
             rate *= np.sqrt(1 - descent.beta_2**t) / (1 - descent.beta_1**t)
             momentum = descent.beta_1
-        constants = np.empty((len(t), len(Step._fields)), self.state.first.dtype)
+        constants = np.empty((len(t), len(StepConstants._fields)), self.state.first.dtype)
         for k, column in enumerate((shares, rate, momentum, 1 - descent.beta_2, descent.epsilon)):
             constants[:, k] = column
         return constants
 
     def step(self, summed_gradient: Array, constants: Array) -> None:
         """One step, with one row of the schedule."""
-        step = Step(*constants)
+        step = StepConstants(*constants)
         theta, first, second = self.theta, self.state.first, self.state.second
         g = mean_gradient(summed_gradient, theta, step.share, self.decay)
         theta[:], first[:], second[:] = self.rule(theta, g, first, second, step)

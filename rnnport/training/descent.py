@@ -13,7 +13,7 @@ from rnnport.net.dropout import Dropout
 from rnnport.net.layout import Network
 from rnnport.net.penalty import mean_cost
 from rnnport.net.updates import Descent, Optimizer, State
-from rnnport.training.backends import Backend, choose_backend, mini_batch_steps, summed_loss
+from rnnport.training.backends import Backend, mini_batch_steps, summed_loss
 from rnnport.training.batches import chunk_rows, chunks
 from rnnport.training.cost import Cost
 from rnnport.training.partitions import Data
@@ -34,11 +34,9 @@ def epochs(
     batch_size: int,
     n_epochs: int,
     rng: np.random.Generator,
-    backend: Backend | int,
+    backend: Backend,
 ) -> Scores:
     """Move `theta` and `state` in place, and yield the cost and accuracy met in each epoch."""
-    if isinstance(backend, int):
-        backend = choose_backend(network, data, backend, batch_size)
     optimizer = Optimizer(network, theta, state, descent)
     start = theta.copy()
     sample = data

@@ -1,21 +1,26 @@
 """The compiled path against NumPy's, for every activation, output and rule that net/ names."""
 
+import inspect
 import time
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core.registry import cpu_target
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from rnnport.engine import first_layer, loss, steps, tasks, workspace
+from rnnport.net import operations
 from rnnport.net.activations import ACTIVATIONS
 from rnnport.net.dropout import Dropout
 from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS
+from rnnport.net.propagation import Formulas
 from rnnport.net.updates import Descent, Optimizer, State
 from rnnport.training import descent
 from rnnport.training.backends import Backend, summed_loss
@@ -95,6 +100,28 @@ def test_many_chunks_and_parts(store, monkeypatch):
     monkeypatch.setattr(loss, "KEEP_BYTES", 0)
     network, rows, theta = problem((100, 90, 4), 9001, share=0.2)
     assert_same_sums(network, replace(rows, X=store(rows.X)), theta, Dropout((0.5,), 1))
+
+
+@pytest.mark.parametrize("sizes", [(5, 19, 7, 3), (400, 200, 3)])
+def test_a_slope_that_takes_z(sizes, monkeypatch):
+    """Tanh's slope is not meant for z, but both back ends must do the same with it."""
+    network, rows, theta = problem(sizes)
+    plan = Descent("sgd", 0.01, 0, (0.8,) * len(network.activations))
+    usual = train(network, rows, theta, plan, 32, NUMPY)[0]
+    formulas = Formulas.named_by(network)._replace(slope_takes_z=[True] * len(plan.keep))
+    monkeypatch.setattr(Formulas, "named_by", lambda network: formulas)
+    fast, plain = (
+        train(network, rows, theta, plan, 32, backend)[0] for backend in (COMPILED, NUMPY)
+    )
+    assert_close(fast, plain, rows.dtype)
+    assert not np.allclose(plain, usual)
+
+
+def test_every_operation_has_a_compiled_twin():
+    context = cpu_target.typing_context
+    context.refresh()
+    for _, operation in inspect.getmembers(operations, inspect.isfunction):
+        assert isinstance(context.resolve_value_type(operation), numba.types.Function)
 
 
 def test_saturated_logits():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numba import njit
+from scipy.special import erf
 
 from rnnport.engine.vectors import kernel
 
@@ -18,6 +19,7 @@ FUNCTIONS = [
     lambda x: np.where((x > 0) & ~(x > 2), x, 0.5 * np.expm1(np.minimum(x, 0))),
     lambda x: np.logaddexp(0, x),
     lambda x: np.clip(x, -1, 1) + (x >= 0) * 2.0,
+    lambda x: x.clip(0, None) + np.clip(x, max=0) + (x > 1).astype(x.dtype),
     lambda x: abs(x) ** 0.3,
     in_place,
 ]
@@ -41,3 +43,12 @@ def test_functions_are_numpys(dtype):
             # Measured: at most 3 rounding units.
             np.testing.assert_allclose(row, function(x[0]), rtol=4 * np.finfo(dtype).eps)
         np.testing.assert_allclose(found[-1], in_place(x[0]), rtol=1e-5)  # a fused 1 - x * x
+
+
+def test_a_function_that_numba_lacks_is_named():
+    @kernel
+    def with_scipy(code, out):
+        out[0, 0] = erf(out[0, 0])
+
+    with pytest.raises(TypeError, match="uses erf"):
+        njit(lambda out: with_scipy(out))(np.zeros((1, 16)))

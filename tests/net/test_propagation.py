@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnnport.net.activations import ACTIVATIONS
+from rnnport.net.activations import ACTIVATIONS, Activation
 from rnnport.net.dropout import Dropout, mask
 from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
@@ -49,6 +49,14 @@ def test_any_activation_under_squared_error(name):
         lambda flat: f.loss(forward(f, network.layers(flat), X)[1], t).sum(), theta
     )
     np.testing.assert_allclose(gradient, numeric, rtol=0, atol=1e-8)
+
+
+def test_a_slope_may_take_z(monkeypatch):
+    monkeypatch.setitem(ACTIVATIONS, "sine", Activation(np.sin, np.cos, slope_takes_z=True))
+    total, theta = problem(("sine", "sine"), "softmax")
+    dropout = Dropout((0.6, 0.8), 5)
+    numeric = central_differences(lambda flat: total(flat, False, dropout).loss, theta)
+    np.testing.assert_allclose(total(theta, True, dropout).gradient, numeric, rtol=0, atol=1e-8)
 
 
 def test_relu_has_slope_0_at_0():
