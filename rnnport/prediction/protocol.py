@@ -18,7 +18,7 @@ class Predictor(Protocol):
 
     @property
     def levels(self) -> Mapping[str, Sequence[str]]:
-        """The levels of each column that may hold only those."""
+        """The levels that each column had in training. `faults` says if another is refused."""
 
     @property
     def by_position(self) -> bool:
