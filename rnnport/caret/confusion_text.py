@@ -58,7 +58,7 @@ def _short(value: float) -> str:
 def _p_values(values: list[float]) -> list[str]:
     """R's ``format.pval``."""
     least = sys.float_info.epsilon
-    texts = {}
+    texts: dict[float, str] = {}
     for low, high in ((least, SMALLEST_FIXED), (SMALLEST_FIXED, math.inf)):
         group = [value for value in values if low <= value < high]
         texts |= dict(zip(group, formatted(group, DIGITS), strict=True))

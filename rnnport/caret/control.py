@@ -186,7 +186,7 @@ def trainControl(
         raise TypeError(f"summaryFunction must be a function; got {summaryFunction!r:.60}")
     if not callable(selectionFunction):
         choice(selectionFunction, "selectionFunction", ("best", "oneSE", "tolerance"))
-    if np.shape(predictionBounds) != (2,):
+    if not np.iterable(predictionBounds) or len(predictionBounds) != 2:
         raise ValueError(f"predictionBounds must be a pair; got {predictionBounds!r:.60}")
     amounts = ("final", "all", "none")
     return TrainControl(

@@ -58,7 +58,7 @@ class Method(ABC):
         return [name for name in names if name not in SET_BY_TRAIN] + list(self.own_options)
 
     def default_grid(self, length: int) -> pd.DataFrame:
-        values = {
+        values: dict[str, Any] = {
             "size": 2 * np.arange(length) + 1,
             "decay": [0.0, *(10.0**power for power in seq(-1, -4, length_out=length - 1).tolist())],
             "bag": [False],

@@ -15,6 +15,7 @@ from rnnport.frames import TableLike, as_frame
 from rnnport.prediction.protocol import Predictor
 from rnnport.r.factors import from_codes, recoded
 from rnnport.r.formula import Encoding
+from rnnport.r.formula.measures import Measure
 from rnnport.r.random import SHARED, Stream
 lazy from rnnport.prediction.sklearn_face import FittedClassifier, FittedRegressor, as_estimator
 
@@ -48,6 +49,8 @@ class CaretModel:
         The formula, fitted to those rows. None if ``train`` was given x and y.
     predictors : list of str
         The columns that went into preprocessing.
+    measures : dict
+        The units and time zones of the training columns, in which new rows are read.
     bounds : tuple of float
         The interval to which numeric predictions are clipped.
     ordered : bool
@@ -71,6 +74,7 @@ class CaretModel:
     trainingData: pd.DataFrame | None
     encoding: Encoding | None
     predictors: list[str]
+    measures: dict[str, Measure]
     bounds: tuple[float, float]
     ordered: bool = False
 
@@ -82,7 +86,12 @@ class CaretModel:
     def pipeline(self) -> CaretPipeline:
         # Made on demand, so that a final neuralnet that did not converge still has its results.
         return pipeline_of(
-            self.finalModel, self.preProcess, self.encoding, self.predictors, self.bounds
+            self.finalModel,
+            self.preProcess,
+            self.encoding,
+            self.predictors,
+            self.measures,
+            self.bounds,
         )
 
     def predict(

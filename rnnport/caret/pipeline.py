@@ -1,7 +1,7 @@
 """A caret model as a list of steps and a network."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from rnnport.arrays import Array
 from rnnport.caret.methods import FinalModel
 from rnnport.caret.preprocessor import PreProcessor, steps_of, transformed_columns
 from rnnport.r.formula import Encoding, Fault
+from rnnport.r.formula.measures import Measure
 from rnnport.steps import Step
 from rnnport.steps.columns import read_numbers
 from rnnport.steps.inputs import take_columns
@@ -60,6 +61,7 @@ def pipeline_of(
     preprocessor: PreProcessor | None,
     encoding: Encoding | None,
     columns: Sequence[str],
+    measures: Mapping[str, Measure],
     bounds: tuple[float, float],
 ) -> CaretPipeline:
     """`columns` gives the order of the predictors, if train was given x and y."""
@@ -67,18 +69,21 @@ def pipeline_of(
     steps: list[Step] = steps_of(preprocessor) if preprocessor else []
     if encoding:
         steps.insert(0, ModelMatrix(encoding))
-        return CaretPipeline(
-            encoding.inputs,
-            encoding.levels,
-            steps,
-            network,
-            encoding.guessed,
-            encoding=encoding,
-            bounds=bounds,
-        )
-    kinds = dict(network.kinds)
-    if preprocessor:
-        kinds = {name: kind for name, kind in kinds.items() if name not in preprocessor.rotation}
-        kinds |= dict.fromkeys(transformed_columns(preprocessor), "number")
-    kinds = {name: kinds[name] for name in columns if name in kinds} | kinds
-    return CaretPipeline(kinds, network.levels, steps, network, encoding=None, bounds=bounds)
+        kinds = encoding.inputs
+    else:
+        kinds = dict(network.kinds)
+        if preprocessor:
+            kinds = {name: kinds[name] for name in kinds if name not in preprocessor.rotation}
+            kinds |= dict.fromkeys(transformed_columns(preprocessor), "number")
+        kinds = {name: kinds[name] for name in columns if name in kinds} | kinds
+    first_encoding = encoding or getattr(final, "encoding", None)
+    return CaretPipeline(
+        kinds=kinds,
+        levels=(encoding or network).levels,
+        steps=steps,
+        network=network,
+        unchecked=first_encoding.guessed if first_encoding else (),
+        measures=measures,
+        encoding=encoding,
+        bounds=bounds,
+    )

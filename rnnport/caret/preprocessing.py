@@ -12,10 +12,17 @@ from numpy.typing import ArrayLike
 from rnnport.arrays import Array
 from rnnport.caret.filters import correlated, nearZeroVar
 from rnnport.caret.powers import box_cox_power, yeo_johnson_power
-from rnnport.caret.preprocessor import TRANSFORMATIONS, PreProcessor, preprocessed, step_of
+from rnnport.caret.preprocessor import (
+    TRANSFORMATIONS,
+    PreProcessor,
+    preprocessed,
+    step_of,
+    transformed_columns,
+)
 from rnnport.checks import choice, flag, number, require_finite, vector, whole_number
 from rnnport.frames import TableLike, as_frame
 from rnnport.r.arithmetic import covariance, plain_mean, refined_mean
+from rnnport.r.formula.measures import measures_of
 from rnnport.r.formula.values import kind_of
 from rnnport.r.matrices import scale
 from rnnport.steps.columns import listed, read_numbers, without_columns
@@ -116,6 +123,7 @@ def preProcess(
     )
     frame = as_frame(x, "x").rename(columns=str)
     fitted, remarks = estimate(take_columns(frame, frame.columns.tolist()), request)
+    fitted.measures = measures_of(frame, transformed_columns(fitted))
     for remark in remarks:
         warnings.warn(remark, stacklevel=2)
     return fitted

@@ -9,11 +9,12 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.frames import TableLike, as_frame
 from rnnport.r.arithmetic import quantiles, refined_mean, rounded
+from rnnport.r.formula.measures import Measure, conformed
 from rnnport.r.text import number_text
 from rnnport.rmodels.printing import formatted, vector_lines
 from rnnport.steps import Step
 from rnnport.steps.columns import DropColumns
-from rnnport.steps.inputs import check_kinds, take_columns
+from rnnport.steps.inputs import check_kinds, take_columns, without_attrs
 from rnnport.steps.neighbours import FillFromNeighbours
 from rnnport.steps.numeric import (
     BoxCox,
@@ -70,6 +71,8 @@ class PreProcessor:
         The complete training rows, centred and scaled, from which "knnImpute" fills.
     thresh, pcaComp, k, fudge, rangeBounds
         As given to `preProcess`.
+    measures : dict
+        The units that columns had in R. New rows in other units are refused.
 
     Examples
     --------
@@ -93,6 +96,7 @@ class PreProcessor:
     k: int = 5
     fudge: float = 0.2
     rangeBounds: tuple[float, float] = (0.0, 1.0)
+    measures: dict[str, Measure] = field(default_factory=dict)
 
     @property
     def numComp(self) -> int:
@@ -118,7 +122,7 @@ class PreProcessor:
              x id
         0  2.0  a
         """
-        frame = as_frame(newdata, "newdata").rename(columns=str)
+        frame = conformed(as_frame(newdata, "newdata").rename(columns=str), self.measures)
         needed = transformed_columns(self)
         check_kinds(take_columns(frame, needed), dict.fromkeys(needed, "number"))
         return preprocessed(frame, steps_of(self))
@@ -168,12 +172,16 @@ def transformed_columns(fitted: PreProcessor) -> list[str]:
 
 def preprocessed(frame: pd.DataFrame, steps: Sequence[Step]) -> pd.DataFrame:
     """The frame after the steps, with its columns in their first order and any new ones last."""
-    given = frame.columns.tolist()
+    place = {name: position for position, name in enumerate(frame.columns.tolist())}
+    result = frame.copy(deep=False)
     for step in steps:
-        frame = step(frame)
-    names = frame.columns.tolist()
-    place = {name: position for position, name in enumerate(given)}
-    return take_columns(frame, sorted(names, key=lambda name: place.get(name, len(place))))
+        result = step(result)
+    names = sorted(result.columns.tolist(), key=lambda name: place.get(name, len(place)))
+    result = take_columns(result, names)
+    if frame.attrs:  # R's notes, such as a duration's unit, still hold for untouched columns
+        changed = {name for step in steps for name in step.columns}
+        result.attrs = without_attrs(frame, [name for name in names if name not in changed]).attrs
+    return result
 
 
 def steps_of(fitted: PreProcessor) -> list[Step]:

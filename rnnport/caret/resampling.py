@@ -77,10 +77,9 @@ def createMultiFolds(
     >>> [*createMultiFolds(range(20), k=2, times=2, rng=Stream(1))]
     ['Fold1.Rep1', 'Fold2.Rep1', 'Fold1.Rep2', 'Fold2.Rep2']
     """
-    index = {}
+    index: dict[str, Array] = {}
     for repetition in numbered("Rep", whole_number(times, "times")):
         folds = createFolds(y, k, returnTrain=True, rng=rng)
-        assert isinstance(folds, dict)
         index |= {f"{fold}.{repetition}": rows for fold, rows in folds.items()}
     return index
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 lazy from matplotlib.figure import Figure
 
@@ -110,7 +111,7 @@ class Train(CaretModel):
             lines += train_text.data_lines(n_rows, n_columns - 1, self.levels)
         lines.append(train_text.preprocessing_line(self.preProcess))
         index = self.control.index
-        sizes = [len(rows) for rows in index.values()] if isinstance(index, Mapping) else []
+        sizes = [np.size(rows) for rows in index.values()] if isinstance(index, Mapping) else []
         lines += train_text.resampling_lines(self.control, sizes, self.preProcess is not None)
         if len(self.results):
             lines += train_text.result_lines(self.results, list(method.parameters), self.perfNames)

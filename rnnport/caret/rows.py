@@ -50,7 +50,9 @@ class LabelledRows:
 
     def with_outcome(self) -> pd.DataFrame:
         outcome = pd.Series(self.y, self.x.index, name=OUTCOME)
-        return pd.concat([self.x, outcome], axis=1)
+        frame = pd.concat([self.x, outcome], axis=1)
+        frame.attrs = self.x.attrs
+        return frame
 
 
 def rows_of_formula(
@@ -96,7 +98,7 @@ def rows_of_table(
 ) -> tuple[LabelledRows, pd.DataFrame]:
     """The rows, and R's ``trainingData``."""
     table = as_frame(x, "x").rename(columns=str)
-    take_columns(table, table.columns.tolist())  # refuses a repeated name
+    table = take_columns(table, table.columns.tolist())  # which refuses a repeated name
     if OUTCOME in table.columns:
         raise ValueError(f"x must not have a column {OUTCOME!r}, which is caret's name for y")
     cases = None if weights is None else one_for_each(weights, "weights", len(table), "row")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rnnport.arrays import Array
 from rnnport.caret import selection, tables
 from rnnport.caret.control import TrainControl, prediction_bounds, trainControl
 from rnnport.caret.evaluation import Evaluation, evaluate, metric_names
@@ -23,6 +24,7 @@ from rnnport.checks import choice, flag, whole_number
 from rnnport.frames import TableLike
 from rnnport.r.formula import Encoding
 from rnnport.r.formula.contrasts import Contrasts
+from rnnport.r.formula.measures import measures_of
 from rnnport.r.random import SHARED, Stream
 
 SMALLER_IS_BETTER = ("RMSE", "MAE", "logLoss")
@@ -173,6 +175,7 @@ def train(
         trainingData=original if control.returnData else None,
         encoding=encoding,
         predictors=rows.x.columns.tolist(),
+        measures=encoding.measures if encoding else measures_of(rows.x),
         bounds=bounds,
         resample=resample,
         pred=pred,
@@ -199,7 +202,7 @@ def _final_rows(rows: LabelledRows, control: TrainControl) -> LabelledRows:
     return rows.take(read_positions(control.indexFinal, "indexFinal", len(rows.y)) - 1)
 
 
-def _widened_range(y: ArrayLike) -> tuple[float, float]:
+def _widened_range(y: Array) -> tuple[float, float]:
     low, high = float(np.min(y)), float(np.max(y))
     margin = 0.05 * (high - low)
     return low - margin, high + margin

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from rnnport.caret.networks import AvNNetFit, PcaNNetFit
 from rnnport.caret.preprocessor import TRANSFORMATIONS, PreProcessor
 from rnnport.r.files import attributes, classes
 from rnnport.r.formula import Encoding
+from rnnport.r.formula.measures import Measure, measures_of
+from rnnport.rmodels.neuralnet.fit import NeuralnetFit
 from rnnport.rmodels.predictor import class_columns
 from rnnport.serving.fields import Saved, by_name, column_names, flag, floats, items, sublist, texts
 from rnnport.serving.networks import read_neuralnet, read_nnet
@@ -35,10 +38,15 @@ def read_train(saved: Saved) -> CaretModel:
     levels = None if is_regression else texts(final_fields["obsLevels"])
     final = _final_model(method, final_fields, levels)
     preprocessor = _preprocessor(sublist(saved, "preProcess")) if saved.get("preProcess") else None
-    encoding = _formula(saved) if "train.formula" in classes(saved) else None
-    bounds = _bounds(saved) if is_regression else (-math.inf, math.inf)
-    columns = column_names(saved.get("ptype")) or column_names(saved.get("trainingData")) or []
     training_rows = _table(saved, "trainingData")
+    prototype = _table(saved, "ptype") if "ptype" in saved else training_rows
+    measures = _measures(prototype)
+    encoding = None
+    if "train.formula" in classes(saved):
+        encoding = replace(_formula(saved), measures=measures)
+    elif not isinstance(final, NeuralnetFit) and final.encoding:
+        final.encoding = replace(final.encoding, measures=measures)
+    bounds = _bounds(saved) if is_regression else (-math.inf, math.inf)
     model = CaretModel(
         method=method,
         levels=levels,
@@ -49,7 +57,8 @@ def read_train(saved: Saved) -> CaretModel:
         preProcess=preprocessor,
         trainingData=training_rows if len(training_rows) else None,
         encoding=encoding,
-        predictors=columns,
+        predictors=column_names(prototype) or [],
+        measures=measures,
         bounds=bounds,
     )
     model.predictor()  # so that parts which do not fit together are refused now
@@ -60,6 +69,12 @@ def _table(saved: Saved, name: str) -> pd.DataFrame:
     """People often empty these to make the file smaller."""
     table = saved.get(name)
     return table if isinstance(table, pd.DataFrame) else pd.DataFrame()
+
+
+def _measures(prototype: pd.DataFrame) -> dict[str, Measure]:
+    """A time without a zone is one of R's dates, which has none to keep."""
+    found = measures_of(prototype)
+    return {name: measure for name, measure in found.items() if measure != ("time", "")}
 
 
 def _is_ordered(training_rows: pd.DataFrame) -> bool:

@@ -10,7 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.pipeline import make_pipeline
 
-from rnnport import read_model
+from rnnport import caret, read_model
 from rnnport.r.files import read_rds
 from tests.caret.beside_r import TABLES, assert_same_table, assert_same_values
 
@@ -109,6 +109,34 @@ def test_a_column_that_caret_dropped_for_its_name(saved):
 def test_other_steps_are_refused_by_name(saved, method, steps, control, message):
     with pytest.raises(ValueError, match=message):
         saved("iris", X_AND_Y, method, steps, control=control)
+
+
+@pytest.mark.filterwarnings("ignore:.*R class 'units'")
+@pytest.mark.parametrize("by_formula", [True, False])
+def test_new_rows_are_read_in_the_units_of_training(R, tmp_path, by_formula):
+    data = "y ~ ., d" if by_formula else "d[1:2], d$y"
+    R(f"""local({{
+        d <- data.frame(time = as.difftime(1:20, units = "days"),
+                        way = units::set_units(sin(1:20), "km"), y = (1:20) / 20)
+        fit <- caret::train({data}, method = "nnet", trace = FALSE,
+                            trControl = caret::trainControl("none"))
+        hours <- metres <- d
+        units(hours$time) <- "hours"
+        units(metres$way) <- "m"
+        saveRDS(list(fit = fit), "{tmp_path}/fit.rds")
+        saveRDS(list(d = d, hours = hours, metres = metres, raw = unname(predict(fit, d))),
+                "{tmp_path}/rows.rds")
+    }})""")
+    rows = read_rds(tmp_path / "rows.rds")
+    d = rows["d"]
+    saved = read_model(tmp_path / "fit.rds")
+    assert_same_values(saved.predict(rows["hours"]), rows["raw"], TOLERANCE)
+    given = ("y ~ .", d) if by_formula else (d[["time", "way"]], d["y"])
+    new = caret.train(*given, "nnet", "scale", trControl=caret.trainControl("cv", 2), trace=False)
+    assert_same_values(new.predict(rows["hours"]), new.predict(d), TOLERANCE)
+    for fitted in (saved, new, caret.preProcess(d)):
+        with pytest.raises(ValueError, match="in km in training, and is now in m"):
+            fitted.predict(rows["metres"])
 
 
 def test_it_prints_what_it_needs_and_works_in_scikit_learn(saved):
