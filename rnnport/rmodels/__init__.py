@@ -1,1 +1,1 @@
-"""R's model packages: nnet, multinom, neuralnet, and their saved objects."""
+"""R's model packages: nnet, multinom and neuralnet."""

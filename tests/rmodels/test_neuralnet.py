@@ -36,6 +36,11 @@ def test_columns_go_by_name_and_arrays_by_position():
     assert [units.shape[1:] for units in fit.predict(IRIS, all_units=True)] == [(2,), (1,), ()]
 
 
+def test_a_lone_column_needs_no_name():
+    fit = seeded("Petal.Width ~ Petal.Length")
+    assert fit.predict({"x": IRIS["Petal.Length"]}).equals(fit.predict(IRIS))
+
+
 def test_excluded_weights_are_zero_so_the_fit_predicts():
     fit = seeded(exclude=[3])
     assert fit.weights[0][0][2, 0] == 0
@@ -66,6 +71,7 @@ def test_lifesign(capsys):
     ("options", "message"),
     [
         ({"hiden": 2}, "hiden"),
+        ({"rng": np.random.default_rng(0)}, r"r\.Stream"),
         ({"hidden": (2, 0)}, "hidden"),
         ({"algorithm": "rprop"}, "one of"),
         ({"algorithm": "backprop"}, "learningrate"),

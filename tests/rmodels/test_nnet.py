@@ -11,6 +11,7 @@ from rnnport import multinom, nnet, r
 from rnnport.r.optim.curvature import DenseInverse
 from rnnport.rmodels.nnet import kernels
 from rnnport.rmodels.nnet.objective import CompiledInverse
+from rnnport.rmodels.nnet.wiring import exp
 
 IRIS = r.data("iris")
 X, Y = IRIS.iloc[:, :4], r.class_ind(IRIS["Species"])
@@ -29,6 +30,12 @@ def test_rs_values_after_a_few_steps():
     assert quiet("Species ~ .", IRIS, maxit=10).value == pytest.approx(
         52.385830169710523, rel=1e-10
     )
+
+
+def test_predictions_use_the_c_librarys_exp():
+    edges = [0.0, 709, -720, -745.1, -746.1, 1e-300, -math.inf, math.nan]
+    x = np.append(np.random.default_rng(0).normal(0, [0.01, 8, 100], (30_000, 3)), edges)
+    np.testing.assert_array_equal(exp(x), [math.exp(value) for value in x.tolist()])
 
 
 def test_skipping_the_rest_of_a_hopeless_step_changes_no_weight(monkeypatch):
@@ -117,6 +124,7 @@ def test_where_r_goes_wrong():
     ("args", "options", "message"),
     [
         ((X, Y), {"maxiter": 5}, "maxiter"),
+        ((X, Y), {"rng": 1}, r"r\.Stream"),
         ((X, Y), {"size": None}, "needs size"),
         ((X, Y), {"size": 0}, "skip=True"),
         ((X, Y), {"size": 200}, "MaxNWts=1603"),

@@ -312,6 +312,12 @@ class Stream:
         return items.take(at)
 
 
+def require_stream(rng: object) -> None:
+    """Other libraries take a seed or a NumPy generator as `rng`. Neither gives R's draws."""
+    if not isinstance(rng, Stream):
+        raise TypeError(f"rng must be a stream, such as r.Stream(1); got {rng!r:.60}")
+
+
 def _population(x: object) -> range | Array | ExtensionArray | pd.Index:
     if type(x) is int and x >= 1:
         return range(1, x + 1)

@@ -17,6 +17,7 @@ from rnnport.net.layout import Network
 from rnnport.net.propagation import forward
 from rnnport.r.formula.measures import measures_of
 from rnnport.r.random import SHARED, Stream
+from rnnport.r.random.stream import require_stream
 from rnnport.r.text import number_text
 from rnnport.rmodels.neuralnet import training
 from rnnport.rmodels.neuralnet.data import examples
@@ -130,6 +131,7 @@ def neuralnet(
     threshold = number(threshold, "threshold")
     stepmax = real(stepmax, "stepmax")
     rep = whole_number(rep, "rep")
+    require_stream(rng)
     limits = DEFAULT_LIMITS
     if learningrate_limit is not None:
         limits = _pair(learningrate_limit, "learningrate_limit")

@@ -198,8 +198,9 @@ class NeuralnetFit:
         Parameters
         ----------
         newdata : table or array
-            A table is read by name, and an array by position. An incomplete row gets NaN, and an
-            infinite value is an error.
+            A table is read by name, and an array by position. For a network with one input, a
+            lone column may have any name. An incomplete row gets NaN, and an infinite value is an
+            error.
         rep : int
             The repetition to use, counting from 1.
         all_units : bool

@@ -19,6 +19,7 @@ from rnnport.r.formula import Encoding
 from rnnport.r.formula.measures import Measure
 from rnnport.r.matrices import max_col
 from rnnport.r.random import SHARED, Stream
+from rnnport.r.random.stream import require_stream
 from rnnport.r.text import number_text
 from rnnport.rmodels import new_data
 from rnnport.rmodels.new_data import Outputs, Rows
@@ -37,6 +38,7 @@ def choose_classes(outputs: Array, lev: list[str], rng: Stream = SHARED) -> pd.C
 
 def class_codes(outputs: Array, rng: Stream) -> Array:
     """The position of each row's class, from 0, or -1 for a row with NaN."""
+    require_stream(rng)
     known = ~np.isnan(outputs).any(axis=1)
     codes = np.full(len(outputs), -1)
     if outputs.shape[1] == 1:

@@ -11,6 +11,7 @@ from rnnport.arrays import Array
 from rnnport.checks import count, flag, matrix, real, require_finite
 from rnnport.r.formula import ModelFrame
 from rnnport.r.random import SHARED, Stream
+from rnnport.r.random.stream import require_stream
 from rnnport.rmodels.new_data import column_names, labelled, row_index
 from rnnport.rmodels.nnet.fit import NnetFit
 from rnnport.rmodels.nnet.wiring import Wiring
@@ -56,6 +57,7 @@ def start(
     wiring: Wiring, Wts: ArrayLike | None, rang: float, MaxNWts: float, rng: Stream = SHARED
 ) -> Array:
     """The first weights. This is a fit's only use of random numbers."""
+    require_stream(rng)
     n = wiring.n_weights
     if wiring.softmax and wiring.n[2] < 2:
         raise ValueError("softmax needs two or more classes, each with a column of y")

@@ -7,7 +7,6 @@ from typing import Literal, get_args
 import numpy as np
 
 from rnnport.arrays import Array
-from rnnport.r.arithmetic import c_library
 
 # "logistic" and "linout" are fitted by least squares.
 type Mode = Literal["logistic", "linout", "entropy", "softmax", "censored"]
@@ -89,7 +88,7 @@ class Wiring:
         hidden = _logistic(_sums(first, [*inputs], len(x)))
         out = _sums(second, [*hidden, *inputs] if self.skip else [*hidden], len(x))
         if self.softmax:
-            out = c_library("exp", out - out.max(0))
+            out = exp(out - out.max(0))
             out /= sum(out)  # from first to last, as NumPy's own sum does not promise
         elif self.mode != "linout":
             out = _logistic(out)
@@ -115,4 +114,12 @@ def _sums(weights: Array, sources: list[Array], n_rows: int) -> Array:
 
 
 def _logistic(a: Array) -> Array:
-    return np.where(np.abs(a) > CUT_OFF, a > 0, 1 / (1 + c_library("exp", -a)))
+    return np.where(np.abs(a) > CUT_OFF, a > 0, 1 / (1 + exp(-a)))
+
+
+def exp(x: Array) -> Array:
+    """The C library's exp for x up to 709, four times as fast as `r.arithmetic.c_library`.
+
+    NumPy's own exp of real numbers differs in the last bit, but it hands complex ones to C.
+    """
+    return np.exp(x.astype(complex)).real
