@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
-from rnnport.r.optim.problem import Counts, Solution, Value, big_if_not_finite
+from rnnport.r.optim.problem import Counts, MethodResult, Value, big_if_not_finite
 from rnnport.r.random import SHARED, Stream
 
 
 def anneal(
     value: Value, propose: Callable[[Array], Array] | None, x: Array, c: Controls
-) -> Solution:
+) -> MethodResult:
     if c.tmax < 1 or not c.temp > 0:
         raise ValueError(f"controls 'temp' and 'tmax' must be positive; got {c.temp} and {c.tmax}")
     value = big_if_not_finite(value)
@@ -36,7 +36,7 @@ def anneal(
     if c.trace:
         print(f"final         value {lowest:f}")
         print(f"sann stopped after {max(c.maxit - 1, 0)} iterations")
-    return Solution(best, lowest, Counts(c.maxit, None), 0)
+    return MethodResult(best, lowest, Counts(c.maxit, None), 0)
 
 
 class _Draws:

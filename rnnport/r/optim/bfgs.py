@@ -8,7 +8,7 @@ from rnnport.r.optim.line_search import backtrack
 from rnnport.r.optim.problem import (
     Counts,
     Gradient,
-    Solution,
+    MethodResult,
     Value,
     require_finite_start,
     trace_end,
@@ -24,14 +24,14 @@ def bfgs(
     abstol: float = -math.inf,
     report: int = 0,
     storage: type[DenseInverse] | None = None,
-) -> Solution:
+) -> MethodResult:
     """Minimise from `x`. With `report`, print R's trace at every such number of iterations.
 
     `storage` holds the inverse Hessian. By default the number of parameters decides how.
     """
     f = latest = value(x)
     if maxit <= 0:
-        return Solution(x, f, Counts(0, 0), 0)
+        return MethodResult(x, f, Counts(0, 0), 0)
     require_finite_start(f)
     if report:
         print(f"initial  value {f:f} ")
@@ -68,7 +68,7 @@ def bfgs(
                 raise ValueError(f"the function is {f} at every point tried along the gradient")
             if report:
                 trace_end(f, n_gradients, n_gradients < maxit)
-            return Solution(x, f, Counts(n_values, n_gradients), int(n_gradients >= maxit))
+            return MethodResult(x, f, Counts(n_values, n_gradients), int(n_gradients >= maxit))
         if rho > 0 and updates < 2 * n:
             direction = inverse.update(step, y, rho, g, direction)
             updates += 1

@@ -7,17 +7,17 @@ import numpy as np
 from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
 from rnnport.r.optim.line_search import backtrack
-from rnnport.r.optim.problem import Counts, Gradient, Solution, Value, require_finite_start
+from rnnport.r.optim.problem import Counts, Gradient, MethodResult, Value, require_finite_start
 
 TYPES = {1: "Fletcher Reeves", 2: "Polak Ribiere", 3: "Beale Sorenson"}
 
 
-def conjugate_gradients(value: Value, gradient: Gradient, x: Array, c: Controls) -> Solution:
+def conjugate_gradients(value: Value, gradient: Gradient, x: Array, c: Controls) -> MethodResult:
     if c.type not in TYPES:
         raise ValueError(f"control 'type' must be 1, 2 or 3; got {c.type}")
     f = value(x)
     if c.maxit <= 0:
-        return Solution(x, f, Counts(0, 0), 0)
+        return MethodResult(x, f, Counts(0, 0), 0)
     require_finite_start(f)
     n = len(x)
     tolerance = c.reltol * n * math.sqrt(c.reltol)
@@ -37,7 +37,7 @@ def conjugate_gradients(value: Value, gradient: Gradient, x: Array, c: Controls)
         n_gradients += 1
         if n_gradients > c.maxit:
             # As in R, the point lags one step behind the value.
-            return Solution(origin, f, Counts(n_values, n_gradients), 1)
+            return MethodResult(origin, f, Counts(n_values, n_gradients), 1)
         origin = x
         g = gradient(x)
         y = g - old_g
@@ -70,7 +70,7 @@ def conjugate_gradients(value: Value, gradient: Gradient, x: Array, c: Controls)
         print("Exiting from conjugate gradients minimizer")
         print(f"    {n_values} function evaluations used")
         print(f"    {n_gradients} gradient evaluations used")
-    return Solution(origin, f, Counts(n_values, n_gradients), 0)
+    return MethodResult(origin, f, Counts(n_values, n_gradients), 0)
 
 
 def _dot(a: Array, b: Array) -> float:

@@ -21,8 +21,8 @@ from rnnport.r.optim.problem import (
     Counts,
     Function,
     Gradient,
+    MethodResult,
     OptimProblem,
-    Solution,
     Start,
     Vector,
 )
@@ -237,7 +237,9 @@ class _ScaledProblem:
         return pd.DataFrame(matrix, self.problem.names, self.problem.names)
 
 
-def _run(method: str, scaled: _ScaledProblem, c: Controls, lower: Array, upper: Array) -> Solution:
+def _run(
+    method: str, scaled: _ScaledProblem, c: Controls, lower: Array, upper: Array
+) -> MethodResult:
     value = scaled.value
     x = scaled.start
     if method == "Nelder-Mead":
@@ -254,4 +256,4 @@ def _run(method: str, scaled: _ScaledProblem, c: Controls, lower: Array, upper: 
     if len(x) != 1:
         raise ValueError(f"Brent minimises over one parameter; got {len(x)}")
     at = brent(lambda x: scaled.problem.value(np.array([x])), lower[0], upper[0], c.reltol)
-    return Solution(np.array([at]), scaled.problem.value(np.array([at])), Counts(None, None), 0)
+    return MethodResult(np.array([at]), scaled.problem.value(np.array([at])), Counts(None, None), 0)

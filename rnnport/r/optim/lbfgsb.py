@@ -11,7 +11,7 @@ from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
 from rnnport.r.optim.limited_memory import CompactHessian
 from rnnport.r.optim.line_search import more_thuente
-from rnnport.r.optim.problem import EPS, Counts, Gradient, Solution, Value, trace_end
+from rnnport.r.optim.problem import EPS, Counts, Gradient, MethodResult, Value, trace_end
 
 FLAT = 0, "CONVERGENCE: NORM OF PROJECTED GRADIENT <= PGTOL"
 STALLED = 0, "CONVERGENCE: REL_REDUCTION_OF_F <= FACTR*EPSMCH"
@@ -21,7 +21,7 @@ FAILED = 52, "ERROR: ABNORMAL_TERMINATION_IN_LNSRCH"
 
 def lbfgsb(
     value: Value, gradient: Gradient, x: Array, lower: Array, upper: Array, c: Controls
-) -> Solution:
+) -> MethodResult:
     crossed = lower > upper
     if crossed.any():
         raise ValueError(f"lower exceeds upper for parameter {crossed.argmax() + 1}")
@@ -47,7 +47,7 @@ def lbfgsb(
             stop = STALLED
     if c.trace:
         trace_end(search.f, iterations, stop[0] == 0 and iterations < c.maxit)
-    return Solution(search.x, search.f, Counts(search.count, search.count), *stop)
+    return MethodResult(search.x, search.f, Counts(search.count, search.count), *stop)
 
 
 class _BoxSearch:

@@ -4,13 +4,19 @@ import numpy as np
 
 from rnnport.arrays import Array
 from rnnport.r.optim.controls import Controls
-from rnnport.r.optim.problem import Counts, Solution, Value, big_if_not_finite, require_finite_start
+from rnnport.r.optim.problem import (
+    Counts,
+    MethodResult,
+    Value,
+    big_if_not_finite,
+    require_finite_start,
+)
 
 
-def nelder_mead(value: Value, x: Array, c: Controls) -> Solution:
+def nelder_mead(value: Value, x: Array, c: Controls) -> MethodResult:
     f = value(x)
     if c.maxit <= 0:
-        return Solution(x, f, Counts(0, None), 0)
+        return MethodResult(x, f, Counts(0, None), 0)
     require_finite_start(f)
     tolerance = c.reltol * (abs(f) + c.reltol)
     edge = 0.1 * abs(x).max() or 0.1
@@ -44,7 +50,9 @@ def nelder_mead(value: Value, x: Array, c: Controls) -> Solution:
         print(f"    {simplex.count} function evaluations used")
     # As in R, a run that is cut off ignores a better point from its last move.
     best = simplex.best
-    return Solution(simplex.vertices[best], simplex.values[best], Counts(simplex.count, None), code)
+    return MethodResult(
+        simplex.vertices[best], simplex.values[best], Counts(simplex.count, None), code
+    )
 
 
 class _Simplex:

@@ -45,7 +45,7 @@ class Counts(NamedTuple):
     gradient: int | None
 
 
-class Solution(NamedTuple):
+class MethodResult(NamedTuple):
     """Where a method stopped."""
 
     x: Array
