@@ -15,7 +15,6 @@ type SparseMatrix = (
     csr_array  # a dataclass reads its annotations, and an alias keeps SciPy unloaded
 )
 type FeatureMatrix = Array | SparseMatrix
-type Features = FeatureMatrix  # its former name, until the estimators use the new one
 
 # A block and its activations should stay in one core's cache between the two passes.
 BLOCK_BYTES = 2**20
