@@ -1,5 +1,6 @@
 """What the lab's functions ask of their arguments, beyond `rnnport.checks`."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -50,7 +51,7 @@ def features(X: ArrayLike | TableLike, n_input: int) -> Array:
         intercept = matrix.shape[1] == n_input + 1 and (matrix[:, 0] == 1).all()
         advice = "; drop the intercept column, as the network adds its own" if intercept else ""
         raise ValueError(f"X has {matrix.shape[1]} columns, but n_input is {n_input}{advice}")
-    if not checks.surely_finite(matrix):
+    if not math.isfinite(np.einsum("ij->", matrix)):  # the quickest sum, as this is in every call
         frame = frame_or_none(X)
         checks.require_finite(matrix, "X", None if frame is None else list(frame.columns))
     return matrix
@@ -58,18 +59,19 @@ def features(X: ArrayLike | TableLike, n_input: int) -> Array:
 
 def labels(y: ArrayLike, name: str, n_class: int) -> Array:
     """Labels from 1, as positions from 0."""
-    given = checks.numeric(y, name, USE_MAP_Y)
+    is_integers = type(y) is np.ndarray and y.dtype.kind == "i"
+    given = np.asarray(y) if is_integers else checks.numeric(y, name, USE_MAP_Y)
     if given.size != max(given.shape, default=1) and given.size > 0:
         raise ValueError(f"{name} must be a vector; got the shape {given.shape}{USE_MAP_Y}")
     given = given.ravel()
-    valid = (given >= 1) & (given <= n_class) & (given == np.floor(given))
-    if not valid.all():
-        at = valid.argmin()
+    is_whole = is_integers or (given == np.floor(given)).all()
+    if given.size and not (is_whole and given.min() >= 1 and given.max() <= n_class):
+        at = np.isin(given, np.arange(1, n_class + 1)).argmin()
         raise ValueError(
             f"{name} must hold whole numbers from 1 to {n_class}; "
             f"got {given[at]:g} at position {at + 1}{USE_MAP_Y}"
         )
-    return given.astype(np.intp) - 1
+    return given.astype(np.intp, copy=False) - 1
 
 
 def flat_weights(vec_thetas: ArrayLike, network: Network) -> Array:
