@@ -78,7 +78,7 @@ class Feeder:
         return feed._replace(dense=dense)
 
     def read_later(self, positions: Array, buffer: int, batch_size: int) -> Feed:
-        """As `read`, for dense rows. It leaves the features for each batch's tasks to read."""
+        """As `read`, for dense rows. It leaves the features for an early first layer to read."""
         where = np.asarray(self.rows.locate(positions))
         dense = self._dense_buffer(buffer, batch_size)
         return self._answers(where)._replace(unread=self._dense_rows(where), dense=dense)

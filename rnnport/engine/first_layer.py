@@ -92,16 +92,11 @@ def scheduled(
 def block_input(
     space: Workspace, feed: Feed, first: FirstLayer, start: int, stop: int
 ) -> FirstInput:
-    """For the passes. It reads the rows, if the feed has left them unread."""
     n_inputs, units = space.sizes[0], space.sizes[1]
     batch_size, width = first.deltas.shape
     is_late = batch_size > 0
-    is_early = len(first.results) > 0
     is_wide = units * space.memory.itemsize > WIDE_BYTES
     features = read_input(feed, start, stop, n_inputs, is_late or is_wide)
-    X, order, scaling = feed.unread
-    if len(order) and not is_early:
-        kernels.read_rows(features.dense, X, order[start:], scaling)
     top = start % batch_size if is_late else 0
     deltas = first.deltas[top : top + stop - start, :units]
     return FirstInput(features, stop - start, deltas, first.results[:, top * width :])

@@ -46,7 +46,7 @@ class Gather(NamedTuple):
 class Feed(NamedTuple):
     """A chunk of rows. Their features are `dense` if that has rows, or else `sparse` plus `shift`.
 
-    If `unread` has an order, `dense` has room for just one batch, and each task reads its own rows.
+    If `unread` has an order, an early first layer reads it, and `dense` has room for one batch.
     """
 
     unread: Gather

@@ -5,7 +5,7 @@ stops the compile with its name.
 """
 
 # A constant is wrapped in np.intp, or Numba would compile the callee again just for it.
-# mypy: disable-error-code="arg-type, call-arg, call-overload"
+# mypy: disable-error-code="arg-type, call-overload"
 
 import inspect
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from numba.extending import overload, register_jitable
 from rnnport.arrays import Array
 from rnnport.engine import kernels
 from rnnport.engine.formulas import MULTIPLY
-from rnnport.engine.vectors import VECTOR_BYTES, borrowed
+from rnnport.engine.vectors import VECTOR_BYTES
 from rnnport.net import operations, propagation
 from rnnport.net.layout import Layer
 
@@ -77,7 +77,6 @@ def empty(rows: int, columns: int, like: Array) -> Array:
 @compiled
 def multiply(out: Array, a: Array, b: Array, start: Array) -> None:
     """out = start + a @ b. `start` has as many rows as `out`, or one for all, or none."""
-    out, a, b, start = borrowed((out, a, b, start))
     # A narrow `b` is little to fetch, and it is better that the rows of `a` stream unbroken.
     depth = DEPTH if b.strides[0] > 2 * CACHE_LINE else 8 * DEPTH
     for k in range(0, max(1, len(b)), depth):

@@ -91,10 +91,7 @@ class CompiledSteps:
             yield loss, correct
 
     def _prepare(self, chunk: Chunk, buffer: int) -> PreparedChunk:
-        is_early = len(self.first.results) > 0
-        # Where the steps keep every core busy, reading ahead would only hold one of them up.
-        is_busy = self.n_parts > 1 and self.feeder.is_dense and not self.feeder.mostly_zeros
-        if is_early or is_busy:
+        if len(self.first.results):  # an early first layer reads its own columns
             feed = self.feeder.read_later(chunk.order, buffer, self.batch_size)
         else:
             feed = self.feeder.read(chunk.order, buffer)

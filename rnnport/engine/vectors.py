@@ -278,10 +278,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
 
 @intrinsic
 def borrowed(typing: object, kind: types.Type) -> tuple[object, Callable]:
-    """A tuple of arrays that the caller keeps alive, without the cost of counting references.
-
-    Counting is atomic, and takes up to a tenth of a narrow network's step.
-    """
+    """A tuple of arrays that the caller keeps alive, without the cost of counting references."""
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: object, given: list) -> ir.Value:
         def strip(kind: types.Type, x: ir.Value) -> ir.Value:
