@@ -6,6 +6,7 @@ from rnnport.net.dropout import Dropout, mask
 from rnnport.net.initial import initial_weights
 from rnnport.net.layout import Network
 from rnnport.net.losses import OUTPUTS, squared_error
+from rnnport.net.operations import NARROW, product
 from rnnport.net.propagation import Formulas, backward, forward
 from rnnport.training.backends import Backend, summed_loss
 from rnnport.training.cost import Cost
@@ -57,6 +58,12 @@ def test_a_slope_may_take_z(monkeypatch):
     dropout = Dropout((0.6, 0.8), 5)
     numeric = central_differences(lambda flat: total(flat, False, dropout).loss, theta)
     np.testing.assert_allclose(total(theta, True, dropout).gradient, numeric, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("columns", [1, NARROW - 1, NARROW])
+def test_a_product_is_the_same_however_it_is_stored(columns):
+    a, b = np.arange(12.0).reshape(4, 3), np.arange(3.0 * columns).reshape(3, columns)
+    np.testing.assert_array_equal(product(a, b), a @ b)
 
 
 def test_relu_has_slope_0_at_0():
