@@ -47,7 +47,9 @@ def _mapped(block: FeatureMatrix, function: Callable[[Array], Array]) -> Feature
     return type(block)((function(block.data), block.indices, block.indptr), block.shape)
 
 
-def _known_sums(names: list[str] | None, block: FeatureMatrix, weights: Array, first_row: int) -> Array:
+def _known_sums(
+    names: list[str] | None, block: FeatureMatrix, weights: Array, first_row: int
+) -> Array:
     """By column: the sum and the weight of known values; the gaps in training rows, and in all."""
     sums = np.zeros((4, block.shape[1]))
     sums[0] = weights.astype(np.result_type(block.dtype, np.float32)) @ block
