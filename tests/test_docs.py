@@ -81,3 +81,20 @@ def test_an_idiom_goes_wrong_and_its_safe_line_does_not(R, in_r, wrong, safe):
 
     assert agrees(safe)
     assert not agrees(wrong)
+
+
+def test_the_readmes_r_code_prints_what_it_shows(R, source):
+    code, shown = re.findall(r"```r\n(.*?)#> (\S+)", PAGES["README.md"].read_text(), re.DOTALL)[0]
+    run = R("""function(code, lab) {
+        capture.output(source(lab, local = environment()))
+        capture.output(eval(parse(text = code)))
+    }""")
+    assert list(run(code, str(source))) == [shown]
+
+
+def test_the_readmes_examples_pass_mypy(tmp_path):
+    examples = (text for kind, text in blocks(PAGES["README.md"]) if kind == "pycon")
+    (tmp_path / "readme.py").write_text(doctest.script_from_examples("\n".join(examples)))
+    options = ["--follow-imports=silent", "--ignore-missing-imports", tmp_path / "readme.py"]
+    done = subprocess.run([sys.executable, "-m", "mypy", *options], cwd=ROOT, capture_output=True)
+    assert done.returncode == 0, done.stdout.decode()
