@@ -110,7 +110,7 @@ def test_a_blend_can_be_saved_and_trained_further(iris, tmp_path):
 
 
 def test_ctrl_c_keeps_the_penalised_network(iris, monkeypatch):
-    def interrupt(*given):
+    def interrupt(*given, **named):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(blending, "summed_loss", interrupt)
