@@ -14,5 +14,12 @@ napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
 autodoc_typehints = "none"  # the docstrings give the types in words
+napoleon_use_param = False
+# scikit-learn adds these, and its text for them points into its own manual.
+ROUTING = [
+    "get_metadata_routing",
+    *(f"set_{method}_request" for method in ("fit", "partial_fit", "score")),
+]
+autodoc_default_options = {"exclude-members": ", ".join(ROUTING)}
 templates_path = ["templates"]
 exclude_patterns = ["templates"]

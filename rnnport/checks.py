@@ -98,8 +98,10 @@ def _as_array(values: object, name: str, advice: str) -> Array:
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
     if not isinstance(values, np.ndarray | np.generic | numbers.Number | list | tuple | range):
-        if isinstance(values, pd.DataFrame) and _has_numpys_numbers(values):
-            return values.to_numpy(float)
+        if isinstance(values, pd.DataFrame):
+            array = values.to_numpy()
+            if array.dtype.kind in "biuf" and not _hides_factors(values, array):
+                return array
         if is_table(values) and not isinstance(values, dict):
             return _from_pandas(to_pandas(values), name, advice)
         if isinstance(values, pd.Series | pd.Index | ExtensionArray):
@@ -110,10 +112,13 @@ def _as_array(values: object, name: str, advice: str) -> Array:
         raise ValueError(f"the rows of {name} differ in length{advice}") from None
 
 
-def _has_numpys_numbers(frame: pd.DataFrame) -> bool:
-    """The usual case. Looking at each column in turn would take longer than the lab's cost does."""
-    types = set(frame.dtypes.tolist())
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in types)
+def _hides_factors(frame: pd.DataFrame, array: Array) -> bool:
+    """Whether some of the numbers in the frame's `array` are the levels of a Categorical."""
+    # pandas gives a read-only view if the columns are stored together, which factors never are.
+    # Asking for the types would make training on the lab's frame half as long again.
+    if array.shape[1] > 1 and not array.flags.writeable:
+        return False
+    return any(isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes.tolist())
 
 
 def _from_pandas(values: pd.DataFrame | pd.Series, name: str, advice: str) -> Array:
