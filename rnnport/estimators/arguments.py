@@ -38,9 +38,6 @@ def as_inputs(estimator: BaseEstimator, X: RowsLike, columns: Collection[str] = 
         return frame
     values = numeric(X, "X") if isinstance(X, np.ma.MaskedArray) else X
     matrix = check_array(values, accept_sparse="csr", ensure_all_finite=False, estimator=estimator)
-    if sparse.issparse(matrix) and not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()  # a column's scale is taken from its stored values
     return numeric(matrix, "X") if matrix.dtype == object else matrix
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rnnport.estimators.encoder import ColumnEncoder
 from rnnport.estimators.gaps import GapFiller
-from rnnport.estimators.inputs import Design, Inputs, Matrix
+from rnnport.estimators.inputs import Design, Inputs, Matrix, with_duplicates_summed
 from rnnport.estimators.tails import Tails
 from rnnport.prediction.rows import described, empty_row_faults, empty_rows
 from rnnport.r.formula import Fault
@@ -38,6 +38,7 @@ class Features:
 
     def matrix(self, X: Inputs, first_row: int = 0) -> Matrix:
         """The inputs for each row of X, before they are standardised."""
+        X = with_duplicates_summed(X)
         design = self.encoder.design(X, first_row)
         if self.filler is None:
             if isinstance(X, pd.DataFrame) and any(map(len, design.gaps or ())):

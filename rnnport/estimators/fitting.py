@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rnnport.arrays import Array
 from rnnport.estimators import blending, plans, search, splits
 from rnnport.estimators.encoder import ColumnEncoder
-from rnnport.estimators.inputs import Inputs
+from rnnport.estimators.inputs import Inputs, with_duplicates_summed
 from rnnport.estimators.model import Model, Run
 from rnnport.estimators.preparing import check_task, encoded, more_rows, untrained
 from rnnport.estimators.settings import DESCENTS, Settings, generator, is_auto
@@ -38,6 +38,7 @@ def fit(
 ) -> Model:
     """Train from fresh weights, on all columns but those of `left_out`."""
     check_task(settings, task, X)
+    X = with_duplicates_summed(X)
     n_rows = X.shape[0]
     rng = generator(settings.random_state)
     weights = sample_weights(sample_weight, n_rows)

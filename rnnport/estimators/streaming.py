@@ -11,7 +11,7 @@ from rnnport.checks import whole_number
 from rnnport.estimators import declared_levels, plans
 from rnnport.estimators.encoder import ColumnEncoder
 from rnnport.estimators.fitting import trained
-from rnnport.estimators.inputs import Inputs
+from rnnport.estimators.inputs import Inputs, with_duplicates_summed
 from rnnport.estimators.left_out import columns_to_leave_out
 from rnnport.estimators.model import Model
 from rnnport.estimators.preparing import check_task, encoded, more_rows, untrained
@@ -35,6 +35,7 @@ def partial_fit(
 ) -> Model:
     """A new model, trained for one epoch more. `n_samples` is the size of the training set."""
     check_task(settings, task, X)
+    X = with_duplicates_summed(X)
     if settings.early_stopping or isinstance(settings.class_weight, str):
         raise ValueError(
             "partial_fit sees only part of the data, so it cannot use early_stopping or "

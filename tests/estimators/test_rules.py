@@ -147,6 +147,9 @@ def test_duplicate_entries_of_a_sparse_matrix_are_summed():
     counts = sparse.csr_array((np.ones(words.size), words.ravel(), np.arange(41) * 30))
     y = (words == 0).sum(axis=1)
     found = quick().fit(counts, y)
+    np.testing.assert_allclose(found.predict(counts), found.predict(counts.toarray()), rtol=1e-12)
+    holed = sparse.csr_array(([1, np.nan, np.nan, 2], [0, 0, 0, 1], [0, 4]), (1, 5))
+    np.testing.assert_allclose(found.predict(holed), found.predict(holed.toarray()), rtol=1e-12)
     assert counts.nnz == words.size
     counts.sum_duplicates()
     np.testing.assert_array_equal(found.theta_, quick().fit(counts, y).theta_)
