@@ -63,20 +63,24 @@ def writing(name: str, code: str) -> Work:
 
 def reading_csv(rows: int) -> Work:
     name = f"{rows:,} rows"
-    path = path_of(name).removesuffix(".rds") + ".csv"
+
+    def path() -> str:
+        return path_of(name).removesuffix(".rds") + ".csv"
+
+    def prepare() -> None:
+        r_job("set.seed(1)", f"write.csv({frame(rows)}, '{path()}', row.names = FALSE); 0")()
 
     def with_pandas():
         import pandas as pd
 
-        return lambda: len(pd.read_csv(path))
+        return lambda: len(pd.read_csv(path()))
 
     runners = {
-        "rnnport": lambda: lambda: len(r.read_csv(path)),
-        "R": lambda: r_job("", f"nrow(read.csv('{path}'))"),
+        "rnnport": lambda: lambda: len(r.read_csv(path())),
+        "R": lambda: r_job("", f"nrow(read.csv('{path()}'))"),
         "pandas": with_pandas,  # whose names, types and last bits are not R's
     }
-    write = f"write.csv({frame(rows)}, '{path}', row.names = FALSE); 0"
-    return Work(f"read_csv, {name}", runners, prepare=lambda: r_job("set.seed(1)", write)())
+    return Work(f"read_csv, {name}", runners, prepare=prepare)
 
 
 RECORDS = "lapply(seq_len({}), function(i) list(id = i, name = paste0('n', i)))"

@@ -1,23 +1,33 @@
 """Time one peer on one work, in a process of its own: python -m benchmarks.measure WORK PEER"""
 
 import json
-import pkgutil
 import resource
 import sys
 import time
 from importlib import import_module
 
-import benchmarks
 from benchmarks import commands
 
-NAMES = [m.name for m in pkgutil.iter_modules(benchmarks.__path__)]
-GROUPS = [import_module(f"benchmarks.{n}") for n in NAMES if n not in ("__main__", "measure")]
-WORKS = {work.name: work for group in GROUPS for work in getattr(group, "WORKS", ())}
+# The modules that have works, in the order of the page of figures, each with its heading there.
+HEADINGS = {
+    "lab": "The lab",
+    "rmodels": "nnet, multinom and neuralnet",
+    "caret": "caret",
+    "serving": "Models that R saved",
+    "optimisers": "Optimisers",
+    "r_features": "Random numbers, factors and formulas",
+    "files": "R's files",
+    "deep": "Deep networks",
+    "commands": "Commands",
+}
+GROUPS = {heading: import_module(f"benchmarks.{name}").WORKS for name, heading in HEADINGS.items()}
+WORKS = {work.name: work for works in GROUPS.values() for work in works}
 SECONDS = 0.5  # of runs after the first, and at least two of them unless they are long
 
 
 def measure(name: str, peer: str) -> dict:
-    work, times = WORKS[name], []
+    work = WORKS[name]
+    times = []
     job = work.runners[peer]()
     while len(times) < 2 or sum(times[1:]) < SECONDS * (2 if len(times) == 2 else 1):
         start = time.perf_counter()

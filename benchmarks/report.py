@@ -11,6 +11,7 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_name
 from threadpoolctl import threadpool_info
 
+from benchmarks.measure import GROUPS
 from benchmarks.work import LAB_SOURCE, ROOT
 
 HEADER = """| work | run by | time | spread | ratio | first run | its ratio | peak memory | result |
@@ -89,6 +90,9 @@ def write(results: dict) -> None:
         f"Python {platform.python_version()}, R {r_version} running {source},\n"
         + ", ".join(f"{name} {version(name)}" for name in packages)
     )
-    table = "\n".join([HEADER, *(rows(name, runs) for name, runs in results.items())])
-    replace_section("performance.md", "figures", f"{setting}.\n\n{table}")
+    sections = [f"{setting}."]
+    for heading, works in GROUPS.items():
+        table = "\n".join([HEADER, *(rows(work.name, results[work.name]) for work in works)])
+        sections.append(f"### {heading}\n\n{table}")
+    replace_section("performance.md", "figures", "\n\n".join(sections) + "\n")
     chart(results)

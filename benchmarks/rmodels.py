@@ -30,10 +30,6 @@ for (b in 1:25) {{
 }}
 cat(right)
 """
-CARET_GRID = """
-data({0}, package = "{1}"); d <- na.omit({0}); d$Id <- NULL
-set.seed(1); caret::train({2} ~ ., d, method = "nnet", trace = FALSE)
-"""
 R_FIT = "nnet::nnet(Species ~ ., iris, size = 2)"
 OUR_FIT = """
 from rnnport import nnet, r
@@ -98,13 +94,11 @@ def one_fit(name: str, script: str) -> Work:
     return Work(f"nnet, {name}, whole process", runners)
 
 
-def grid(*data: str, caret: bool = True) -> Work:
+def grid(*data: str) -> Work:
     runners = {
         "rnnport": partial(process, sys.executable, "-c", OUR_GRID.format(*data)),
         "R": partial(process, "Rscript", "-e", R_GRID.format(*data)),
     }
-    if caret:
-        runners["caret"] = partial(process, "Rscript", "-e", CARET_GRID.format(*data))
     return Work(f"nnet, 225 fits on {data[0]}, whole process", runners)
 
 
@@ -118,9 +112,6 @@ WORKS = [
     one_fit("one fit on iris", OUR_FIT),
     grid("iris", "datasets", "Species"),
     grid("Sonar", "mlbench", "Class"),
-    grid("Vehicle", "mlbench", "Class", caret=False),
-    grid("BreastCancer", "mlbench", "Class", caret=False),
-    grid("Vowel", "mlbench", "Class", caret=False),
 ]
 if find_packages("neuralnet", None):  # Debian has no such R package
     WORKS += [

@@ -20,6 +20,22 @@ def new_figure(width: float, height: float = 4.2) -> Figure:
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:
+    """The format that a file's name calls for. Call it before a long fit, to fail early.
+
+    Parameters
+    ----------
+    path : str or path
+        A name that ends in .png, .pdf, .svg or .jpg. Any other is an error.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> picture_format("history.PNG")
+    'png'
+    """
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in ("png", "pdf", "svg", "jpg", "jpeg"):
         raise ValueError(f"a plot must end in .png, .pdf, .svg or .jpg; got {path}")
@@ -27,7 +43,21 @@ def picture_format(path: str | os.PathLike[str]) -> str:
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Write the figure whole or not at all."""
+    """Write a figure to a file, whole or not at all.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+    path : str or path
+        Its ending gives the format: .png, .pdf, .svg or .jpg.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from rnnport.plots import plot_confusion
+    >>> with TemporaryDirectory() as folder:
+    ...     save_figure(plot_confusion(["a", "b"], ["a", "a"]), f"{folder}/confusion.png")
+    """
     kind = picture_format(path)
     picture = io.BytesIO()
     if kind in ("jpg", "jpeg"):

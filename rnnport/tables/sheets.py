@@ -52,14 +52,21 @@ def _choose(path: Path, chosen: str | None, wanted: Sequence[str]) -> CalamineSh
     book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
     if chosen is not None:
         position = Names(book.sheet_names, str(path)).find(chosen, "sheet")
-        return book.get_sheet_by_name(book.sheet_names[position])
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        return _sheet(book, book.sheet_names[position])
+    sheets = [_sheet(book, name) for name in book.sheet_names]
     filled = [sheet for sheet in sheets if sheet.height]
     fitting = [sheet for sheet in filled if _has_names(sheet, wanted)] or filled or sheets[:1]
     if len(fitting) > 1:
         listed = ", ".join(sheet.name for sheet in fitting)
         raise ValueError(f"{path} has the sheets {listed}; choose one with --sheet")
     return fitting[0]
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument, whose merged cells `_rows` finds itself
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _has_names(sheet: CalamineSheet, wanted: Sequence[str]) -> bool:
