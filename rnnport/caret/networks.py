@@ -44,13 +44,34 @@ class WrappedNnet(ABC):
         return positions
 
     def scores(self, design: Array) -> Array:
-        """(rows, outputs) for a model matrix without its intercept. A gap gives NaN."""
+        """As `outputs`, for rows that are already encoded.
+
+        Parameters
+        ----------
+        design : ndarray
+            The model matrix, without its intercept.
+
+        Returns
+        -------
+        ndarray of shape (rows, outputs)
+        """
         scores = self._scores(design[:, self._positions])
         scores[~np.isfinite(design).all(axis=1)] = np.nan
         return scores
 
     def outputs(self, newdata: TableLike) -> Array:
-        """As `scores`, for a table."""
+        """The network's own outputs, before they are made probabilities.
+
+        Parameters
+        ----------
+        newdata : table
+            Rows that are already preprocessed.
+
+        Returns
+        -------
+        ndarray of shape (rows, outputs)
+            NaN for a row with a missing value.
+        """
         return self.scores(self.encoding.design(as_frame(newdata, "newdata")))
 
     def predictor(self) -> Predictor:

@@ -24,7 +24,8 @@ def results_in_order[T](
     settings = _settings(total) if allow_parallel else {"backend": "sequential"}
     # One BLAS thread in every kind of worker: no crowding, and the same sums.
     with threadpool_limits(1, "blas"):
-        parallel = joblib.Parallel(return_as="generator", max_nbytes=None, **settings)
+        with joblib.parallel_config(**settings):  # Parallel alone does not know Dask's name
+            parallel = joblib.Parallel(return_as="generator", max_nbytes=None)
         results = parallel(joblib.delayed(job)() for job in jobs)
         try:
             yield results
@@ -34,7 +35,7 @@ def results_in_order[T](
 
 
 def _settings(total: FitSeconds) -> dict[str, Any]:
-    """Arguments for ``joblib.Parallel``. What the user configured comes first."""
+    """Arguments for ``joblib.parallel_config``. What the user configured comes first."""
     _, configured_jobs = joblib.parallel.get_active_backend()
     if configured_jobs is not None:
         return {}

@@ -155,10 +155,14 @@ def test_principal_components_agree_to_rounding(in_r, name):
     assert_trains_as_r(ROTATED_CALLS[name], in_r(ROTATED_CALLS[name].r_code()), ROUNDING)
 
 
+@pytest.fixture(scope="module")
+def r_neuralnet(recorded):
+    return recorded(Path(__file__).with_name("caret_neuralnet.R"), needs="neuralnet")
+
+
 @pytest.mark.parametrize("stepmax", [100, 170])
-def test_neuralnet_agrees_with_r_whether_or_not_it_converges(recorded, recwarn, stepmax):
-    source = recorded(Path(__file__).with_name("caret_neuralnet.R"), needs="neuralnet")
-    theirs = source.tuned(stepmax)
+def test_neuralnet_agrees_with_r_whether_or_not_it_converges(r_neuralnet, recwarn, stepmax):
+    theirs = r_neuralnet.tuned(stepmax)
     r.set_seed(2)
     fit = caret.train(
         "I(mpg / 40) ~ wt + hp + qsec",
