@@ -21,6 +21,7 @@ make_rows <- function(n) {
     time = as.POSIXct("2020-01-01", tz = "America/New_York") + pick(0:9000) * 3600,
     check.names = FALSE
   )
+  rows$count <- rep_len(c(7L, 100000L), n)  # R writes the double as 1e+05
   rows$y <- rows$a - rows$b + (rows$s == "u") + rnorm(n, sd = 0.3)
   rows$two <- factor(ifelse(rows$y > 2.8, "yes", "no"), c("yes", "no"))
   rows$three <- cut(rows$y, c(-Inf, 2, 3.5, Inf), c("so low", "mid", "high"))
@@ -45,7 +46,8 @@ attr(new$time, "tzone") <- "Asia/Tokyo"
 known <- -c(9, 10, 13)  # the rows without new levels
 
 classifier <- mlp("classification", hidden_units = 2, epochs = 8, penalty = 0.1)
-regressor <- mlp("regression", hidden_units = 2, epochs = 8, penalty = 0.1)
+# With skip-layer connections, a wrong input shows even where the hidden units are saturated.
+regressor <- mlp("regression", hidden_units = 2, epochs = 8, penalty = 0.1) |> set_engine("nnet", skip = TRUE)
 multinomial <- multinom_reg(penalty = 0.1)
 
 # A workflow whose recipe has the given steps, each a function of the recipe so far.
@@ -119,7 +121,7 @@ case("formula", fit(workflow(three ~ log(a) + f * b + s + l + o + `odd name`, cl
 case("formula with bases", fit(workflow(
   y ~ splines::ns(a, 3) + poly(c, 2) + scale(b) + cut(b, c(-3, 0, 1, 3)) + relevel(f, "if"), regressor
 ), d))
-case("formula with factor()", fit(workflow(y ~ factor(k) * a + factor(l), regressor), d), known)
+case("formula with factor()", fit(workflow(y ~ factor(k) * a + factor(l) + factor(count), regressor), d), known)
 case("one_hot", by_formula(y ~ f * a + s + o + l, indicators = "one_hot"))
 case("no indicators", by_formula(y ~ f + log(c) + s + o + l, indicators = "none"), -10)
 case("no intercept", by_formula(y ~ f + a + s, intercept = FALSE))
@@ -194,7 +196,7 @@ case("mutate with dplyr", cook(y ~ a + b + f + s, \(r) r |> step_other(f, thresh
   v = dplyr::case_when(s == "u" ~ 1, a < 2 ~ b, .default = -1), w = dplyr::case_when(b > -1 ~ "p", b > -2 ~ "q"),
   f = as.numeric(f), a = NULL, s = NULL
 ) |> step_impute_mean(p) |> step_unknown(w)))
-case("mutate_at", cook(y ~ k + l + s, \(r) r |> step_mutate_at(k, fn = factor) |>
+case("mutate_at", cook(y ~ k + l + s + count, \(r) r |> step_mutate_at(k, count, fn = factor) |>
   step_mutate_at(l, s, fn = as.factor) |> step_novel(k) |> step_dummy(k, l)))
 features <- c("year", "doy", "mday", "week", "decimal", "quarter", "semester", "dow", "month")
 case("date", cook(y ~ day + time, \(r) r |>

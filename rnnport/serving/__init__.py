@@ -11,11 +11,10 @@ from rnnport.serving.caret import read_train
 from rnnport.serving.networks import read_neuralnet, read_nnet
 from rnnport.serving.parts import SavedPart
 from rnnport.serving.plain_fits import described
-from rnnport.serving.serving import Served
 from rnnport.serving.tidymodels import read_last_fit, read_model_fit, read_workflow
 from rnnport.serving.workflow import Workflow
 
-__all__ = ["RModel", "Served", "Workflow", "is_model", "model_from", "read_model"]
+__all__ = ["RModel", "Workflow", "is_model", "model_from", "read_model"]
 
 type RModel = NnetFit | NeuralnetFit | CaretModel | Workflow
 

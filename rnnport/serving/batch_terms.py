@@ -13,11 +13,10 @@ from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.syntax import Call, Name, Node, call, names_in, parse
 from rnnport.r.formula.values import WORDS, kind_of
 from rnnport.r.formula.variables import Variable
+from rnnport.r.text import number_text
 from rnnport.serving.parts import SavedPart
 from rnnport.serving.terms import set_named_contrasts
 from rnnport.steps.labels import LevelSet
-
-FIRST_LEVEL = "(the first level)"
 
 
 def batch_encoding(
@@ -69,10 +68,9 @@ def _variable(label: str, node: Node, sample: pd.DataFrame) -> Variable:
 def _set_levels(
     variable: Variable, sample: pd.DataFrame, levels: Mapping[str, LevelSet], later: list[str]
 ) -> None:
-    source = variable.source
-    if isinstance(variable.node, Name) and source in levels:
-        variable.levels = list(levels[source].levels)
-        variable.ordered = levels[source].ordered
+    if isinstance(variable.node, Name) and variable.node.text in levels:
+        variable.levels = list(levels[variable.node.text].levels)
+        variable.ordered = levels[variable.node.text].ordered
         return
     # Levels that are there without any row, as those of cut(x, breaks), depend on no batch.
     fixed = Evaluator(sample.iloc[:0], like_r=True).evaluate(variable.node).series()
@@ -88,8 +86,9 @@ def _set_levels(
             variable.levels = ["FALSE", "TRUE"]
         case Call("factor" | "as.factor", (Name() as x,)) if later and _is_number(sample[x.text]):
             # No column is named after the first level. All that is known is that it is the lowest.
-            variable.levels = [FIRST_LEVEL, *later]
-            variable.node = call("ifelse", call("<", x, float(later[0])), FIRST_LEVEL, x)
+            second = float(later[0])
+            variable.levels = [number_text(second - 1), *later]
+            variable.node = call("factor", call("ifelse", call("<", x, second), second - 1, x))
         case _:
             raise ValueError(
                 f"R takes the levels of {variable.label} from each batch of new rows, and the "

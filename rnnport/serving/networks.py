@@ -66,8 +66,10 @@ def _by_row(table: object, n_outputs: int) -> Outputs | None:
         return None
     if table.shape[1:] != (n_outputs,) or not len(table):
         return None
-    has_names = isinstance(table, pd.DataFrame) and not isinstance(table.index, pd.RangeIndex)
-    return labelled(floats(table), table.index if has_names else None, column_names(table))
+    index = None
+    if isinstance(table, pd.DataFrame) and not isinstance(table.index, pd.RangeIndex):
+        index = table.index
+    return labelled(floats(table), index, column_names(table))
 
 
 def _wiring(saved: Saved) -> Wiring:
@@ -89,7 +91,6 @@ def read_neuralnet(saved: Saved) -> NeuralnetFit:
     if saved.get("weights") is None:
         raise ValueError("it has no weights, since neuralnet did not converge")
     names, are_classes = _outputs(saved)
-    results = saved.get("result.matrix")
     return NeuralnetFit(
         # R writes NA for a weight that it held at 0.
         weights=[[np.nan_to_num(floats(m)) for m in items(rep)] for rep in items(saved["weights"])],
@@ -97,8 +98,15 @@ def read_neuralnet(saved: Saved) -> NeuralnetFit:
         act_fct=_activation(saved["act.fct"]),
         linear_output=flag(saved, "linear.output"),
         classes=are_classes,
-        result_matrix=results if isinstance(results, pd.DataFrame) else None,
+        result_matrix=_result_matrix(saved.get("result.matrix")),
     )
+
+
+def _result_matrix(results: object) -> pd.DataFrame | None:
+    """With a column for each repetition, numbered from 1."""
+    if not isinstance(results, pd.DataFrame):
+        return None
+    return results.set_axis(pd.RangeIndex(1, results.shape[1] + 1), axis=1)
 
 
 def _activation(function: object) -> str | CellFunction:

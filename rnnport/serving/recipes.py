@@ -12,7 +12,7 @@ from rnnport.serving.parts import SavedPart
 from rnnport.serving.recipe_steps import READERS
 from rnnport.steps import Step
 from rnnport.steps.columns import DropColumns
-from rnnport.steps.expressions import Interact, Mutate
+from rnnport.steps.expressions import Interact, Mutate, Products
 from rnnport.steps.labels import LevelSet, Relabel
 
 
@@ -117,11 +117,14 @@ class RecipeReader:
     def _interact(self, saved: SavedPart) -> Iterator[Step]:
         levels = recorded_levels(self.recipe.get("orig_lvls"))
         levels |= recorded_levels(self.recipe.get("levels")) | self._fixed_levels()
+        separator = saved["sep"].text
+        products = []
         for terms in saved["objects"].items:
             encoding = batch_encoding(terms, self.sample, levels)
             positions = {
-                name.replace(":", saved["sep"].text): position
+                name.replace(":", separator): position
                 for position, name in enumerate(encoding.columns)
                 if ":" in name
             }
-            yield Interact(encoding, positions)
+            products.append(Products(encoding, positions))
+        yield Interact(products)

@@ -27,7 +27,9 @@ def read_last_fit(saved: SavedPart) -> Workflow:
 
 def read_model_fit(saved: SavedPart) -> Workflow:
     results = _results(saved)
-    pipeline = StepPipeline(results.kinds, results.levels, [], results, list(results.kinds))
+    # The network's own formula checks the kinds.
+    guessed = results.fit.encoding.guessed if results.fit.encoding else []
+    pipeline = StepPipeline(results.kinds, results.levels, [], results, [*results.kinds, *guessed])
     return Workflow(f"parsnip fit of {_model_name(saved)}", pipeline, results, [])
 
 

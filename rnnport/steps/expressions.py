@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rnnport.r.formula import Encoding
 from rnnport.r.formula.expressions import computed
@@ -31,26 +32,37 @@ class Mutate(ColumnStep):
         return f"compute {self.name} = {self.code:.80}"
 
 
-@dataclass(frozen=True, eq=False)
-class Interact(ColumnStep):
-    """Add the columns of a model matrix that are products."""
+class Products(NamedTuple):
+    """Some columns of a model matrix."""
 
     encoding: Encoding
-    positions: Mapping[str, int]  # of each new column, in the matrix with its intercept
+    positions: Mapping[str, int]  # of each, by its new name, in the matrix with its intercept
+
+
+@dataclass(frozen=True, eq=False)
+class Interact(ColumnStep):
+    """Add the products of columns."""
+
+    products: Sequence[Products]
 
     @property
     def columns(self) -> list[str]:
-        return list(self.encoding.inputs)
+        return list(dict.fromkeys(name for each in self.products for name in each.encoding.inputs))
 
     def apply(self, columns: Columns) -> Columns:
-        matrix = design(self.encoding, columns)
-        # Copies, or each would keep the whole matrix in memory.
-        return columns | {name: matrix[:, k].copy() for name, k in self.positions.items()}
+        added = dict(columns)
+        for encoding, positions in self.products:
+            matrix = design(encoding, columns)
+            # Copies, or each would keep the whole matrix in memory.
+            added |= {name: matrix[:, position].copy() for name, position in positions.items()}
+        return added
 
     def sources(self, name: str) -> Sequence[str]:
-        if name not in self.positions:
-            return [name]
-        return inputs_behind(self.encoding, self.positions[name] - self.encoding.intercept)
+        for encoding, positions in self.products:
+            if name in positions:
+                return inputs_behind(encoding, positions[name] - encoding.intercept)
+        return [name]
 
     def __str__(self) -> str:
-        return f"multiply to get {listed(list(self.positions))}"
+        names = [name for each in self.products for name in each.positions]
+        return f"multiply columns to get {listed(names)}"

@@ -13,7 +13,7 @@ from rnnport.steps.columns import listed
 from rnnport.steps.labels import LevelSet, with_labels
 from rnnport.steps.table import Column, Columns, ColumnStep, LabelColumn, missing_rows, numbers_of
 
-BLOCK_CELLS = 2**16  # of distances at a time, which then stay in the processor's cache
+BLOCK_CELLS = 2**15  # of distances at a time, which then stay in the processor's cache
 
 
 class Imputation(NamedTuple):
@@ -30,14 +30,18 @@ class Comparison(NamedTuple):
     spread: float = 1.0
 
     def similarities(self, rows: slice) -> Array:
-        """(recipients, donors), with NaN where it is not defined."""
+        """(recipients, donors), with 0 where it is not defined."""
         new = self.recipients[rows, None]
-        difference = np.abs(new - self.donors)
-        if self.kind == "number":
-            return 1 - difference / self.spread
+        if self.kind == "factor":
+            return new == self.donors
         if self.kind == "logical":
-            difference[new + self.donors == 0] = np.nan
-        return 1 - np.sign(difference)
+            return (new == 1) & (self.donors == 1)
+        # In place, since this is nearly all of the step's time.
+        values = new - self.donors
+        np.abs(values, out=values)
+        values /= self.spread
+        np.subtract(1, values, out=values)
+        return np.fmax(values, 0, out=values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,18 +82,18 @@ class FillFromDonors(ColumnStep):
     ) -> list[Array]:
         """For each recipient, the positions of its neighbours among the donors."""
         comparisons = [each for each in comparisons if each.spread >= self.least_range]
+        if not comparisons:
+            return [np.empty(0, int)] * n_recipients
+        in_recipients, in_donors = _indicators(comparisons)
         block = max(1, BLOCK_CELLS // max(1, n_donors))
         nearest = []
         for start in range(0, n_recipients, block):
-            shape = (min(block, n_recipients - start), n_donors)
-            total = np.zeros(shape)
-            count = np.zeros(shape)
+            rows = slice(start, start + block)
+            n_defined = in_recipients[rows] @ in_donors
+            total = np.zeros_like(n_defined)
             for comparison in comparisons:
-                similarities = comparison.similarities(slice(start, start + block))
-                is_defined = np.isfinite(similarities)
-                np.add(total, similarities, total, where=is_defined)
-                count += is_defined
-            nearest += [smallest(distances, self.neighbors) for distances in 1 - total / count]
+                total += comparison.similarities(rows)
+            nearest += [smallest(distances, self.neighbors) for distances in 1 - total / n_defined]
         return nearest
 
     def _filled(self, column: Column, rows: Array, target: str, neighbours: list[Array]) -> Column:
@@ -127,6 +131,20 @@ def _comparison(training: Column, donors: Array, column: Column, recipients: Arr
     values = np.concatenate([known, new])
     values = values[np.isfinite(values)]
     return Comparison(known, new, "number", np.ptp(values) if len(values) else 0.0)
+
+
+def _indicators(comparisons: list[Comparison]) -> tuple[Array, Array]:
+    """Two matrices whose product counts the similarities that are defined for each pair of rows.
+
+    A similarity needs both values, and is not defined for two logicals that are both false.
+    """
+    new = [np.isfinite(each.recipients) * 1.0 for each in comparisons]
+    known = [np.isfinite(each.donors) * 1.0 for each in comparisons]
+    for each in comparisons:
+        if each.kind == "logical":
+            new.append((each.recipients == 0) * -1.0)
+            known.append((each.donors == 0) * 1.0)
+    return np.transpose(new), np.array(known)
 
 
 def smallest(distances: Array, k: int) -> Array:

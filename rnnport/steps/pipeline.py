@@ -39,7 +39,7 @@ class StepPipeline:
 
     def prepared_columns(self, frame: pd.DataFrame) -> Columns:
         """The columns after all steps, with every row in its place."""
-        return run_steps(self.steps, to_columns(self._checked(frame), self.kinds))
+        return run_steps(self.steps, to_columns(self._checked(frame), self._names(frame)))
 
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The same as a frame."""
@@ -53,10 +53,15 @@ class StepPipeline:
 
     def faults(self, frame: pd.DataFrame) -> list[Fault]:
         """The network's faults, each traced back to the cell or the step that caused it."""
-        stages = [take_columns(self._checked(frame), self.kinds)]
+        stages = [to_columns(self._checked(frame), self._names(frame))]
         for step in self.steps:
-            stages.append(step(stages[-1]))
-        return traced(self.network.faults(stages[-1]), self.steps, stages)
+            stages.append(run_steps([step], stages[-1]))
+        return traced(self.network.faults(to_frame(stages[-1], frame.index)), self.steps, stages)
+
+    def _names(self, frame: pd.DataFrame) -> list[str]:
+        """As in R, the pi or T of a formula is a column if the new rows have one so named."""
+        optional = [name for name in self.unchecked if name not in self.kinds and name in frame]
+        return [*self.kinds, *optional]
 
     def _checked(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = conformed(frame, self.measures)

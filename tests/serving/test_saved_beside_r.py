@@ -139,6 +139,17 @@ def test_a_column_named_t_is_never_taken_for_true(fetch):
         fetch("mn(y ~ I(x * T), d)", read_model).predict(fetch("new").drop(columns="T"))
 
 
+def test_a_column_named_pi_is_read_through_the_steps(fetch):
+    model = fetch(
+        """fit <- caret::train(y ~ I(x * pi), transform(d, pi = z),
+            method = "multinom", trace = FALSE,
+            tuneGrid = data.frame(decay = 0.1), trControl = caret::trainControl("none"))""",
+        read_model,
+    )
+    theirs = fetch("predict(fit, transform(new, pi = z), type = 'prob')")
+    assert_close(model.predictor().outputs(fetch("transform(new, pi = z)")), theirs)
+
+
 def test_an_empty_class_does_not_shift_the_labels(fetch):
     model = fetch("nn(y ~ x + z, d[d$y != 'setosa', ])", read_model)
     new = fetch("new[new$y != 'setosa', ]")
