@@ -11,9 +11,8 @@ lazy from scipy.sparse import csr_array
 from rnnport.arrays import Array
 from rnnport.checks import require_finite, surely_finite
 
-type SparseMatrix = (
-    csr_array  # a dataclass reads its annotations, and an alias keeps SciPy unloaded
-)
+# A dataclass reads its annotations, and an alias keeps SciPy unloaded.
+type SparseMatrix = csr_array
 type FeatureMatrix = Array | SparseMatrix
 
 # A block and its activations should stay in one core's cache between the two passes.
