@@ -1,5 +1,0 @@
-"""Moved to `matching`."""
-
-from rnnport.r.formula.matching import BUILT_IN, Unsupported, named
-
-__all__ = ["BUILT_IN", "Unsupported", "named"]
