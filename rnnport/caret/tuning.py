@@ -175,7 +175,7 @@ def train(
         trainingData=original if control.returnData else None,
         encoding=encoding,
         predictors=rows.x.columns.tolist(),
-        measures=encoding.measures if encoding else measures_of(rows.x),
+        measures=dict(encoding.measures) if encoding else measures_of(rows.x),
         bounds=bounds,
         resample=resample,
         pred=pred,
