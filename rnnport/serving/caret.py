@@ -16,13 +16,9 @@ from rnnport.r.files import attributes, classes
 from rnnport.r.formula import Encoding
 from rnnport.r.formula.measures import Measure, measures_of
 from rnnport.rmodels.neuralnet.fit import NeuralnetFit
-from rnnport.rmodels.predictor import class_columns
 from rnnport.serving.fields import Saved, by_name, column_names, flag, floats, items, sublist, texts
 from rnnport.serving.networks import read_neuralnet, read_nnet
 from rnnport.serving.terms import encoding_of
-
-Train = CaretModel
-probabilities = class_columns
 
 
 def read_train(saved: Saved) -> CaretModel:
