@@ -1,7 +1,9 @@
 """Hidden-unit activations, each beside its derivative.
 
-To add one, write its value and its slope, and name them in ACTIVATIONS. No other file needs an
-edit, and the tests in tests/net and tests/engine pick it up.
+To add one, write its value and its slope, and name them in ACTIVATIONS. Then
+`pytest tests/net tests/engine -k NAME` checks it. List it for users in both docstrings of
+estimators/estimator.py. It starts from Xavier's weights, unless `start` in estimators/plans.py
+names it for He's.
 
 The slope is written in terms of the value a. If a does not determine it, as for z * logistic(z),
 write it in terms of the weighted input z, and give `slope_takes_z=True`.

@@ -15,10 +15,15 @@ FEW = 32  # up to here, drawing one by one is quicker than making arrays
 
 @dataclass(frozen=True)
 class Distribution:
-    """`one` is the definition. `many` is optional, and gives the same values faster."""
+    """`one` is the definition. `many` is optional, and gives the same values faster.
+
+    Both must take just the uniforms that R takes, since the stream is never rewound. R takes none
+    for a value that cannot vary, as with a scale of 0. For R's last bit, use `math.log` and the
+    like, not NumPy's.
+    """
 
     parameters: tuple[str, ...]  # R's names, in R's order
-    is_valid: Callable[..., bool | Array]  # of the parameters, as numbers or as arrays
+    is_valid: Callable[..., bool | Array]  # gets numbers or arrays, so use & for `and`
     requirement: str  # `is_valid` in words
     one: Callable[..., float]  # of the source and the parameters
     many: Callable[..., Array] | None = None  # of the source, n, and arrays of 1 or n values
