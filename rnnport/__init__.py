@@ -1,4 +1,4 @@
-"""An R lab's neural network in Python, with R's own numbers."""
+"""Neural networks from R, in Python, with R's own numbers."""
 
 lazy import rnnport.caret as caret
 lazy import rnnport.r as r

@@ -60,7 +60,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="rnnport", prog_name="rnnport")
 def main() -> None:
-    """An R lab's neural network in Python, with R's own numbers.
+    """Neural networks from R, with R's own numbers. Open R's files, serve its models, or train.
 
     \b
     Example:
