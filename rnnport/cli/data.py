@@ -25,7 +25,7 @@ lazy from rnnport.tables.table import open_table
 lazy from rnnport.tables.writing import csv_bytes
 
 
-@click.command()
+@click.command(short_help="List, describe or convert R's data sets and files.")
 @click.argument("source", metavar="[NAME|FILE]", required=False)
 @click.option("--package", metavar="NAME", help="List this package alone, or look for NAME in it.")
 @click.option("--csv", "--out", "out", type=FILE, help="Convert to CSV; - prints it.")

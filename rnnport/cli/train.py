@@ -24,7 +24,7 @@ lazy from rnnport.tables.training_set import Choices, read_training_set
 INTERRUPTED = 130
 
 
-@click.command()
+@click.command(short_help="Train a network on a table, and save it.")
 @click.argument("source", metavar="DATA")
 @click.option("--target", metavar="COLUMN", help="The column to predict: classes or numbers.")
 @click.option("--formula", "r_formula", help="An R formula instead, such as 'sp ~ sex * log(FL)'.")

@@ -50,7 +50,7 @@ class Grid:
         self.samples = [_known_words(rows[header.stop :], k) for k in range(len(self.columns))]
         self.notes = []
         if header.start:
-            self.notes.append(f"passed over what is above the header on line {lines[header.start]}")
+            self.notes.append(f"the header is line {lines[header.start]}; all above it was skipped")
         first_line = lines[header.stop - 1] + 1
         if header.stop - header.start > 1:
             self.notes.append(f"took line {first_line - 1} as a second row of the header")

@@ -128,7 +128,7 @@ def _pieces(file: IO[bytes], name: str, options: Options) -> Iterator[str]:
             piece += more
         yield piece
     except UnicodeError:
-        hint = "name its encoding, as in Excel's --encoding cp1252 or --encoding utf-16"
+        hint = "name its encoding: for Excel, --encoding cp1252 or --encoding utf-16"
         raise ValueError(f"{name} is not {options.encoding or 'UTF-8'} text; {hint}") from None
     except DAMAGE as error:
         raise ValueError(f"cannot read {name}: {error}") from None

@@ -85,7 +85,10 @@ def data(
         raise _no_package(str(package), lib_loc)
     near = suggestion(name, (item for p in packages for item in p.names()))
     where = "any R package found" if package is None else f"the package {packages[0].name}"
-    raise LookupError(f"there is no data set {name!r} in {where}{near}")
+    message = f"there is no data set {name!r} in {where}{near}"
+    if package is None and not _is_whole(_installed("datasets", lib_loc)):
+        message += "\nNo R was found. For R's own data sets, install R or set R_HOME."
+    raise LookupError(message)
 
 
 def list_data(

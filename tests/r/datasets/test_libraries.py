@@ -31,6 +31,16 @@ def test_without_r_the_variables_name_the_libraries(library, monkeypatch):
     assert r.data("BreastCancer").shape == (699, 11)
 
 
+def test_without_r_the_message_says_so(library, monkeypatch):
+    with pytest.raises(LookupError) as with_r:
+        r.data("no_such_table")
+    assert "R_HOME" not in str(with_r.value)
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    monkeypatch.delenv("R_HOME", raising=False)
+    with pytest.raises(LookupError, match="No R was found"):
+        r.data("mtcars")
+
+
 def test_an_r_that_fails_costs_only_its_libraries(library, tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/Rscript").write_text("#!/bin/sh\necho broken >&2; exit 1\n")
