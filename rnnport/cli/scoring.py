@@ -11,10 +11,9 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.prediction.levels import NewLevelWarning, matched
 from rnnport.prediction.protocol import Predictor
-from rnnport.prediction.rows import infinite_faults
+from rnnport.prediction.rows import SPREADSHEET_ERRORS, infinite_faults
 from rnnport.r.formula import BUILT_IN, Fault
 from rnnport.r.formula.values import WORDS
-from rnnport.tables import values
 from rnnport.tables.columns import read_as, with_measures
 from rnnport.tables.options import Names
 from rnnport.tables.table import Part
@@ -130,7 +129,7 @@ def _read_words(part: Part, place: int, levels: Sequence[str]) -> tuple[pd.Serie
     reader = part.reader
     both_typed_as_text = bool(reader.options.trained.sep and reader.sep and part.lines)
     column = pd.Series(matched(part.words(place), levels, both_typed_as_text))
-    return column, np.flatnonzero(column.isin(values.ERRORS.difference(levels)))
+    return column, np.flatnonzero(column.isin(SPREADSHEET_ERRORS.difference(levels)))
 
 
 def headings(predictor: Predictor, with_probabilities: bool) -> list[str]:

@@ -18,7 +18,7 @@ from rnnport.estimators.left_out import columns_to_leave_out
 from rnnport.estimators.model import Model
 from rnnport.estimators.settings import Settings
 from rnnport.estimators.storage import PathLike
-from rnnport.estimators.targets import Task
+from rnnport.estimators.targets import NumericTarget, Task
 from rnnport.net.layout import Network
 from rnnport.prediction.protocol import Predictor
 from rnnport.training.partitions import in_memory
@@ -193,8 +193,10 @@ class NetEstimator(BaseEstimator):
         predicted = in_memory(self.predict(X))
         actual = self._target(in_memory(y))
         weights = None if sample_weight is None else np.asarray(in_memory(sample_weight))
-        metric = accuracy_score if self._task == "classification" else r2_score
-        return float(metric(actual, predicted, sample_weight=weights))
+        target = self.model_.target
+        if isinstance(target, NumericTarget):
+            return float(r2_score(target.in_order(actual), predicted, sample_weight=weights))
+        return float(accuracy_score(actual, predicted, sample_weight=weights))
 
     def to_sklearn(self) -> Self:
         """This estimator, which is scikit-learn's kind already. Every fit has this method.

@@ -11,7 +11,7 @@ from rnnport.arrays import Array
 from rnnport.checks import numeric
 from rnnport.estimators.inputs import Design, Inputs
 from rnnport.prediction.levels import matched
-from rnnport.prediction.rows import described
+from rnnport.prediction.rows import SPREADSHEET_ERRORS, described, logical_faults
 from rnnport.r.formula import Encoding, Fault, UnusableValue
 from rnnport.r.formula.measures import measures_of
 from rnnport.r.formula.values import WORDS
@@ -157,20 +157,31 @@ class ColumnEncoder:
         """Every missing value, new level and unusable number, by row."""
         if self.encoding is None:
             numbers = pd.DataFrame(self.design(frame).matrix, columns=list(self.kinds))
-            return self.as_encoding.faults(numbers)
-        faults = self.encoding.faults(self.with_matched_levels(frame))
+            return sorted(self.as_encoding.faults(numbers) + self._logical_faults(frame))
+        frame = self.with_matched_levels(frame)
         logicals = {repr(name) for name, kind in self.kinds.items() if kind == "logical"}
-        return [
+        faults = [
             Fault(fault.row, fault.column, "the value is not TRUE or FALSE", "unreadable")
             if fault.kind == "unseen" and fault.column in logicals
             else fault
-            for fault in faults
+            for fault in self.encoding.faults(frame)
         ]
+        errors = [fault for fault in self._unknown_words(frame) if fault.kind == "unreadable"]
+        return sorted(faults + errors)
 
     def unknown_values(self, frame: pd.DataFrame) -> list[Fault]:
-        """The cells that `design` turns into gaps although they have a value."""
+        """The cells whose values `design` lets pass, although they are not like training's."""
+        if self.encoding is None:
+            return sorted(self._logical_faults(frame))
         frame = self.with_matched_levels(frame)
-        found = set()
+        found = set(self._unknown_words(frame))
+        if _has_other_levels(self.encoding, frame):
+            found.update(f for f in self.faults(frame) if f.kind in ("unseen", "unreadable"))
+        return sorted(found)
+
+    def _unknown_words(self, frame: pd.DataFrame) -> list[Fault]:
+        """The new levels and spreadsheets' errors in a frame whose levels are matched."""
+        faults = []
         for position, name in self._word_columns(frame):
             words = frame.iloc[:, position].array
             is_new = words.codes >= len(self.levels[name])
@@ -178,25 +189,36 @@ class ColumnEncoder:
                 is_new |= words.isin(self.unmet[name])
             rows = np.flatnonzero(is_new)
             for row, word in zip(rows.tolist(), words[rows], strict=True):
-                cause = f"the level {word!r} was not seen in training"
-                found.add(Fault(row, repr(name), cause, "unseen"))
-        if self._has_other_levels(frame):
-            found.update(f for f in self.faults(frame) if f.kind in ("unseen", "unreadable"))
-        return sorted(found)
+                if word in SPREADSHEET_ERRORS:
+                    faults.append(Fault(row, repr(name), f"{word!r} is not a value"))
+                else:
+                    cause = f"the level {word!r} was not seen in training"
+                    faults.append(Fault(row, repr(name), cause, "unseen"))
+        return faults
 
-    def _has_other_levels(self, frame: pd.DataFrame) -> bool:
-        """Whether a column that is not one of words may give a new level, as in factor(x)."""
-        if self.encoding is None:
-            return False
-        kinds_of_type = {str(label): dtype.kind for label, dtype in frame.dtypes.items()}
-        for variable in self.encoding.variables:
-            name = variable.source
-            if name is None:
-                return True
-            are_logicals = variable.kind == "logical" and kinds_of_type.get(name) == "b"
-            if variable.levels and self.kinds[name] not in WORDS and not are_logicals:
-                return True
-        return False
+    def _logical_faults(self, frame: pd.DataFrame) -> list[Fault]:
+        """Without an encoding, nothing else keeps logicals and numbers apart."""
+        if self.names is None:
+            return []
+        faults = []
+        for position, (name, dtype) in enumerate(frame.dtypes.items()):
+            kind = self.kinds.get(name)
+            if kind == "logical" or (kind == "number" and dtype.kind in "bO"):
+                faults += logical_faults(name, frame.iloc[:, position], kind)
+        return faults
+
+
+def _has_other_levels(encoding: Encoding, frame: pd.DataFrame) -> bool:
+    """Whether a column that is not one of words may give a new level, as in factor(x)."""
+    kinds_of_type = {str(label): dtype.kind for label, dtype in frame.dtypes.items()}
+    for variable in encoding.variables:
+        name = variable.source
+        if name is None:
+            return True
+        are_logicals = variable.kind == "logical" and kinds_of_type.get(name) == "b"
+        if variable.levels and encoding.inputs[name] not in WORDS and not are_logicals:
+            return True
+    return False
 
 
 def holds_plain_numbers(frame: pd.DataFrame) -> bool:

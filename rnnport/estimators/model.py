@@ -79,8 +79,10 @@ class Model:
     def checked(self, X: Inputs) -> Inputs:
         """X with its levels spelled as in training. New levels give a warning."""
         encoder = self.features.encoder
-        if encoder.encoding is None or not isinstance(X, pd.DataFrame):
+        if not isinstance(X, pd.DataFrame):
             return X
+        if encoder.encoding is None and self.features.filler is None:
+            return X  # the lab's weights and format 1 do not say which columns were logicals
         frame = encoder.with_matched_levels(X)
         unknown = encoder.unknown_values(frame)
         for fault in unknown:

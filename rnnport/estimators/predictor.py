@@ -9,6 +9,7 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.estimators.features import Features
 from rnnport.estimators.targets import Classes, Target
+from rnnport.frames import as_frame
 from rnnport.prediction.levels import warn_of_new_levels
 from rnnport.r.formula import Fault
 
@@ -42,9 +43,10 @@ class ModelPredictor:
         return self.target.names
 
     def faults(self, frame: pd.DataFrame) -> list[Fault]:
-        return self.features.faults(frame)
+        return self.features.faults(as_frame(frame))
 
     def outputs(self, frame: pd.DataFrame) -> Array:
+        frame = as_frame(frame)
         outputs = np.full((len(frame), len(self.output_names)), np.nan)
         try:
             outputs[:] = self._answers(frame)

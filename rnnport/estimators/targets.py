@@ -114,13 +114,19 @@ class NumericTarget:
         return cls(names, mean, scale, flat)
 
     def encode(self, y: ArrayLike, n_rows: int) -> Array:
-        values = as_numbers(y, n_rows).reshape(n_rows, -1)
+        values = as_numbers(self.in_order(y), n_rows).reshape(n_rows, -1)
         if values.shape[1] != len(self.names):
             raise ValueError(f"y has {values.shape[1]} columns; expected {len(self.names)}")
-        given = list(map(str, y.columns)) if isinstance(y, pd.DataFrame) else self.names
-        if given != self.names and set(given) == set(self.names):
-            raise ValueError(f"y has the columns {given}; expected the order {self.names}")
         return (values - self.mean) / self.scale
+
+    def in_order(self, y: ArrayLike) -> ArrayLike:
+        """A frame that has the targets' names in another order is matched by name."""
+        if not isinstance(y, pd.DataFrame):
+            return y
+        given = list(map(str, y.columns))
+        if given == self.names or sorted(given) != sorted(self.names):
+            return y
+        return y.rename(columns=str)[self.names]
 
     def decode(self, outputs: Array) -> Array:
         values = outputs * self.scale + self.mean

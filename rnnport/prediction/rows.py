@@ -11,6 +11,11 @@ lazy from scipy.sparse import csr_array
 from rnnport.arrays import Array
 from rnnport.r.formula import Fault
 
+# What a spreadsheet writes for a formula that failed. It is neither a level nor a gap.
+SPREADSHEET_ERRORS = frozenset(
+    {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
+)
+
 
 def empty_rows(X: pd.DataFrame | Array | csr_array) -> Array:
     """The positions of the rows in which every value is missing."""
@@ -34,6 +39,17 @@ def infinite_faults(name: str, column: pd.Series) -> list[Fault]:
         return []
     rows = np.flatnonzero(np.isinf(column.to_numpy(float, na_value=np.nan)))
     return [Fault(row, repr(name), "the value is infinite", "infinite") for row in rows.tolist()]
+
+
+def logical_faults(name: str, column: pd.Series, kind: str) -> list[Fault]:
+    """Logicals in a column whose `kind` was "number", and numbers but 0 and 1 in a logical one."""
+    if kind == "logical":
+        cause = "the value is not TRUE or FALSE"
+        is_wrong = column.notna() & ~column.astype(object).isin([0, 1])
+    else:
+        cause = "the value is a logical, and training had numbers"
+        is_wrong = column.astype(object).map(pd.api.types.is_bool)
+    return [Fault(row, repr(name), cause) for row in np.flatnonzero(is_wrong).tolist()]
 
 
 def described(fault: Fault, first_row: int = 0, line: int | None = None) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from rnnport.prediction.rows import SPREADSHEET_ERRORS
 from rnnport.tables import values
 from rnnport.tables.options import name_key
 
@@ -81,7 +82,7 @@ def _names_numbers(row: Row, below: list[Row]) -> bool:
         for word, column in zip(row, columns, strict=False)
         if word and values.mostly(is_number, list(filter(None, column)))
     ]
-    return len(set(above_numbers).difference(values.MISSING, values.ERRORS)) > 1
+    return len(set(above_numbers).difference(values.MISSING, SPREADSHEET_ERRORS)) > 1
 
 
 def _completes(upper: Row, lower: Row) -> bool:

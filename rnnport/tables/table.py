@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rnnport.prediction.rows import SPREADSHEET_ERRORS
 from rnnport.r.factors import as_factor
 from rnnport.r.files.data_frames import as_data_frame
 from rnnport.tables import values
@@ -45,7 +46,7 @@ class Table:
         blocks = list(source.rows(keep_empty)) if isinstance(source, Grid) else [source]
         if not sum(map(len, blocks)):
             raise ValueError(f"{self.names.source} has no rows")
-        self.reader.missing |= values.ERRORS
+        self.reader.missing |= SPREADSHEET_ERRORS
         part = Part(self, pd.concat(blocks), numeric)
         if part.ragged:
             row = min(part.ragged)
@@ -89,7 +90,7 @@ class Part:
             return words.remove_categories(list(self.reader.na.intersection(words.categories)))
         codes, found = pd.factorize(self.frame.iloc[:, place].to_numpy())
         texts = list(map(clean_word, found))
-        for error in sorted(values.ERRORS & self.reader.missing & set(texts)):
+        for error in sorted(SPREADSHEET_ERRORS & self.reader.missing & set(texts)):
             self._note_error(error, np.flatnonzero(codes == texts.index(error)).tolist(), place)
         missing = self.reader.missing | {values.QUOTED + word for word in self.reader.na}
         clean = [None if word in missing else word.replace(values.QUOTED, "") for word in texts]

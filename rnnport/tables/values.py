@@ -15,7 +15,6 @@ from rnnport.tables.options import Options, Remembered, name_key
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
 QUOTED = "\x01"  # put before one of those words that stood in quotes, and so is text
-ERRORS = {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
 DATE_FORMATS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%Y/%m/%d"),
     *("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y"),

@@ -52,12 +52,46 @@ def test_a_new_level_of_a_computed_factor_is_named():
 
 @pytest.mark.parametrize(
     ("column", "value"),
-    [("Petal.Width", "0.2 cm"), ("Petal.Width", np.inf), ("wide", "yes"), ("wide", 7)],
+    [
+        *(("Petal.Width", value) for value in ("0.2 cm", np.inf, True)),
+        ("wide", "yes"),
+        ("wide", 7),
+        ("Species", "#DIV/0!"),
+    ],
 )
 def test_an_unreadable_cell_is_an_error(petals, column, value):
     model, X, _ = petals
     with pytest.raises(ValueError, match=column):
         model.predict(X[:1].assign(**{column: value}))
+
+
+def test_a_spreadsheets_error_is_no_level(petals):
+    model, X, _ = petals
+    rows = X[:2].assign(Species=["#REF!", "setosa"])
+    assert np.isnan(model.predictor().outputs(rows)).ravel().tolist() == [True, False]
+    assert [fault.cause for fault in model.predictor().faults(rows)] == ["'#REF!' is not a value"]
+
+
+@pytest.mark.parametrize(("column", "value"), [("Petal.Width", True), ("wide", 7)])
+def test_logicals_and_numbers_are_kept_apart_in_a_table_without_factors(petals, column, value):
+    X = petals[1][["Petal.Width", "wide"]]
+    model = quick().fit(X, petals[2])
+    rows = X[:2].to_dict("records")
+    rows[1][column] = value
+    with pytest.raises(ValueError, match=f"row 2, column '{column}'"):
+        model.predict(rows)
+    assert np.isnan(model.predictor().outputs(rows)).ravel().tolist() == [False, True]
+    assert [fault.row for fault in model.predictor().faults(rows)] == [1]
+    np.testing.assert_array_equal(model.predict(X.astype(float)), model.predict(X))
+
+
+def test_several_targets_are_matched_by_name(petals):
+    X, Y = petals[1].iloc[:, :1], petals[1].iloc[:, 1:3]
+    backwards = Y.iloc[:, ::-1]
+    model = quick().fit(X, Y, validation_data=(X, backwards))
+    assert model.history_ == quick().fit(X, Y, validation_data=(X, Y)).history_
+    assert model.score(X, backwards) == model.score(X, pl.from_pandas(backwards))
+    assert model.score(X, backwards) == model.score(X, Y)
 
 
 @pytest.mark.parametrize("x", [0, -1])
