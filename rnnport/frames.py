@@ -27,7 +27,7 @@ def as_frame(data: object, name: str = "data") -> pd.DataFrame:
     """A table, a dict of columns, a list of records or one row's Series, as a DataFrame."""
     if _has_text_labels(data):
         return _one_row(data)
-    if is_table(data):
+    if is_table(data) or _labels_of_rows(data):
         return to_pandas(data)
     raise TypeError(
         f"{name} must be a table with named columns: a pandas, polars or Arrow table, a dict of "
@@ -44,6 +44,9 @@ def frame_or_none(data: object, columns: Collection[object] = ()) -> pd.DataFram
     if _has_text_labels(data):
         is_row = len(columns) > 1 or any(column in data.index for column in columns)
         return _one_row(data) if is_row else None
+    labels = _labels_of_rows(data)
+    if labels and (not columns or any(label in columns for label in labels)):
+        return to_pandas(data)
     return to_pandas(data) if is_table(data) else None
 
 
@@ -85,6 +88,8 @@ def to_series(column: object) -> object:
         chunks = pa.chunked_array(pa.array(column))
         converted = _from_narwhals(nw.from_native(chunks, series_only=True))
         return converted.set_axis(column.index).rename(column.name)
+    if hasattr(column, "__arrow_c_array__") and hasattr(column, "null_count"):  # a single chunk
+        column = pa.chunked_array([column])
     if hasattr(column, "__arrow_c_stream__") and nw.dependencies.is_into_series(column):
         return _from_narwhals(nw.from_native(column, series_only=True))
     return column
@@ -94,9 +99,20 @@ def _has_text_labels(data: object) -> TypeGuard[pd.Series]:
     return isinstance(data, pd.Series) and data.index.inferred_type == "string"
 
 
+def _labels_of_rows(data: object) -> Sequence[str]:
+    """The columns of a list of named tuples or of rows' Series. NumPy would drop their names."""
+    if not isinstance(data, list | tuple) or not data:
+        return ()
+    first = data[0]
+    return first.index.tolist() if _has_text_labels(first) else getattr(first, "_fields", ())
+
+
 def _one_row(row: pd.Series) -> pd.DataFrame:
     index = None if row.name is None else [row.name]
-    return _with_own_types(pd.DataFrame([row.tolist()], index, row.index))
+    frame = _with_own_types(pd.DataFrame([row.tolist()], index, row.index))
+    if "r_columns" in row.attrs:  # which hold the units of the frame that the row came from
+        frame.attrs["r_columns"] = row.attrs["r_columns"]
+    return frame
 
 
 def _from_columns(columns: dict[object, object]) -> pd.DataFrame:

@@ -144,7 +144,7 @@ def max_col(m: ArrayLike, ties_method: str = "random", *, rng: Stream = SHARED) 
     [2, 1]
     """
     method = choice(ties_method, "ties_method", ("random", "first", "last"), partial=True)
-    values = matrix(m, "m")
+    values = matrix(to_pandas(m) if is_table(m) else m, "m")
     if not values.shape[1]:
         raise ValueError("m has no columns")
     if np.isnan(values).any():

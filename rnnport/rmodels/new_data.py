@@ -25,7 +25,11 @@ def table_or_array(
     A column in another unit than that of `measures` is refused.
     """
     frame = frame_or_none(rows, inputs)
-    return to_series(rows) if frame is None else conformed(frame, measures or {})
+    if frame is not None:
+        return conformed(frame, measures or {})
+    if isinstance(rows, pd.Series) and measures:
+        conformed(rows.to_frame(), measures)  # a lone input's column
+    return to_series(rows)
 
 
 def column_names(rows: object) -> list[str] | None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
+from rnnport.frames import as_frame
 from rnnport.r.formula import Encoding, Fault
 from rnnport.r.formula.measures import Measure, conformed
 from rnnport.rmodels.new_data import columns_named
@@ -43,10 +44,11 @@ class PlainInputs:
 
     names: Sequence[str]
     measures: Mapping[str, Measure]
+    logicals: Sequence[str] = ()  # those that count as 0 and 1
 
     @property
     def kinds(self) -> Mapping[str, str]:
-        return dict.fromkeys(self.names, "number")
+        return dict.fromkeys(self.names, "number") | dict.fromkeys(self.logicals, "logical")
 
     @property
     def levels(self) -> Mapping[str, Sequence[str]]:
@@ -64,7 +66,7 @@ class PlainInputs:
         return faults
 
     def matrix(self, frame: pd.DataFrame) -> Array:
-        return columns_named(conformed(frame, self.measures), self.names)
+        return columns_named(conformed(as_frame(frame), self.measures), self.names)
 
 
 @dataclass(frozen=True, eq=False)

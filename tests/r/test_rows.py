@@ -115,3 +115,12 @@ def test_scale_keeps_a_frames_labels_and_leaves_it_unchanged(iris):
 def test_bad_input(iris, call, message):
     with pytest.raises((TypeError, ValueError, IndexError), match=message):
         call(iris)
+
+
+def test_a_plain_arrow_array_is_a_vector():
+    assert list(r.rows(pa.array(["a", "b"]), pa.array([False, True]))) == ["b"]
+    assert sorted(r.sample(pa.array([5, 7]))) == [5, 7]
+
+
+def test_max_col_takes_a_dict_of_columns():
+    assert r.max_col({"a": [1, 4], "b": [2, 3]}).tolist() == [2, 1]

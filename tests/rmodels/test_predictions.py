@@ -38,6 +38,7 @@ TABLES = {
     "arrow": lambda frame: pa.Table.from_pandas(frame, preserve_index=False),
     "columns": lambda frame: {name: frame[name].array for name in frame},
     "records": lambda frame: frame.to_dict("records"),
+    "rows": lambda frame: [row for _, row in frame.iterrows()],
 }
 
 
@@ -210,3 +211,18 @@ def test_a_neuralnet_may_hold_an_activation_of_its_own():
     first, second = fit.weights[0]
     expected = second[0] + np.sign(first[0] + X.to_numpy() @ first[1:]) @ second[1:]
     np.testing.assert_allclose(own.outputs(X), expected, 1e-15)
+
+
+def test_named_tuples_are_read_by_name():
+    rows = X.set_axis(["a", "b"], axis=1)
+    fit = nnet(rows, Y, size=2, linout=True, trace=False, rng=r.Stream(1))
+    backwards = list(rows[["b", "a"]].itertuples(index=False))
+    np.testing.assert_array_equal(fit.predict(backwards), fit.predict(rows))
+    np.testing.assert_array_equal(fit.predictor().outputs(backwards), fit.outputs(rows))
+
+
+def test_a_neuralnet_knows_its_logical_inputs():
+    rows = {"y": [0, 1, 1], "on": [True, False, True], "x": [1, 2, 3]}
+    fit = neuralnet("y ~ on + x", rows, threshold=100)
+    assert fit.predictor().kinds == {"on": "logical", "x": "number"}
+    np.testing.assert_array_equal(fit.to_sklearn().predict(rows), fit.predict(rows))

@@ -20,7 +20,7 @@ from rnnport.r.random import SHARED, Stream
 from rnnport.r.random.stream import require_stream
 from rnnport.r.text import number_text
 from rnnport.rmodels.neuralnet import training
-from rnnport.rmodels.neuralnet.data import examples
+from rnnport.rmodels.neuralnet.data import examples, logical_columns
 from rnnport.rmodels.neuralnet.fit import ACT_FCTS, ModelList, NeuralnetFit
 from rnnport.rmodels.neuralnet.rules import ALGORITHMS, Resilient
 from rnnport.rmodels.neuralnet.weights import fixed_weights, given_starts, weight_names
@@ -165,6 +165,7 @@ def neuralnet(
         response=labelled(y, targets.index, targets.columns.tolist()),
         exclude=fixed + 1 if len(fixed) else None,
         measures=measures_of(table, list(covariate.columns)),
+        logicals=logical_columns(table, list(covariate.columns)),
     )
     results = []
     for repetition in range(rep):

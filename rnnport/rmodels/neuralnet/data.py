@@ -25,6 +25,11 @@ def examples(formula: str, data: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFra
     return pd.DataFrame(x, data.index, names, copy=True), targets.set_axis(data.index), are_classes
 
 
+def logical_columns(data: pd.DataFrame, names: Collection[str]) -> tuple[str, ...]:
+    found = [str(label) for label, dtype in data.dtypes.items() if dtype.kind == "b"]
+    return tuple(name for name in found if name in names)
+
+
 def _input_names(formula: str, data: pd.DataFrame, response_labels: Collection[str]) -> list[str]:
     terms = Terms(formula, [str(name) for name in data.columns])
     names = []

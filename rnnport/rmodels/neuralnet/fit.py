@@ -122,6 +122,7 @@ class NeuralnetFit:
     response: pd.DataFrame | pd.Series | None = None
     exclude: Array | None = None
     measures: dict[str, Measure] = field(default_factory=dict)  # the units of the inputs
+    logicals: tuple[str, ...] = ()  # the inputs that were TRUE or FALSE
 
     @cached_property
     def net_result(self) -> list[pd.DataFrame | pd.Series]:
@@ -326,7 +327,7 @@ class NeuralnetFit:
         """
         response, variables = self.model_list
         return NetworkPredictor(
-            PlainInputs(variables, self.measures),
+            PlainInputs(variables, self.measures, self.logicals),
             partial(self._bare_outputs, self.repetition(rep)),
             output_names=response,
             classes=response if self.classes and len(response) > 1 else None,

@@ -120,8 +120,15 @@ def test_each_model_refuses_another_unit(frames, fit):
     np.testing.assert_array_equal(
         model.predict(frames["numbers"][["x"]]), model.predict(frames["km"][["x"]])
     )
+    in_metres = frames["m"][["x"]]
+    for rows in (in_metres, in_metres.iloc[0]):
+        with pytest.raises(ValueError, match="is now in m"):
+            model.predict(rows)
+
+
+def test_a_lone_column_keeps_its_unit(frames):
     with pytest.raises(ValueError, match="is now in m"):
-        model.predict(frames["m"][["x"]])
+        fit_neuralnet(frames["km"]).predict(frames["m"]["x"])
 
 
 def test_a_fit_keeps_its_unit_through_rs_file(frames, tmp_path):
