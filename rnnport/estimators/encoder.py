@@ -37,8 +37,10 @@ class ColumnEncoder:
             if formula is not None:
                 raise TypeError(f"a formula needs X to be a DataFrame; got a {type(X).__name__}")
             return cls(X.shape[1])
-        names = list(X.columns) if all(isinstance(name, str) for name in X.columns) else None
-        if formula is None and not left_out and holds_plain_numbers(X):
+        is_text = [isinstance(label, str) for label in X.columns]
+        names = list(X.columns) if all(is_text) else None
+        is_partly_named = names is None and any(is_text)  # only an encoding can find such columns
+        if formula is None and not left_out and not is_partly_named and holds_plain_numbers(X):
             logicals = [str(name) for name, dtype in X.dtypes.items() if dtype.kind == "b"]
             return cls(X.shape[1], names, logicals=logicals)
         used = X.drop(columns=[label for label in X.columns if str(label) in left_out])

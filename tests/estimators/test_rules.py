@@ -166,6 +166,12 @@ def test_every_kind_of_table_is_read_by_name(petals, form, columns):
     np.testing.assert_allclose(model.predict(X.iloc[70][::-1]), expected[[70]], rtol=1e-9)
 
 
+def test_columns_of_which_only_some_have_names_are_not_taken_by_position(petals):
+    X = petals[1].iloc[:, :3].set_axis(["length", 0, 1], axis=1)
+    model = pickle.loads(pickle.dumps(quick().fit(X, petals[2])))
+    np.testing.assert_array_equal(model.predict(X.iloc[:, ::-1]), model.predict(X))
+
+
 def test_arrow_types_are_as_pandas_own():
     X = pd.DataFrame({"day": pd.date_range("2020", periods=30), "g": pd.Categorical([*"abc"] * 10)})
     X["flag"] = pd.array([True, None, False] * 10)
