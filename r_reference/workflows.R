@@ -122,6 +122,9 @@ case("formula with bases", fit(workflow(
   y ~ splines::ns(a, 3) + poly(c, 2) + scale(b) + cut(b, c(-3, 0, 1, 3)) + relevel(f, "if"), regressor
 ), d))
 case("formula with factor()", fit(workflow(y ~ factor(k) * a + factor(l) + factor(count), regressor), d), known)
+case("formula with calls", fit(workflow(
+  y ~ log(c) * f + poly(c, 2) + I(c > 1) + cut(c, c(0, 0.5, Inf)) + splines::bs(`odd name`), regressor
+), d))
 case("one_hot", by_formula(y ~ f * a + s + o + l, indicators = "one_hot"))
 case("no indicators", by_formula(y ~ f + log(c) + s + o + l, indicators = "none"), -10)
 case("no intercept", by_formula(y ~ f + a + s, intercept = FALSE))
@@ -196,6 +199,12 @@ case("mutate with dplyr", cook(y ~ a + b + f + s, \(r) r |> step_other(f, thresh
   v = dplyr::case_when(s == "u" ~ 1, a < 2 ~ b, .default = -1), w = dplyr::case_when(b > -1 ~ "p", b > -2 ~ "q"),
   f = as.numeric(f), a = NULL, s = NULL
 ) |> step_impute_mean(p) |> step_unknown(w)))
+case("mutate with conversions", cook(y ~ a + b + k + f + day, \(r) r |> step_mutate(
+  two = 2, tag = "t", yes = TRUE, a = dplyr::coalesce(a, b, two), b = tidyr::replace_na(.data$b, 0) * yes,
+  mid = dplyr::between(a, 1, 3), f = ifelse(f == "if", tag, as.character(f)), n = as.numeric(as.character(factor(k))),
+  k = as.character(k), day = as.numeric(day - as.Date("2020-01-01")) / 100,
+  due = as.Date(ifelse(mid, "2020-3-1", "2021-10-02 12:00"))
+) |> step_date(due, features = "quarter") |> step_rm(tag, yes, due)))
 case("mutate_at", cook(y ~ k + l + s + count, \(r) r |> step_mutate_at(k, count, fn = factor) |>
   step_mutate_at(l, s, fn = as.factor) |> step_novel(k) |> step_dummy(k, l)))
 features <- c("year", "doy", "mday", "week", "decimal", "quarter", "semester", "dow", "month")

@@ -1,11 +1,10 @@
 """``trainControl``: how ``train`` resamples, summarises and selects."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from rnnport import checks
 from rnnport.arrays import Array
-from rnnport.caret.preprocessing import preprocessing_request
+from rnnport.caret.preprocessing import PreprocessingOptions
 from rnnport.caret.resampling import (
     LeaveOneOut,
     RowSets,
@@ -57,7 +56,7 @@ class TrainControl:
     classProbs: bool
     summaryFunction: SummaryFunction
     selectionFunction: str | SelectionFunction
-    preProcOptions: dict[str, Any]
+    preProcOptions: PreprocessingOptions
     sampling: str | None
     index: RowSets | Callable[[], RowSets] | None
     indexOut: RowSets | None
@@ -221,13 +220,14 @@ def _scheme(method: str) -> str:
     return choice(spellings.get(str(method).lower(), method), "method", SCHEMES)
 
 
-def _preprocessing_options(given: Mapping[str, object]) -> dict[str, object]:
-    allowed = list(inspect.signature(preprocessing_request).parameters)[1:]
+def _preprocessing_options(given: Mapping[str, object]) -> PreprocessingOptions:
+    """The names are checked here, and the values when the steps are known."""
+    allowed = list(PreprocessingOptions.__annotations__)
     # ICAcomp is among R's defaults, which scripts often write out.
     options = {name: value for name, value in given.items() if name != "ICAcomp"}
     for name in options:
         choice(name, "an item of preProcOptions", allowed)
-    return options
+    return cast(PreprocessingOptions, options)
 
 
 def training_rows(control: TrainControl, y: ArrayLike, rng: Stream) -> Mapping[str, Array]:

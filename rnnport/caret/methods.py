@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rnnport.arrays import Array
 from rnnport.caret.networks import AvNNetFit, PcaNNetFit, components, shares
@@ -36,7 +37,10 @@ SET_BY_TRAIN = {
 }
 
 type FinalModel = NnetFit | AvNNetFit | PcaNNetFit | NeuralnetFit
-type Arguments = Mapping[str, Any]  # a row of the grid, and the user's other arguments
+type FitOption = ArrayLike | Callable[..., ArrayLike] | Mapping[str, float] | None
+# A row of the grid, and the user's options. Their types go by their names, and differ from method
+# to method, so it is the fitting function that checks them.
+type Arguments = Mapping[str, Any]
 
 
 class FitSeconds(NamedTuple):
@@ -58,7 +62,7 @@ class Method(ABC):
         return [name for name in names if name not in SET_BY_TRAIN] + list(self.own_options)
 
     def default_grid(self, length: int) -> pd.DataFrame:
-        values: dict[str, Any] = {
+        values: dict[str, ArrayLike] = {
             "size": 2 * np.arange(length) + 1,
             "decay": [0.0, *(10.0**power for power in seq(-1, -4, length_out=length - 1).tolist())],
             "bag": [False],
@@ -66,7 +70,7 @@ class Method(ABC):
             "layer2": [0],
             "layer3": [0],
         }
-        return expand_grid(**{name: values[name] for name in self.parameters})
+        return expand_grid({name: values[name] for name in self.parameters})
 
     def random_grid(self, length: int, rng: Stream) -> pd.DataFrame:
         choices = {
@@ -174,6 +178,7 @@ class AvNNet(Method):
         bag = flag(settings.pop("bag"), "bag")
         repeats = whole_number(settings.pop("repeats", 5), "repeats")
         settings.pop("allowParallel", None)  # R's results do not depend on it
+        names = _input_names(rows)
         targets, levels = _least_squares_targets(rows)
         seeds = rng.sample(100_000, repeats).tolist()
         fits = []
@@ -183,7 +188,6 @@ class AvNNet(Method):
             rng.set_seed(seed)
             taken = rng.sample(len(targets), replace=True) - 1 if bag else slice(None)
             fits.append(nnet(rows.x[taken], targets[taken], rows.weights, **settings, rng=rng))
-        names = rows.encoding.columns[1:]
         return AvNNetFit(
             encoding=rows.encoding, names=names, lev=levels, model=fits, bag=bag, seeds=seeds
         )
@@ -206,7 +210,7 @@ class PcaNNet(Method):
     def fit(self, rows: PreparedRows, arguments: Arguments, rng: Stream) -> FinalModel:
         varies = np.ptp(rows.x, axis=0) > 0
         x = rows.x[:, varies]
-        names = np.array(rows.encoding.columns[1:], object)[varies].tolist()
+        names = np.array(_input_names(rows), object)[varies].tolist()
         if len(names) < 2:
             raise ValueError("pcaNNet needs two or more predictors that vary")
         pc, _ = estimate(pd.DataFrame(x, columns=names), preprocessing_request("pca", thresh=0.99))
@@ -249,6 +253,17 @@ class Neuralnet(Method):
 
 def _with_intercept(x: Array) -> Array:
     return np.column_stack([np.ones(len(x)), x])
+
+
+def _input_names(rows: PreparedRows) -> list[str]:
+    """avNNet and pcaNNet find their inputs by name, so no name may repeat."""
+    names = pd.Index(rows.encoding.columns[1:])
+    if names.has_duplicates:
+        raise ValueError(
+            f"a factor's name and level give the column {names[names.duplicated()][0]!r} twice, "
+            "and R would use the first for both; rename one of the two predictors"
+        )
+    return names.tolist()
 
 
 def _least_squares_targets(rows: PreparedRows) -> tuple[Array, list[str] | None]:

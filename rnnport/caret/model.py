@@ -110,7 +110,7 @@ class CaretModel:
             Its columns are found by name. By default, the training rows.
         type : {"raw", "prob"}
             Classes or numbers, or the probability of each class.
-        na_action : {"na.omit", "na.pass", "na.fail"}
+        na_action : {"na.omit", "na.exclude", "na.pass", "na.fail"}
             What a model fitted by a formula does with an incomplete row. As in R, the default
             drops it, even if the model could impute. "na.pass" keeps it, and so does a model
             fitted to x and y: it is imputed, or else its prediction is missing.
@@ -132,7 +132,7 @@ class CaretModel:
         {0: 'setosa', 2: 'virginica'}
         """
         type = choice(type, "type", ("raw", "prob"), partial=True)
-        na_action = choice(na_action, "na_action", ("na.omit", "na.pass", "na.fail"))
+        na_action = choice(na_action, "na_action", ("na.omit", "na.exclude", "na.pass", "na.fail"))
         if type == "prob" and self.levels is None:
             raise ValueError("this model predicts numbers, so it has no probabilities")
         if newdata is None and self.trainingData is None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.caret.preprocessor import PreProcessor, components_line, steps_of
@@ -14,7 +13,9 @@ from rnnport.prediction.protocol import Predictor
 from rnnport.r.formula import Encoding
 from rnnport.rmodels.nnet.fit import NnetFit
 from rnnport.rmodels.predictor import FormulaInputs, NetworkPredictor
+from rnnport.steps import run_steps
 from rnnport.steps.numeric import row_means, row_sums
+from rnnport.steps.table import from_matrix, to_matrix
 
 
 @np.errstate(invalid="ignore", divide="ignore")
@@ -37,11 +38,11 @@ class WrappedNnet(ABC):
 
     @cached_property
     def _positions(self) -> Array:
-        columns = pd.Index(self.encoding.columns[self.encoding.intercept :])
-        positions = columns.get_indexer(self.names)
-        if (positions < 0).any():
-            raise ValueError(f"the formula gives no column {self.names[positions.argmin()]!r}")
-        return positions
+        """As in R, a name that two columns have stands for the first."""
+        columns = self.encoding.columns[self.encoding.intercept :]
+        for name in set(self.names).difference(columns):
+            raise ValueError(f"the formula gives no column {name!r}")
+        return np.array([columns.index(name) for name in self.names], int)
 
     def scores(self, design: Array) -> Array:
         """As `outputs`, for rows that are already encoded.
@@ -166,7 +167,5 @@ class PcaNNetFit(WrappedNnet):
 
 
 def components(pc: PreProcessor, names: list[str], x: Array) -> Array:
-    frame = pd.DataFrame(x, columns=names, copy=False)
-    for step in steps_of(pc):
-        frame = step(frame)
-    return frame.to_numpy()
+    rotated = run_steps(steps_of(pc), from_matrix(names, x))
+    return to_matrix(rotated, rotated)

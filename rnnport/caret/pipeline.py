@@ -13,8 +13,7 @@ from rnnport.caret.preprocessor import PreProcessor, steps_of, transformed_colum
 from rnnport.r.formula import Encoding, Fault
 from rnnport.r.formula.measures import Measure
 from rnnport.steps import Step
-from rnnport.steps.columns import read_numbers
-from rnnport.steps.inputs import take_columns
+from rnnport.steps.inputs import read_numbers, take_columns
 from rnnport.steps.model_matrix import ModelMatrix
 from rnnport.steps.pipeline import StepPipeline
 

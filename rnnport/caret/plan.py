@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from rnnport.arrays import Array
 from rnnport.caret.balancing import warn_of_column_y
 from rnnport.caret.control import TrainControl, training_rows
 from rnnport.caret.jobs import FitJob, ResampleData
-from rnnport.caret.methods import METHODS, FitSeconds, Method
+from rnnport.caret.methods import METHODS, Arguments, FitSeconds, Method
 from rnnport.caret.preprocessing import PreprocessingRequest
 from rnnport.caret.resampling import HeldOut, read_row_sets
 from rnnport.caret.rows import LabelledRows
@@ -32,7 +31,7 @@ class TuningPlan:
     name: str  # of the method
     rows: LabelledRows
     request: PreprocessingRequest | None
-    options: Mapping[str, Any]  # for every fit
+    options: Arguments  # for every fit
     control: TrainControl
     grid: pd.DataFrame
     index: Mapping[str, Array]  # these two hold positions from 1
@@ -45,7 +44,7 @@ class TuningPlan:
         return METHODS[self.name]
 
     @property
-    def arguments(self) -> list[dict[str, Any]]:
+    def arguments(self) -> list[Arguments]:
         """For each row of the grid, all the arguments of its fits."""
         return [row | dict(self.options) for row in self.grid.to_dict("records")]
 
@@ -76,7 +75,7 @@ def make_plan(
     name: str,
     rows: LabelledRows,
     request: PreprocessingRequest | None,
-    options: Mapping[str, Any],
+    options: Arguments,
     control: TrainControl,
     tuneGrid: TableLike | None,
     tuneLength: int | None,
@@ -122,7 +121,7 @@ def make_plan(
     )
 
 
-def _check_options(name: str, options: Mapping[str, Any]) -> None:
+def _check_options(name: str, options: Arguments) -> None:
     method = METHODS[name]
     for option in options:
         if option in (*method.parameters, "hidden"):
@@ -140,7 +139,7 @@ def _check_options(name: str, options: Mapping[str, Any]) -> None:
 
 
 def _check_outcome(
-    name: str, rows: LabelledRows, control: TrainControl, options: Mapping[str, Any]
+    name: str, rows: LabelledRows, control: TrainControl, options: Arguments
 ) -> None:
     if rows.weights is not None and name == "neuralnet":
         raise ValueError("the method 'neuralnet' cannot use weights, and R ignores them")

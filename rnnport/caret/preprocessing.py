@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,8 @@ from rnnport.r.arithmetic import covariance, plain_mean, refined_mean
 from rnnport.r.formula.measures import measures_of
 from rnnport.r.formula.values import kind_of
 from rnnport.r.matrices import scale
-from rnnport.steps.columns import listed, read_numbers, without_columns
-from rnnport.steps.inputs import take_columns
+from rnnport.steps.columns import listed
+from rnnport.steps.inputs import read_numbers, take_columns
 
 FILTERS = ("zv", "nzv", "corr")
 CONFLICTS = (
@@ -145,6 +146,20 @@ class PreprocessingRequest:
     rangeBounds: tuple[float, float]
 
 
+class PreprocessingOptions(TypedDict, total=False):
+    """What ``trainControl`` passes on to `preProcess`."""
+
+    thresh: float
+    pcaComp: int | None
+    k: int
+    fudge: float
+    numUnique: int
+    freqCut: float
+    uniqueCut: float
+    cutoff: float
+    rangeBounds: ArrayLike
+
+
 def preprocessing_request(
     method: str | Sequence[str],
     *,
@@ -196,7 +211,7 @@ def estimate(frame: pd.DataFrame, request: PreprocessingRequest) -> tuple[PrePro
     columns = [name for name in numeric if name not in removed]
 
     method, remarks = _assign_columns(request.steps, columns, ignored)
-    is_complete = without_columns(frame, removed).notna().to_numpy().all(axis=1)
+    is_complete = frame.drop(columns=removed).notna().to_numpy().all(axis=1)
     fitted = PreProcessor(
         method=method | ({"remove": removed} if removed else {}),
         dim=(int(is_complete.sum()), len(columns + ignored)),
@@ -214,7 +229,8 @@ def estimate(frame: pd.DataFrame, request: PreprocessingRequest) -> tuple[PrePro
         if not fitted.method[name]:
             del fitted.method[name]
         elif name in ("BoxCox", "YeoJohnson", "center", "scale", "range"):
-            current = preprocessed(current, [step_of(fitted, name)])
+            step = step_of(fitted, name)
+            current = preprocessed(current, [step] if step.columns else [])
     return fitted, remarks
 
 

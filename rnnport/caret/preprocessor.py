@@ -12,9 +12,9 @@ from rnnport.r.arithmetic import quantiles, refined_mean, rounded
 from rnnport.r.formula.measures import Measure, conformed
 from rnnport.r.text import number_text
 from rnnport.rmodels.printing import formatted, vector_lines
-from rnnport.steps import Step
+from rnnport.steps import Step, run_steps
 from rnnport.steps.columns import DropColumns
-from rnnport.steps.inputs import check_kinds, take_columns, without_attrs
+from rnnport.steps.inputs import check_kinds, read_numbers, take_columns
 from rnnport.steps.neighbours import FillFromNeighbours
 from rnnport.steps.numeric import (
     BoxCox,
@@ -26,6 +26,7 @@ from rnnport.steps.numeric import (
     SpatialSign,
     YeoJohnson,
 )
+from rnnport.steps.table import from_matrix, to_matrix
 
 # R's words for each transformation, in the order in which they run.
 TRANSFORMATIONS = {
@@ -172,15 +173,21 @@ def transformed_columns(fitted: PreProcessor) -> list[str]:
 
 def preprocessed(frame: pd.DataFrame, steps: Sequence[Step]) -> pd.DataFrame:
     """The frame after the steps, with its columns in their first order and any new ones last."""
-    place = {name: position for position, name in enumerate(frame.columns.tolist())}
-    result = frame.copy(deep=False)
-    for step in steps:
-        result = step(result)
-    names = sorted(result.columns.tolist(), key=lambda name: place.get(name, len(place)))
-    result = take_columns(result, names)
-    if frame.attrs:  # R's notes, such as a duration's unit, still hold for untouched columns
-        changed = {name for step in steps for name in step.columns}
-        result.attrs = without_attrs(frame, [name for name in names if name not in changed]).attrs
+    if not steps:
+        return frame.copy(deep=False)
+    read = {name for step in steps if not isinstance(step, DropColumns) for name in step.columns}
+    inputs = [name for name in frame.columns.tolist() if name in read]
+    computed = run_steps(steps, from_matrix(inputs, read_numbers(frame, inputs)))
+    touched = {name for step in steps for name in step.columns} | computed.keys()
+    others = [name for name in frame.columns.tolist() if name not in touched]
+    values = to_matrix(computed, computed) if computed else None
+    result = pd.DataFrame(values, frame.index, list(computed), copy=False)
+    if not others:
+        return result
+    untouched = take_columns(frame, others)
+    names = [name for name in frame.columns.tolist() if name in computed or name not in touched]
+    result = pd.concat([untouched, result], axis=1)[list(dict.fromkeys([*names, *computed]))]
+    result.attrs = untouched.attrs  # R's notes, such as a duration's unit, still hold for these
     return result
 
 

@@ -9,7 +9,7 @@ lazy from matplotlib.figure import Figure
 
 from rnnport.caret import train_text
 from rnnport.caret.control import TrainControl
-from rnnport.caret.methods import METHODS
+from rnnport.caret.methods import METHODS, FitOption
 from rnnport.caret.model import CaretModel
 from rnnport.checks import choice
 lazy from rnnport.caret.tuning_curve import tuning_curve
@@ -61,7 +61,7 @@ class Train(CaretModel):
     maximize: bool
     perfNames: list[str]
     control: TrainControl
-    dots: dict[str, object]
+    dots: dict[str, FitOption]
     yLimits: tuple[float, float] | None
 
     @property

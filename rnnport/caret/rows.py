@@ -1,7 +1,6 @@
 """The rows that ``train`` is given: checked, split, and made ready for a network."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -18,12 +17,11 @@ from rnnport.caret.preprocessor import PreProcessor, preprocessed, steps_of
 from rnnport.checks import require_finite, vector
 from rnnport.frames import TableLike, as_frame, to_series
 from rnnport.r.factors import as_factor, as_vector
-from rnnport.r.formula import Encoding, model_frame
-from rnnport.r.formula.contrasts import Contrasts
+from rnnport.r.formula import Encoding, ModelFrame, model_frame
 from rnnport.r.formula.syntax import children, deparse, parse
 from rnnport.r.formula.values import WORDS, kind_of
 from rnnport.r.random import Stream
-from rnnport.rmodels.training_data import one_for_each, weighted_frame
+from rnnport.rmodels.training_data import one_for_each
 from rnnport.steps import Step
 from rnnport.steps.inputs import take_columns
 
@@ -56,21 +54,9 @@ class LabelledRows:
 
 
 def rows_of_formula(
-    formula: str,
-    data: TableLike,
-    weights: str | ArrayLike | None,
-    subset: ArrayLike | None,
-    na_action: str,
-    contrasts: Mapping[str, Contrasts] | None,
-) -> tuple[LabelledRows, Encoding, pd.DataFrame]:
-    """The model matrix as the predictors, its encoding, and R's ``trainingData``."""
-    table = as_frame(data)
-    try:
-        frame, cases = weighted_frame(formula, table, weights, subset, na_action, contrasts)
-    except ValueError as error:
-        if na_action == "na.fail" and "missing value" in str(error):
-            error.add_note("Give na_action='na.omit' to drop such rows, or 'na.pass' to impute.")
-        raise
+    table: pd.DataFrame, frame: ModelFrame, cases: Array | None
+) -> tuple[LabelledRows, pd.DataFrame]:
+    """The model matrix of `table` as the predictors, and R's ``trainingData``."""
     if frame.offset is not None:
         raise ValueError("caret would ignore the formula's offset(); leave it out")
     encoding = frame.encoding
@@ -79,7 +65,7 @@ def rows_of_formula(
         warnings.warn(
             f"R's train drops the column {name!r}, because of its name. Here it is kept; rename "
             "it in R to get the same numbers",
-            stacklevel=4,
+            stacklevel=3,
         )
     x = pd.DataFrame(frame.x[:, encoding.intercept :], table.index[frame.rows], names)
     if cases is not None:
@@ -90,7 +76,7 @@ def rows_of_formula(
     responses = formula_columns(deparse(left, exact=True), table)
     original = table[[*responses[:1], *predictors]]
     original = original.set_axis([*([OUTCOME] if responses else []), *predictors], axis=1)
-    return _checked(x, frame.response, cases), encoding, original
+    return _checked(x, frame.response, cases), original
 
 
 def rows_of_table(

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from rnnport.arrays import Array
 from rnnport.caret import selection, tables
 from rnnport.caret.control import TrainControl, prediction_bounds, trainControl
 from rnnport.caret.evaluation import Evaluation, evaluate, metric_names
-from rnnport.caret.methods import METHODS, FinalModel
+from rnnport.caret.methods import METHODS, FinalModel, FitOption
 from rnnport.caret.plan import TuningPlan, make_plan
 from rnnport.caret.preprocessing import preprocessing_request
 from rnnport.caret.preprocessor import PreProcessor
@@ -21,11 +20,12 @@ from rnnport.caret.result import Train
 from rnnport.caret.rows import LabelledRows, prepare, rows_of_formula, rows_of_table
 from rnnport.caret.train_text import final_fit_line
 from rnnport.checks import choice, flag, whole_number
-from rnnport.frames import TableLike
+from rnnport.frames import TableLike, as_frame
 from rnnport.r.formula import Encoding
 from rnnport.r.formula.contrasts import Contrasts
 from rnnport.r.formula.measures import measures_of
 from rnnport.r.random import SHARED, Stream
+from rnnport.rmodels.training_data import weighted_frame
 
 SMALLER_IS_BETTER = ("RMSE", "MAE", "logLoss")
 
@@ -48,7 +48,7 @@ def train(
     na_action: str = "na.fail",
     contrasts: Mapping[str, Contrasts] | None = None,
     rng: Stream = SHARED,
-    **options: Any,
+    **options: FitOption,
 ) -> Train:
     """Tune a network by resampling, as ``train(formula, data, ...)`` or ``train(x, y, ...)``.
 
@@ -88,7 +88,7 @@ def train(
         The formula and its data, by R's names.
     subset : vector, optional
         With a formula, the rows to use, as a mask or as positions from 1.
-    na_action : {"na.fail", "na.omit", "na.pass"}
+    na_action : {"na.fail", "na.omit", "na.exclude", "na.pass"}
         With a formula, whether an incomplete row is an error, is dropped or is kept. Imputing
         needs "na.pass".
     contrasts : dict, optional
@@ -128,9 +128,12 @@ def train(
         data, y = y, None  # type: ignore[assignment]
     encoding: Encoding | None = None
     if form is not None and data is not None and x is None and y is None:
-        rows, encoding, original = rows_of_formula(
-            form, data, weights, subset, na_action, contrasts
-        )
+        if na_action == "na.exclude":  # it differs only in the residuals, which are not kept
+            na_action = "na.omit"
+        table = as_frame(data)
+        frame, cases = weighted_frame(form, table, weights, subset, na_action, contrasts)
+        rows, original = rows_of_formula(table, frame, cases)
+        encoding = frame.encoding
         if request and "YeoJohnson" in request.steps and not control.sampling:
             _warn_that_r_skips_yeo_johnson()
     elif x is None or y is None or data is not None or isinstance(x, str):

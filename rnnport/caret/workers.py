@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TypedDict
 
 lazy import joblib
 lazy from threadpoolctl import threadpool_limits
@@ -16,12 +16,20 @@ PROCESS_START_SECONDS = 1.5
 THREAD_START_SECONDS = 0.05
 
 
+class WorkerSettings(TypedDict, total=False):
+    """Arguments for ``joblib.parallel_config``."""
+
+    backend: str
+    n_jobs: int
+    prefer: str
+
+
 @contextmanager
 def results_in_order[T](
     jobs: Iterable[Callable[[], T]], total: FitSeconds, allow_parallel: bool
 ) -> Iterator[Iterator[T]]:
     """Jobs are taken only as workers need them. Leaving the block early abandons the rest."""
-    settings = _settings(total) if allow_parallel else {"backend": "sequential"}
+    settings = _settings(total) if allow_parallel else WorkerSettings(backend="sequential")
     # One BLAS thread in every kind of worker: no crowding, and the same sums.
     with threadpool_limits(1, "blas"):
         with joblib.parallel_config(**settings):  # Parallel alone does not know Dask's name
@@ -34,8 +42,8 @@ def results_in_order[T](
                 results.close()
 
 
-def _settings(total: FitSeconds) -> dict[str, Any]:
-    """Arguments for ``joblib.parallel_config``. What the user configured comes first."""
+def _settings(total: FitSeconds) -> WorkerSettings:
+    """What the user configured comes first."""
     _, configured_jobs = joblib.parallel.get_active_backend()
     if configured_jobs is not None:
         return {}

@@ -61,6 +61,8 @@ def read_model(path: PathOrFile, name: str | None = None, *, encoding: str | Non
 
     Examples
     --------
+    The file is in a clone of the project. Any that R's ``saveRDS`` wrote is opened so.
+
     >>> from rnnport import r
     >>> model = read_model("fixtures/iris-workflow.rds")
     >>> model.predict(r.data("iris").loc[[1, 51]])[".pred_class"].tolist()

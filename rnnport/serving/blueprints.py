@@ -101,4 +101,4 @@ def _by_formula(
         passed = [name for name, kind in conversion.kinds.items() if kind in ("factor", "text")]
     encoding = batch_encoding(terms, sample, factors, indicators == "one_hot", needed, passed)
     step = ModelMatrix(encoding, passed)
-    return Preparation(conversion, levels, step(sample), [step])
+    return Preparation(conversion, levels, prototypes.applied(step, sample), [step])

@@ -18,9 +18,27 @@ def in_base_r(node: Node, factors: Mapping[str, LevelSet]) -> Node:
         case Call("if_else" | "dplyr::if_else", given):
             arguments = MatchedCall("if_else", "condition true false", given)
             return call("ifelse", arguments["condition"], arguments["true"], arguments["false"])
+        case Call("$", (Name(".data"), Name() as column)):
+            return column
+        case Call("between" | "dplyr::between", given):
+            arguments = MatchedCall("between", "x left right", given)
+            x = arguments["x"]
+            return call("&", call(">=", x, arguments["left"]), call("<=", x, arguments["right"]))
+        case Call("replace_na" | "tidyr::replace_na", given):
+            arguments = MatchedCall("replace_na", "data replace", given)
+            return _first_present(arguments["data"], arguments["replace"])
+        case Call("coalesce" | "dplyr::coalesce", (_, *_) as given):
+            return _first_present(*given)
         case Call("case_when" | "dplyr::case_when", given):
             return _case_when(given)
     return node
+
+
+def _first_present(*values: Node) -> Node:
+    *earlier, result = values
+    for value in reversed(earlier):
+        result = call("ifelse", call("is.na", value), result, value)
+    return result
 
 
 def _case_when(cases: tuple[Node, ...]) -> Node:

@@ -5,8 +5,10 @@ from datetime import tzinfo
 import pandas as pd
 
 from rnnport.serving.parts import SavedPart
+from rnnport.steps import Step, run_steps
 from rnnport.steps.conversion import ConvertTypes
 from rnnport.steps.labels import LevelSet
+from rnnport.steps.table import to_columns, to_frame
 
 KIND_OF_CLASS = {"factor": "factor", "Date": "date", "POSIXct": "time", "difftime": "duration"}
 KIND_OF_TYPE = {"double": "number", "integer": "number", "logical": "logical", "character": "text"}
@@ -61,4 +63,9 @@ def sample_row(step: ConvertTypes, levels: dict[str, LevelSet]) -> pd.DataFrame:
     row = {}
     for name, kind in step.kinds.items():
         row[name] = [*levels[name].levels, None][0] if name in levels else SAMPLES[kind]
-    return step(pd.DataFrame([row]))
+    return applied(step, pd.DataFrame([row]))
+
+
+def applied(step: Step, sample: pd.DataFrame) -> pd.DataFrame:
+    """The made-up row after a step."""
+    return to_frame(run_steps([step], to_columns(sample, sample.columns.tolist())), sample.index)

@@ -9,6 +9,7 @@ from rnnport.r.formula.syntax import Call, descendants, names_in, parse
 from rnnport.serving.batch_terms import batch_encoding
 from rnnport.serving.dplyr import in_base_r
 from rnnport.serving.parts import SavedPart
+from rnnport.serving.prototypes import applied
 from rnnport.serving.recipe_steps import READERS
 from rnnport.steps import Step
 from rnnport.steps.columns import DropColumns
@@ -44,7 +45,7 @@ class RecipeReader:
                 continue
             try:
                 for step in self._read(saved):
-                    if step.columns:
+                    if step.columns or isinstance(step, Mutate):
                         self._try_out(step)
                         steps.append(step)
             except ValueError as error:
@@ -67,7 +68,7 @@ class RecipeReader:
             self.unfixed -= set(step.columns)
         if isinstance(step, Mutate):
             self._note_levels(step)
-        self.sample = step(self.sample)
+        self.sample = applied(step, self.sample)
 
     def _require(self, columns: Sequence[str]) -> None:
         for name in columns:
@@ -81,7 +82,7 @@ class RecipeReader:
 
     def _note_levels(self, step: Mutate) -> None:
         """Levels that are there without any row depend on no batch."""
-        dtype = step(self.sample.iloc[:0])[step.name].dtype
+        dtype = applied(step, self.sample.iloc[:0])[step.name].dtype
         # The evaluator leaves the order of the levels to the model, where relevel would change it.
         functions = {
             part.function for part in descendants(step.expression) if isinstance(part, Call)
@@ -110,8 +111,6 @@ class RecipeReader:
                 continue
             expression = in_base_r(parse(code), self._fixed_levels())
             read = [x for x in names_in(expression) if x in self.sample or x not in BUILT_IN]
-            if not read:
-                raise ValueError(f"{name} = {code:.80} uses no column")
             yield Mutate(name, expression, list(dict.fromkeys(read)), code)
 
     def _interact(self, saved: SavedPart) -> Iterator[Step]:

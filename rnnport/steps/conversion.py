@@ -18,7 +18,6 @@ from rnnport.steps.labels import LevelSet
 from rnnport.steps.table import (
     Column,
     Columns,
-    ColumnStep,
     LabelColumn,
     labels_of,
     numbers_of,
@@ -27,7 +26,7 @@ from rnnport.steps.table import (
 
 
 @dataclass(frozen=True, eq=False)
-class ConvertTypes(ColumnStep):
+class ConvertTypes:
     """Numbers and logicals may stand for each other, as may dates and date-times."""
 
     kinds: Mapping[str, str]
@@ -39,7 +38,7 @@ class ConvertTypes(ColumnStep):
     def columns(self) -> Sequence[str]:
         return list(self.kinds)
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         return {name: self._converted(name, columns[name]) for name in self.kinds}
 
     def _converted(self, name: str, column: Column) -> Column:

@@ -9,7 +9,7 @@ import pandas as pd
 from rnnport.r.formula.variables import MISSING
 from rnnport.steps.columns import listed
 from rnnport.steps.labels import LevelSet
-from rnnport.steps.table import Column, Columns, ColumnStep, LabelColumn
+from rnnport.steps.table import Column, Columns, LabelColumn
 
 
 def _decimal_year(dates: pd.DatetimeIndex) -> pd.Index:
@@ -35,14 +35,14 @@ FEATURES: dict[str, Callable[[pd.DatetimeIndex], pd.Index]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class DateFeatures(ColumnStep):
+class DateFeatures:
     """Add ``x_year`` and so on for each column x. A feature that has `labels` is a factor."""
 
     columns: Sequence[str]
     features: Sequence[str]
     labels: Mapping[str, LevelSet]
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         added = dict(columns)
         for name in self.columns:
             dates = pd.DatetimeIndex(columns[name])

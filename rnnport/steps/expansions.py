@@ -10,7 +10,7 @@ from rnnport.arrays import Array
 from rnnport.r.formula import polynomials
 from rnnport.steps.columns import listed
 from rnnport.steps.labels import LevelSet
-from rnnport.steps.table import Column, Columns, ColumnStep, numbers_of
+from rnnport.steps.table import Column, Columns, from_matrix, numbers_of
 
 
 class Expansion(NamedTuple):
@@ -20,7 +20,7 @@ class Expansion(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Expand(ColumnStep):
+class Expand:
     """Add each expansion's columns. The columns that they come from stay."""
 
     expansions: Sequence[Expansion]
@@ -30,10 +30,10 @@ class Expand(ColumnStep):
     def columns(self) -> list[str]:
         return [expansion.column for expansion in self.expansions]
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         expanded = dict(columns)
         for column, names, compute in self.expansions:
-            expanded.update(zip(names, compute(columns[column]).T, strict=True))
+            expanded |= from_matrix(names, compute(columns[column]))
         return expanded
 
     def sources(self, name: str) -> Sequence[str]:

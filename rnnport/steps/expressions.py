@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rnnport.r.formula import Encoding
-from rnnport.r.formula.expressions import computed
 from rnnport.r.formula.syntax import Node
 from rnnport.steps.columns import listed
+from rnnport.steps.evaluation import ColumnEvaluator
 from rnnport.steps.model_matrix import design, inputs_behind
-from rnnport.steps.table import Columns, ColumnStep, column_of, some, to_frame
+from rnnport.steps.table import Columns, some
 
 
 @dataclass(frozen=True, eq=False)
-class Mutate(ColumnStep):
+class Mutate:
     """Set the column `name` to the value of an expression."""
 
     name: str
@@ -21,9 +21,10 @@ class Mutate(ColumnStep):
     columns: Sequence[str]
     code: str  # as its author wrote it
 
-    def apply(self, columns: Columns) -> Columns:
-        value = computed(self.expression, to_frame(some(columns, self.columns)))
-        return columns | {self.name: column_of(value)}
+    def __call__(self, columns: Columns) -> Columns:
+        evaluator = ColumnEvaluator(some(columns, self.columns))
+        n_rows = max(map(len, columns.values()), default=0)
+        return columns | {self.name: evaluator.column(self.expression, n_rows)}
 
     def sources(self, name: str) -> Sequence[str]:
         return self.columns if name == self.name else [name]
@@ -40,7 +41,7 @@ class Products(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Interact(ColumnStep):
+class Interact:
     """Add the products of columns."""
 
     products: Sequence[Products]
@@ -49,7 +50,7 @@ class Interact(ColumnStep):
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for each in self.products for name in each.encoding.inputs))
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         added = dict(columns)
         for encoding, positions in self.products:
             matrix = design(encoding, columns)

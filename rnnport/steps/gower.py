@@ -11,7 +11,7 @@ from rnnport.r.formula.variables import MISSING
 from rnnport.r.random.stream import Stream
 from rnnport.steps.columns import listed
 from rnnport.steps.labels import LevelSet, with_labels
-from rnnport.steps.table import Column, Columns, ColumnStep, LabelColumn, missing_rows, numbers_of
+from rnnport.steps.table import Column, Columns, LabelColumn, missing_rows, numbers_of
 
 BLOCK_CELLS = 2**15  # of distances at a time, which then stay in the processor's cache
 
@@ -45,7 +45,7 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class FillFromDonors(ColumnStep):
+class FillFromDonors:
     """As in R, a number's range is taken over the recipients too, so rows affect each other."""
 
     training: Columns
@@ -59,7 +59,7 @@ class FillFromDonors(ColumnStep):
         names = (name for each in self.imputations for name in (each.target, *each.predictors))
         return list(dict.fromkeys(names))
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         filled = dict(columns)
         for target, predictors in self.imputations:
             lacks_target = missing_rows(columns[target])

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import pandas as pd
 
+from rnnport.arrays import Array
 from rnnport.r.formula.values import kind_of
 from rnnport.r.text import suggestion
 
@@ -25,6 +27,11 @@ def take_columns(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     if frame.columns.tolist() == list(names):
         return frame
     return frame[column_labels(frame, names)].set_axis(list(names), axis=1)
+
+
+def read_numbers(frame: pd.DataFrame, names: Collection[str]) -> Array:
+    """(rows, names) of doubles, with NaN where missing. It may be a view, so never change it."""
+    return take_columns(frame, names).to_numpy(float, na_value=np.nan)
 
 
 def without_attrs(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from rnnport.arrays import Array
 from rnnport.r.formula.variables import MISSING, UNSEEN
 from rnnport.r.text import number_text
 from rnnport.steps.columns import listed
-from rnnport.steps.table import Column, Columns, ColumnStep, LabelColumn, labels_of, missing_rows
+from rnnport.steps.table import Column, Columns, LabelColumn, labels_of, missing_rows
 
 ROUND_NUMBER = re.compile(r"-?(\d{1,10}0000|\d(\.\d+)?e\+0\d)")
 
@@ -60,7 +60,7 @@ def with_labels(column: Column, rows: Array, labels: Sequence[str]) -> LabelColu
 
 
 @dataclass(frozen=True, eq=False)
-class Relabel(ColumnStep):
+class Relabel:
     """Make each column a factor with fixed levels."""
 
     level_sets: Mapping[str, LevelSet]
@@ -70,7 +70,7 @@ class Relabel(ColumnStep):
     def columns(self) -> list[str]:
         return list(self.level_sets)
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         return columns | {name: to.factor(columns[name]) for name, to in self.level_sets.items()}
 
     def __str__(self) -> str:
@@ -78,7 +78,7 @@ class Relabel(ColumnStep):
 
 
 @dataclass(frozen=True, eq=False)
-class FillLabels(ColumnStep):
+class FillLabels:
     """Fill each column's missing labels with one, such as the commonest in training."""
 
     labels: Mapping[str, str]
@@ -87,7 +87,7 @@ class FillLabels(ColumnStep):
     def columns(self) -> list[str]:
         return list(self.labels)
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         filled = dict(columns)
         for name, label in self.labels.items():
             rows = np.flatnonzero(missing_rows(columns[name]))
@@ -116,7 +116,7 @@ class LabelTable:
 
 
 @dataclass(frozen=True, eq=False)
-class LookUp(ColumnStep):
+class LookUp:
     """Replace each column's labels by numbers."""
 
     tables: Mapping[str, LabelTable]
@@ -125,7 +125,7 @@ class LookUp(ColumnStep):
     def columns(self) -> list[str]:
         return list(self.tables)
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         return columns | {name: table.look_up(columns[name]) for name, table in self.tables.items()}
 
     def __str__(self) -> str:

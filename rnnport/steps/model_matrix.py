@@ -8,14 +8,15 @@ import numpy as np
 from rnnport.arrays import Array
 from rnnport.r.factors import recoded
 from rnnport.r.formula import BUILT_IN, Encoding
-from rnnport.r.formula.syntax import Name
+from rnnport.r.formula.syntax import Name, names_in
 from rnnport.r.formula.variables import UNSEEN, Variable
 from rnnport.steps.columns import listed
-from rnnport.steps.table import Columns, ColumnStep, LabelColumn, some, to_frame
+from rnnport.steps.evaluation import ColumnEvaluator
+from rnnport.steps.table import Column, Columns, LabelColumn, from_matrix, some, to_frame
 
 
 @dataclass(frozen=True, eq=False)
-class ModelMatrix(ColumnStep):
+class ModelMatrix:
     """Gives the matrix's columns alone, without the intercept. An unseen level gives NaN."""
 
     encoding: Encoding
@@ -29,9 +30,9 @@ class ModelMatrix(ColumnStep):
     def names(self) -> list[str]:
         return self.encoding.columns[self.encoding.intercept :]
 
-    def apply(self, columns: Columns) -> Columns:
+    def __call__(self, columns: Columns) -> Columns:
         matrix = design(self.encoding, columns)[:, self.encoding.intercept :]
-        return dict(zip(self.names, matrix.T, strict=True)) | some(columns, self.passed)
+        return from_matrix(self.names, matrix) | some(columns, self.passed)
 
     def sources(self, name: str) -> Sequence[str]:
         if name in self.passed:
@@ -52,10 +53,13 @@ def design(encoding: Encoding, columns: Columns) -> Array:
 
 
 def direct_design(encoding: Encoding, columns: Columns) -> Array | None:
-    """The same without a DataFrame, or None if there is anything to compute, convert or refuse."""
+    """The same without a DataFrame, or None if there is anything to convert or refuse."""
     values = []
     for variable in encoding.variables:
-        value = _plain_values(variable, columns)
+        if isinstance(variable.node, Name):
+            value = _plain_values(variable, columns.get(variable.node.text))
+        else:
+            value = _computed_values(variable, encoding, columns)
         if value is None:
             return None
         values.append(value)
@@ -65,8 +69,18 @@ def direct_design(encoding: Encoding, columns: Columns) -> Array | None:
     return None if np.isinf(matrix).any() else matrix
 
 
-def _plain_values(variable: Variable, columns: Columns) -> Array | None:
-    column = columns.get(variable.node.text) if isinstance(variable.node, Name) else None
+def _computed_values(variable: Variable, encoding: Encoding, columns: Columns) -> Array | None:
+    read = set(names_in(variable.node))
+    for name in read:
+        column = columns.get(name)
+        holds_numbers = isinstance(column, np.ndarray) and column.dtype != bool
+        if not (holds_numbers and encoding.inputs.get(name) == "number" and encoding.like_r):
+            return None
+    values = variable.read(ColumnEvaluator(some(columns, read)).evaluate(variable.node))
+    return values if variable.is_usable(values) else None
+
+
+def _plain_values(variable: Variable, column: Column | None) -> Array | None:
     if isinstance(column, LabelColumn) and variable.levels and variable.kind != "logical":
         codes = recoded(column.codes, column.levels, variable.levels, UNSEEN)
         return None if (codes == UNSEEN).any() else codes

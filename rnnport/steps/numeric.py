@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
 from rnnport.arrays import Array
 from rnnport.r.arithmetic import c_library
-from rnnport.steps.columns import listed, read_numbers, with_numbers, without_columns
+from rnnport.steps.columns import listed
+from rnnport.steps.table import Columns, from_matrix, to_matrix, without
 
 # Nearer to 0 than this, a power transformation is its limit, the logarithm.
 NEGLIGIBLE_POWER = 0.001
@@ -39,12 +39,8 @@ class NumericStep:
     def compute(self, x: Array) -> Array:
         raise NotImplementedError
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if not self.columns:
-            return frame
-        with np.errstate(all="ignore"):  # as in R, a value out of range becomes NaN or infinite
-            values = self.compute(read_numbers(frame, self.columns))
-        return with_numbers(frame, self.columns, values)
+    def __call__(self, columns: Columns) -> Columns:
+        return columns | from_matrix(self.columns, self.compute(to_matrix(columns, self.columns)))
 
     def __str__(self) -> str:
         return f"{self.verb} {listed(self.columns)}"
@@ -159,11 +155,10 @@ class Rotate:
         # Column by column, as R holds matrices, so that the same BLAS gives the same bits.
         return (np.ascontiguousarray(self.rotation.T) @ np.ascontiguousarray(standardised.T)).T
 
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        with np.errstate(all="ignore"):
-            components = self.compute(read_numbers(frame, self.columns))
-        others = frame if self.keep_inputs else without_columns(frame, self.columns)
-        return with_numbers(others, self.names, components)
+    def __call__(self, columns: Columns) -> Columns:
+        components = self.compute(to_matrix(columns, self.columns))
+        others = columns if self.keep_inputs else without(columns, self.columns)
+        return others | from_matrix(self.names, components)
 
     def __str__(self) -> str:
         return f"take {len(self.names)} principal components of {listed(self.columns)}"

@@ -9,10 +9,9 @@ from rnnport.arrays import Array
 from rnnport.prediction.protocol import Predictor
 from rnnport.r.formula import Fault
 from rnnport.r.formula.measures import Measure, conformed
-from rnnport.steps import Step
+from rnnport.steps import Step, run_steps
 from rnnport.steps.columns import listed
 from rnnport.steps.inputs import check_kinds, take_columns
-from rnnport.steps.running import run_steps
 from rnnport.steps.table import Columns, to_columns, to_frame
 from rnnport.steps.tracing import traced
 

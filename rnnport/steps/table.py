@@ -1,10 +1,9 @@
-"""A table as a dict of arrays, which is how rows pass from step to step in a pipeline.
+"""A table as a dict of arrays, which is how rows pass from step to step.
 
 pandas takes about a tenth of a millisecond for any call. With a DataFrame between the steps, a
 workflow's prediction for one row takes about ten times as long.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -37,18 +36,6 @@ class LabelColumn:
 # An array holds numbers, or logicals without gaps. A Series holds whatever else a frame may.
 type Column = Array | LabelColumn | pd.Series
 type Columns = dict[str, Column]
-
-
-class ColumnStep(ABC):
-    """A step that works on `Columns`, and so on a frame too."""
-
-    @abstractmethod
-    def apply(self, columns: Columns) -> Columns:
-        """A new dict. Neither `columns` nor any of its arrays is changed."""
-
-    def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
-        with np.errstate(all="ignore"):
-            return to_frame(self.apply(to_columns(frame, frame.columns.tolist())), frame.index)
 
 
 def to_columns(frame: pd.DataFrame, names: Collection[str]) -> Columns:
@@ -87,6 +74,24 @@ def _values(column: Column) -> Array | ExtensionArray:
 
 def some(columns: Columns, names: Collection[str]) -> Columns:
     return {name: columns[name] for name in names}
+
+
+def without(columns: Columns, names: Collection[str]) -> Columns:
+    unwanted = set(names)
+    return {name: column for name, column in columns.items() if name not in unwanted}
+
+
+def from_matrix(names: Sequence[str], matrix: Array) -> Columns:
+    """As in R, a name that two columns have stands for the first."""
+    columns: Columns = {}
+    for name, column in zip(names, matrix.T, strict=True):
+        columns.setdefault(name, column)
+    return columns
+
+
+def to_matrix(columns: Columns, names: Collection[str]) -> Array:
+    """(rows, names) of doubles, with NaN where missing."""
+    return np.array([numbers_of(columns[name]) for name in names]).T
 
 
 def numbers_of(column: Column) -> Array:

@@ -84,9 +84,8 @@ def _in_cells(name: str, column: Column, rows: Array) -> Iterator[Fault]:
 def _in_step(step: Step, sources: Columns, result: Column, rows: Array) -> Iterator[Fault]:
     """The faults of rows in which the step had usable values, and gave none."""
     names = ", ".join(map(repr, sources))
-    source, *others = sources.values()
-    if not others and (_holds_labels(source) or _holds_labels(result)):
-        labels = labels_of(source)
+    if len(sources) == 1 and any(map(_holds_labels, [*sources.values(), result])):
+        labels = labels_of(*sources.values())
         for row, code in zip(rows.tolist(), labels.codes[rows], strict=True):
             cause = f"the level {labels.levels[code]!r} was not seen in training"
             yield Fault(row, names, cause, "unseen")

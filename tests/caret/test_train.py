@@ -111,6 +111,7 @@ CALLS = {
         {**FOLDS, "sampling": "down"},
         {"na_action": "na.omit", "subset": list(range(10, 140)), "tuneLength": 1},
     ),
+    "excluded": TrainCall("gappy_iris", ALL, "multinom", ONCE, {"na_action": "na.exclude"}),
     "gaps, x and y": TrainCall("gappy", None, "nnet", {**FOLDS, **ROC}, SCALED),
     "some fits fail": TrainCall(
         "iris",

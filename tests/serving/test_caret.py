@@ -81,10 +81,22 @@ def test_each_method_and_step(saved, table, data, method, steps):
     assert_predicts_as_r(*saved(table, data, method, steps))
 
 
-def test_neuralnet(saved, r_has):
-    # Where R lacks the package, the summary of the tests says so.
-    for data in (FORMULA, X_AND_Y) if r_has("neuralnet") else ():
-        assert_predicts_as_r(*saved("boston", data, "neuralnet", 'c("knnImpute", "pca")'))
+@pytest.mark.parametrize("data", [FORMULA, X_AND_Y])
+def test_neuralnet(saved, r_has, data):
+    if not r_has("neuralnet"):
+        pytest.skip("this R lacks the package neuralnet")
+    assert_predicts_as_r(*saved("boston", data, "neuralnet", 'c("knnImpute", "pca")'))
+
+
+@pytest.mark.parametrize("method", ["avNNet", "pcaNNet"])
+def test_a_factors_column_with_another_predictors_name(saved, method):
+    """As in mlbench's Ionosphere, where the level 1 of V1 meets V11."""
+    setup = 'names(d)[names(d) == "ftv"] <- "raceother"'
+    model, theirs = saved("births", X_AND_Y, method, '"medianImpute"', setup)
+    assert_predicts_as_r(model, theirs)
+    rows = model.trainingData
+    with pytest.raises(ValueError, match="the column 'raceother' twice"):
+        caret.train(rows.drop(columns=".outcome"), rows[".outcome"], method, tuneLength=1)
 
 
 @pytest.mark.parametrize("bounds", ["c(15, NA)", "c(TRUE, TRUE)"])

@@ -4,7 +4,7 @@ import io
 import pickle
 import subprocess
 import sys
-from functools import cache, reduce
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +47,7 @@ def described(factor):
 @pytest.mark.parametrize("name", RECORDED["cases"])
 def test_predictions_are_rs(made, name):
     case = made["cases"][name]
-    model = read_model(io.BytesIO(case["file"]))
+    model = opened(case["file"])
     new = made["new"].loc[case["rows"]]
     for type, theirs in case["answers"].items():
         r.set_seed(1)
@@ -68,8 +68,12 @@ def test_what_cannot_be_reproduced_is_named(made, cause):
 
 
 @cache
+def opened(content):
+    return read_model(io.BytesIO(content))
+
+
 def recorded(name):
-    return read_model(io.BytesIO(RECORDED["cases"][name]["file"]))
+    return opened(RECORDED["cases"][name]["file"])
 
 
 @pytest.mark.parametrize("name", RECORDED["cases"])
@@ -83,11 +87,12 @@ def test_each_row_without_an_answer_has_a_cause_in_its_own_columns(name):
 
 
 @pytest.mark.parametrize("name", RECORDED["cases"])
-def test_steps_on_arrays_give_what_they_give_frame_by_frame(name):
-    pipeline = recorded(name).predictor()
-    frame = reduce(lambda frame, step: step(frame), pipeline.steps, NEW[list(pipeline.kinds)])
-    # A matrix product rounds by the layout of its matrices.
-    np.testing.assert_allclose(pipeline.outputs(NEW), pipeline.network.outputs(frame), rtol=1e-14)
+def test_the_predictor_gives_what_predict_gives(name):
+    """They reach the network by different ways: through a DataFrame, and without one."""
+    model = recorded(name)
+    rows = NEW.tail(11)
+    theirs = model.predict(rows, "prob" if model.predictor().classes else "numeric")
+    np.testing.assert_allclose(model.predictor().outputs(rows), theirs, rtol=1e-14)
 
 
 @pytest.mark.parametrize(
@@ -187,6 +192,14 @@ def test_every_kind_of_table(convert):
         np.testing.assert_allclose(
             model.predict(convert(rows.drop(index=10)), type), expected, 1e-12
         )
+
+
+@pytest.mark.parametrize("name", ["mutate", "mutate with dplyr", "mutate with conversions"])
+def test_a_row_alone_gets_its_answer_in_the_batch(name):
+    """The type of an expression, such as ifelse, can depend on the rows."""
+    model = recorded(name)
+    alone = pd.concat([model.predict(NEW.iloc[[row]]) for row in range(13)])
+    np.testing.assert_allclose(alone, model.predict(NEW.head(13)), rtol=1e-14)
 
 
 def test_one_rows_series():

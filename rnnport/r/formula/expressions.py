@@ -1,4 +1,4 @@
-"""Expressions that stand outside a formula: a recipe's new column, or a network's activation."""
+"""Expressions that stand outside a formula, such as a network's activation."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,7 @@ from rnnport.r.formula.evaluation import Evaluator
 from rnnport.r.formula.functions import listed_name
 from rnnport.r.formula.matching import BUILT_IN, Unsupported
 from rnnport.r.formula.operators import ARITHMETIC, COMPARISONS
-from rnnport.r.formula.syntax import Call, Node, children, deparse, names_in
-from rnnport.r.formula.values import TIMES
-from rnnport.r.times import durations, instants, time_zone
+from rnnport.r.formula.syntax import Call, Node, children, names_in
 
 # The operators, and the calls that only write out a constant.
 _NOT_FUNCTIONS = {*ARITHMETIC, *COMPARISONS, *"(=!&|:", "c", "seq", "numeric", "list"}
@@ -24,24 +22,6 @@ def require_supported(node: Node) -> None:
         listed_name(node.function)
     for child in children(node):
         require_supported(child)
-
-
-def computed(node: Node, frame: pd.DataFrame) -> pd.Series:
-    """The expression's value in each row. What would depend on the other rows is `Unsupported`.
-
-    >>> from rnnport.r.formula.syntax import parse
-    >>> computed(parse("x / 2 > 1"), pd.DataFrame({"x": [1, 4]})).tolist()
-    [False, True]
-    """
-    value = Evaluator(frame, like_r=True, kinds={}).evaluate(node)
-    if value.is_matrix:
-        raise Unsupported(f"{deparse(node):.80} gives several columns")
-    if value.column is not None or value.kind not in TIMES:
-        return value.series().set_axis(frame.index)
-    if value.kind == "duration":
-        return pd.Series(durations(value.numbers, value.unit or "secs"), frame.index)
-    zone = time_zone("UTC") if value.kind == "time" else None
-    return pd.Series(instants(value.numbers, value.unit, zone), frame.index)
 
 
 @dataclass(frozen=True)

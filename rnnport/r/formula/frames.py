@@ -83,7 +83,10 @@ def model_frame(
     frame = as_frame(data)
     evaluated = EvaluatedFormula(formula, frame, True, omit=na_action != "na.pass", rows=rows)
     if na_action == "na.fail" and len(evaluated.omitted):
-        raise ValueError(f"row {frame.index[evaluated.omitted[0]]} has a missing value")
+        raise ValueError(
+            f"row {frame.index[evaluated.omitted[0]]} has a missing value; "
+            "na_action='na.omit' drops such rows, and 'na.pass' keeps them"
+        )
     encoding, values = learned(evaluated, _checked(contrasts, evaluated.terms))
     result = ModelFrame(
         encoding,

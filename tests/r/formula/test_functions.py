@@ -9,7 +9,7 @@ import pytest
 import rnnport
 from rnnport import r
 from rnnport.r.formula import Unsupported
-from rnnport.r.formula.expressions import CellFunction, computed, require_supported
+from rnnport.r.formula.expressions import CellFunction, require_supported
 from rnnport.r.formula.functions import FUNCTIONS, numeric
 from rnnport.r.formula.syntax import Call, descendants, parse
 from tests.conftest import ROOT
@@ -130,13 +130,7 @@ def test_a_saved_cut_by_a_count_is_refused(R, frames, tmp_path):
         rnnport.read_model(path)
 
 
-def test_an_expression_outside_a_formula():
-    frame = pd.DataFrame({"x": [1e5, 2], "day": pd.Timestamp("2020-01-01")}, index=["a", "b"])
-    assert computed(parse("factor(x)"), frame).to_dict() == {"a": "1e+05", "b": "2"}
-    assert computed(parse("day + 1"), frame)["a"] == pd.Timestamp("2020-01-02")
-    for text in ("scale(x)", "as.numeric(factor(x))", "x - mean(x)", "cbind(x, x)"):
-        with pytest.raises(Unsupported):
-            computed(parse(text), frame)
+def test_an_expression_is_checked_without_rows():
     require_supported(parse("!(x %in% c(1, 2)) & log(x, base = 2) > -1"))
     with pytest.raises(Unsupported, match="lag is not allowed"):
         require_supported(parse("1 + log(lag(x))"))
