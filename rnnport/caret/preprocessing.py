@@ -223,12 +223,13 @@ def estimate(frame: pd.DataFrame, request: PreprocessingRequest) -> tuple[PrePro
     )
 
     current = take_columns(frame, columns)
-    for name in filter(method.__contains__, TRANSFORMATIONS):
+    names = [name for name in TRANSFORMATIONS if name in method]
+    for name in names:
         rows = current[is_complete] if name in ("knnImpute", "pca") else current
         remarks += _estimate_step(fitted, name, rows, request)
         if not fitted.method[name]:
             del fitted.method[name]
-        elif name in ("BoxCox", "YeoJohnson", "center", "scale", "range"):
+        elif name != names[-1] and name in ("BoxCox", "YeoJohnson", "center", "scale", "range"):
             step = step_of(fitted, name)
             current = preprocessed(current, [step] if step.columns else [])
     return fitted, remarks

@@ -14,9 +14,19 @@ from rnnport.caret.networks import AvNNetFit, PcaNNetFit
 from rnnport.caret.preprocessor import TRANSFORMATIONS, PreProcessor
 from rnnport.r.files import attributes, classes
 from rnnport.r.formula import Encoding
-from rnnport.r.formula.measures import Measure, measures_of
+from rnnport.r.formula.measures import measures_of
 from rnnport.rmodels.neuralnet.fit import NeuralnetFit
-from rnnport.serving.fields import Saved, by_name, column_names, flag, floats, items, sublist, texts
+from rnnport.serving.fields import (
+    Saved,
+    by_name,
+    column_names,
+    flag,
+    floats,
+    items,
+    optional_table,
+    sublist,
+    texts,
+)
 from rnnport.serving.networks import read_neuralnet, read_nnet
 from rnnport.serving.terms import encoding_of
 
@@ -34,9 +44,9 @@ def read_train(saved: Saved) -> CaretModel:
     levels = None if is_regression else texts(final_fields["obsLevels"])
     final = _final_model(method, final_fields, levels)
     preprocessor = _preprocessor(sublist(saved, "preProcess")) if saved.get("preProcess") else None
-    training_rows = _table(saved, "trainingData")
-    prototype = _table(saved, "ptype") if "ptype" in saved else training_rows
-    measures = _measures(prototype)
+    training_rows = optional_table(saved, "trainingData")
+    prototype = optional_table(saved, "ptype") if "ptype" in saved else training_rows
+    measures = measures_of(prototype)
     encoding = None
     if "train.formula" in classes(saved):
         encoding = replace(_formula(saved), measures=measures)
@@ -47,8 +57,8 @@ def read_train(saved: Saved) -> CaretModel:
         method=method,
         levels=levels,
         ordered=_is_ordered(training_rows),
-        results=_table(saved, "results"),
-        bestTune=_table(saved, "bestTune"),
+        results=optional_table(saved, "results"),
+        bestTune=optional_table(saved, "bestTune"),
         finalModel=final,
         preProcess=preprocessor,
         trainingData=training_rows if len(training_rows) else None,
@@ -59,18 +69,6 @@ def read_train(saved: Saved) -> CaretModel:
     )
     model.predictor()  # so that parts which do not fit together are refused now
     return model
-
-
-def _table(saved: Saved, name: str) -> pd.DataFrame:
-    """People often empty these to make the file smaller."""
-    table = saved.get(name)
-    return table if isinstance(table, pd.DataFrame) else pd.DataFrame()
-
-
-def _measures(prototype: pd.DataFrame) -> dict[str, Measure]:
-    """A time without a zone is one of R's dates, which has none to keep."""
-    found = measures_of(prototype)
-    return {name: measure for name, measure in found.items() if measure != ("time", "")}
 
 
 def _is_ordered(training_rows: pd.DataFrame) -> bool:

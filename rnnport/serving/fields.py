@@ -45,3 +45,9 @@ def column_names(matrix: object) -> list[str] | None:
     if isinstance(matrix, pd.DataFrame) and not isinstance(matrix.columns, pd.RangeIndex):
         return texts(matrix.columns)
     return None
+
+
+def optional_table(saved: Saved, name: str) -> pd.DataFrame:
+    """Empty if it is not there. People often take tables out to make the file smaller."""
+    table = saved.get(name)
+    return table if isinstance(table, pd.DataFrame) else pd.DataFrame()

@@ -6,13 +6,24 @@ import pandas as pd
 from rnnport.arrays import Array
 from rnnport.r.files import Function, attributes, classes
 from rnnport.r.formula.expressions import CellFunction
+from rnnport.r.formula.measures import measures_of
 from rnnport.r.formula.syntax import Name, names_in, parse
 from rnnport.rmodels.multinom.fit import MultinomFit
+from rnnport.rmodels.neuralnet.data import logical_columns
 from rnnport.rmodels.neuralnet.fit import ModelList, NeuralnetFit
 from rnnport.rmodels.new_data import Outputs, labelled
 from rnnport.rmodels.nnet.fit import NnetFit
 from rnnport.rmodels.nnet.wiring import Mode, Wiring
-from rnnport.serving.fields import Saved, column_names, flag, floats, items, sublist, texts
+from rnnport.serving.fields import (
+    Saved,
+    column_names,
+    flag,
+    floats,
+    items,
+    optional_table,
+    sublist,
+    texts,
+)
 from rnnport.serving.parts import SavedPart
 from rnnport.serving.terms import encoding_of, response_of
 
@@ -91,14 +102,18 @@ def read_neuralnet(saved: Saved) -> NeuralnetFit:
     if saved.get("weights") is None:
         raise ValueError("it has no weights, since neuralnet did not converge")
     names, are_classes = _outputs(saved)
+    inputs = texts(sublist(saved, "model.list")["variables"])
+    data = optional_table(saved, "data")
     return NeuralnetFit(
         # R writes NA for a weight that it held at 0.
         weights=[[np.nan_to_num(floats(m)) for m in items(rep)] for rep in items(saved["weights"])],
-        model_list=ModelList(names, texts(sublist(saved, "model.list")["variables"])),
+        model_list=ModelList(names, inputs),
         act_fct=_activation(saved["act.fct"]),
         linear_output=flag(saved, "linear.output"),
         classes=are_classes,
         result_matrix=_result_matrix(saved.get("result.matrix")),
+        measures=measures_of(data, inputs),
+        logicals=logical_columns(data, inputs),
     )
 
 

@@ -167,3 +167,27 @@ def test_it_prints_what_it_needs_and_works_in_scikit_learn(saved):
     with ThreadPoolExecutor(4) as threads:
         answers = list(threads.map(estimator.predict_proba, [theirs["new"]] * 8))
     np.testing.assert_allclose(answers, [theirs["prob"]] * 8, 0, TOLERANCE)
+
+
+def test_times_are_not_taken_for_the_dates_of_training(saved):
+    setup = 'd$day <- as.Date("2020-01-01") + seq_len(nrow(d))'
+    model, theirs = saved("iris", FORMULA, "multinom", '"center"', setup)
+    assert_same_table(model.predict(theirs["new"], "prob", "na.pass"), theirs["prob"], TOLERANCE)
+    with pytest.raises(ValueError, match="had no time zone in training"):
+        model.predict(theirs["new"].assign(day=theirs["new"]["day"].dt.tz_localize("UTC")))
+
+
+@pytest.mark.filterwarnings("ignore:.*R class 'units'")
+def test_a_plain_neuralnet_knows_its_logicals_and_units(R, r_has, tmp_path):
+    if not r_has("neuralnet"):
+        pytest.skip("this R lacks the package neuralnet")
+    R(f"""local({{
+        d <- data.frame(way = units::set_units(sin(1:9), "km"), far = 1:9 > 4, y = 1:9 / 9)
+        saveRDS(neuralnet::neuralnet(y ~ way + far, d, threshold = 9), "{tmp_path}/fit.rds")
+        units(d$way) <- "m"
+        saveRDS(d, "{tmp_path}/metres.rds")
+    }})""")
+    model = read_model(tmp_path / "fit.rds")
+    assert model.predictor().kinds == {"way": "number", "far": "logical"}
+    with pytest.raises(ValueError, match="in km in training, and is now in m"):
+        model.predict(read_rds(tmp_path / "metres.rds"))
