@@ -1,4 +1,4 @@
-"""caret's train beside R's, alone and with two workers. All three reach the same results."""
+"""caret's train beside R's, alone and with two workers."""
 
 from functools import partial
 

@@ -64,7 +64,7 @@ def chart(results: dict) -> None:
         label.set_bbox({"color": "white", "pad": 0})
     axes.set_yticks(range(len(ratios)), list(ratios), fontsize=9)
     axes.set_xscale("log", base=2)
-    axes.set(xlim=(1 / 16, 128), ylim=(len(ratios) - 0.4, -0.6))
+    axes.set(xlim=(1 / 64, 64), ylim=(len(ratios) - 0.4, -0.6))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.axvline(1, color="black", linewidth=1)
     axes.set_xlabel("the fastest peer's time over rnnport's: left of 1 is a loss")

@@ -29,7 +29,8 @@ def test_each_solver_predicts_in_the_targets_units(houses, settings):
 def test_without_a_hidden_layer_it_is_weighted_ridge_regression(houses):
     X, y = houses
     Y, weights = np.c_[y, X[:, 2] * 1e-6], 1 + np.arange(400) % 3
-    model = NetRegressor((), alpha=50, standardize=False, solver="nlminb").fit(X, Y, weights)
+    model = NetRegressor((), alpha=50, standardize=False, solver="nlminb", random_state=0)
+    model.fit(X, Y, weights)
     errors = model.predict(X) - Ridge(50).fit(X, Y, weights).predict(X)
     # nlminb stops at a relative fall in cost of 1e-10, which is 1e-5 in the weights.
     assert (abs(errors) < 1e-4 * Y.std(0)).all()

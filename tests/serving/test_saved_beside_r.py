@@ -215,6 +215,7 @@ def test_our_fit_in_r(run, fetch, tmp_path, fit, formula):
 
 def test_our_matrix_fit_and_standard_errors_in_r(run, fetch, tmp_path):
     d = fetch("d")
+    r.set_seed(1)
     model = nnet(d[["x", "z"]], r.class_ind(d["y"]), size=2, softmax=True, trace=False)
     model.to_rds(path := tmp_path / "fit.rds")
     assert_close(model.predict(d[["x", "z"]]), fetch(f"predict(readRDS('{path}'), d[3:4])"))

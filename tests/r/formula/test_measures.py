@@ -107,10 +107,12 @@ def fit_regressor(frame):
 
 
 def fit_nnet(frame):
+    rnnport.r.set_seed(1)
     return rnnport.nnet("y ~ x", frame, size=0, skip=True, linout=True, trace=False)
 
 
 def fit_neuralnet(frame):
+    rnnport.r.set_seed(1)
     return rnnport.neuralnet("y ~ x", frame, threshold=100)
 
 
@@ -132,6 +134,8 @@ def test_a_lone_column_keeps_its_unit(frames):
 
 
 def test_a_fit_keeps_its_unit_through_rs_file(frames, tmp_path):
-    fit_nnet(frames["days"]).to_rds(tmp_path / "fit.rds")
+    fit = fit_nnet(frames["days"])
+    fit.to_rds(tmp_path / "fit.rds")
     predicted = rnnport.read_model(tmp_path / "fit.rds").predict(frames["hours"])
-    np.testing.assert_allclose(predicted, [4, 10], atol=1e-4)  # nnet's own tolerance
+    assert predicted.tolist() == fit.predict(frames["days"]).tolist()
+    assert predicted.round().tolist() == [4, 10]
