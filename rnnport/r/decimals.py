@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rnnport.arrays import Array
+from rnnport.r.arithmetic.elementwise import powers_of_ten
 
 DECIMAL = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
 _EXACT_DIGITS = 19  # which a 64-bit integer holds, and so does a long double
@@ -25,7 +26,8 @@ def read_decimals(words: Sequence[str] | Array) -> Array:
     """
     is_negative, digits, exponents = _parts(words)
     significands = _significands(digits)
-    scales = _powers_of_ten(np.abs(exponents))
+    codes, distinct = pd.factorize(np.abs(exponents))
+    scales = powers_of_ten(distinct, np.longdouble)[codes]
     values = np.where(exponents < 0, significands / scales, significands * scales)
     values[significands == 0] = 0
     return np.where(is_negative, -values, values).astype(float)
@@ -65,15 +67,3 @@ def _significands(digits: Array) -> Array:
         position += 1
         longer = longer[(lengths[longer] > position) & np.isfinite(values[longer])]
     return values
-
-
-def _powers_of_ten(exponents: Array) -> Array:
-    """By repeated squaring, whose roundings are part of R's result."""
-    codes, bits = pd.factorize(exponents)
-    powers = np.ones(len(bits), np.longdouble)
-    square = np.longdouble(10)
-    while bits.any():
-        powers[bits % 2 == 1] *= square
-        square *= square
-        bits //= 2
-    return powers[codes]

@@ -40,8 +40,8 @@ def rounded(x: Array, digits: Array) -> Array:
     digits = np.floor(digits + 0.5)
     size = np.abs(x)
     # Past the largest power of ten, the scale needs two factors.
-    scale = _power_of_ten(np.minimum(digits, LARGEST_POWER))
-    further = _power_of_ten(np.maximum(digits - LARGEST_POWER, 0))
+    scale = _scale(np.minimum(digits, LARGEST_POWER))
+    further = _scale(np.maximum(digits - LARGEST_POWER, 0))
     scaled = size * scale * further
     down = np.floor(scaled) / scale / further
     up = np.ceil(scaled) / scale / further
@@ -57,16 +57,22 @@ def rounded(x: Array, digits: Array) -> Array:
     )
 
 
-def _power_of_ten(exponents: Array) -> Array:
-    """By repeated squaring, as in R. Above 1e22 that is not always the nearest double."""
-    remaining = np.abs(np.nan_to_num(exponents).clip(-400, 400)).astype(int)
-    result = np.ones(np.shape(remaining))
-    square = 10.0
-    while remaining.any():
-        result = np.where(remaining % 2, result * square, result)
-        remaining = remaining // 2
+def powers_of_ten(exponents: Array, precision: type[np.floating]) -> Array:
+    """For whole exponents from 0, by repeated squaring, whose roundings are part of R's results."""
+    result = np.ones(np.shape(exponents), precision)
+    square = precision(10)
+    while exponents.any():
+        result = np.where(exponents % 2, result * square, result)
+        exponents = exponents // 2
         square *= square
-    return np.where(exponents < 0, 1 / result, result)
+    return result
+
+
+def _scale(digits: Array) -> Array:
+    """10 to the power `digits`, which may be negative."""
+    exponents = np.abs(np.nan_to_num(digits).clip(-400, 400)).astype(int)
+    powers = powers_of_ten(exponents, np.float64)
+    return np.where(digits < 0, 1 / powers, powers)
 
 
 def round(x: ArrayLike, digits: ArrayLike = 0) -> Cells:
